@@ -1,0 +1,271 @@
+"""Actions and the step that answers a batch of them. REST, MCP, the SDKs and the CLI all derive from these."""
+
+from typing import Annotated, ClassVar, Literal, Self
+
+from pydantic import Field, JsonValue, StringConstraints, model_validator
+
+from cellwright_wire.base import Name, Reply, Request
+from cellwright_wire.errors import ErrorCode
+from cellwright_wire.hosts import Url
+from cellwright_wire.sessions import Viewport
+
+STALE_REF = ErrorCode("stale_ref", 409)
+COVERED = ErrorCode("covered", 409)
+AMBIGUOUS = ErrorCode("ambiguous", 409)
+DISABLED = ErrorCode("disabled", 409)
+TIMEOUT = ErrorCode("timeout", 422)
+DIALOG_OPEN = ErrorCode("dialog_open", 409)
+NAVIGATION_FAILED = ErrorCode("navigation_failed", 422)
+ACTION_LIMIT = ErrorCode("action_limit", 403)
+OUTCOME_UNKNOWN = ErrorCode("outcome_unknown", 409)
+
+MAX_BATCH = 100
+MAX_TEXT_CHARS = 1_000_000
+DEFAULT_TIMEOUT_MS = 30_000
+MAX_TIMEOUT_MS = 110_000  # Cloudflare gives up on an origin after 120 s.
+
+Text = Annotated[str, StringConstraints(max_length=MAX_TEXT_CHARS)]
+Short = Annotated[str, StringConstraints(min_length=1, max_length=10_000)]
+Coordinate = Annotated[float, Field(allow_inf_nan=False, ge=-1e7, le=1e7)]
+Button = Literal["left", "middle", "right"]
+
+
+class Target(Request):
+    """A `ref` from a snapshot, a CSS `selector` that matches one element, or `x` and `y` in the viewport."""
+
+    optional: ClassVar[bool] = False
+
+    ref: Short | None = None
+    selector: Short | None = None
+    x: Coordinate | None = None
+    y: Coordinate | None = None
+
+    @property
+    def has_target(self) -> bool:
+        return (self.ref, self.selector, self.x) != (None, None, None)
+
+    @model_validator(mode="after")
+    def _one_target(self) -> Self:
+        if (self.x is None) != (self.y is None):
+            raise ValueError("give both x and y")
+        given = sum(part is not None for part in (self.ref, self.selector, self.x))
+        if given > 1 or (given == 0 and not self.optional):
+            raise ValueError("give one target: ref, selector, or x and y")
+        return self
+
+
+class OptionalTarget(Target):
+    optional = True
+
+
+class Navigate(Request):
+    type: Literal["navigate"] = "navigate"
+    url: Url
+
+
+class History(Request):
+    type: Literal["back", "forward", "reload"]
+
+
+class Click(Target):
+    type: Literal["click"] = "click"
+    button: Button = "left"
+    count: int = Field(1, ge=1, le=3)
+    modifiers: list[Name] = Field([], max_length=4)
+
+
+class Hover(Target):
+    type: Literal["hover"] = "hover"
+    modifiers: list[Name] = Field([], max_length=4)
+
+
+class Fill(Target):
+    type: Literal["fill"] = "fill"
+    text: Text
+
+
+class Type(OptionalTarget):
+    type: Literal["type"] = "type"
+    text: Annotated[str, StringConstraints(max_length=10_000)]
+
+
+class MouseButton(OptionalTarget):
+    type: Literal["mouse_down", "mouse_up"]
+    button: Button = "left"
+
+
+class Key(OptionalTarget):
+    type: Literal["press", "key_down", "key_up"]
+    key: Annotated[str, StringConstraints(min_length=1, max_length=100)]
+
+
+class SetViewport(Viewport):
+    type: Literal["set_viewport"] = "set_viewport"
+
+
+class Select(Target):
+    type: Literal["select"] = "select"
+    options: list[Text] = Field(max_length=1000)
+
+
+class Check(Target):
+    type: Literal["check"] = "check"
+    checked: bool = True
+
+
+class Scroll(OptionalTarget):
+    type: Literal["scroll"] = "scroll"
+    dx: Coordinate = 0
+    dy: Coordinate = 0
+
+
+class Drag(Request):
+    type: Literal["drag"] = "drag"
+    source: Target = Field(alias="from")
+    to: Target
+
+
+class Upload(Target):
+    type: Literal["upload"] = "upload"
+    files: list[Short] = Field(max_length=100)
+
+
+class Wait(Request):
+    type: Literal["wait"] = "wait"
+    text: Short | None = None
+    text_gone: Short | None = None
+    selector: Short | None = None
+    url: Short | None = None
+    download: bool | None = None
+    ms: int | None = Field(None, ge=0, le=MAX_TIMEOUT_MS)
+
+    @model_validator(mode="after")
+    def _one_condition(self) -> Self:
+        conditions = (self.text, self.text_gone, self.selector, self.url, self.download or None, self.ms)
+        if sum(condition is not None for condition in conditions) != 1:
+            raise ValueError("give one of text, text_gone, selector, url, download or ms")
+        return self
+
+
+class Evaluate(Request):
+    type: Literal["evaluate"] = "evaluate"
+    expression: Text
+
+
+class AnswerDialog(Request):
+    type: Literal["dialog"] = "dialog"
+    accept: bool = True
+    text: Text | None = None
+
+
+class NewTab(Request):
+    type: Literal["new_tab"] = "new_tab"
+    url: Url = "about:blank"
+
+
+class SwitchTab(Request):
+    type: Literal["switch_tab"] = "switch_tab"
+    tab: Name
+
+
+class CloseTab(Request):
+    type: Literal["close_tab"] = "close_tab"
+    tab: Name | None = None
+
+
+class FillCredential(Target):
+    type: Literal["fill_credential"] = "fill_credential"
+    credential: Name
+    field: Name
+
+
+Action = Annotated[
+    Navigate
+    | History
+    | Click
+    | Hover
+    | Fill
+    | Type
+    | MouseButton
+    | Key
+    | SetViewport
+    | Select
+    | Check
+    | Scroll
+    | Drag
+    | Upload
+    | Wait
+    | Evaluate
+    | AnswerDialog
+    | NewTab
+    | SwitchTab
+    | CloseTab
+    | FillCredential,
+    Field(discriminator="type"),
+]
+
+
+class Batch(Request):
+    actions: list[Action] = Field(max_length=MAX_BATCH)
+    snapshot: Literal["view", "diff", "none"] = "view"
+    screenshot: bool = False
+    tab: Name | None = None
+    timeout_ms: int = Field(DEFAULT_TIMEOUT_MS, ge=1, le=MAX_TIMEOUT_MS, description="For the whole batch.")
+
+
+class ActionFailure(Reply):
+    code: str
+    message: str
+
+
+class ActionResult(Reply):
+    ok: bool
+    seq: int
+    value: JsonValue = None
+    error: ActionFailure | None = None
+
+
+class Tab(Reply):
+    id: str
+    url: str
+    title: str
+    active: bool
+    opener: str | None = None
+
+
+class Dialog(Reply):
+    type: str
+    message: str
+    default_text: str = ""
+
+
+class File(Reply):
+    id: str
+    name: str
+    size: int
+    status: Literal["in_progress", "complete", "failed"]
+    kind: Literal["upload", "download"]
+
+
+class HeldAction(Reply):
+    id: str
+
+
+class Step(Reply):
+    ok: bool
+    results: list[ActionResult]
+    url: str = ""
+    title: str = ""
+    settled: bool = True
+    snapshot: str | None = None
+    screenshot: str | None = Field(None, description="A JPEG of the viewport, in base64.")
+    tabs: list[Tab] = []
+    downloads: list[File] = []
+    dialog: Dialog | None = None
+    approval: HeldAction | None = None
+    console_errors: int = 0
+    network_errors: int = 0
+
+    @property
+    def failure(self) -> ActionFailure | None:
+        return self.results[-1].error if self.results else None

@@ -1,0 +1,36 @@
+"""Base classes and field types of every wire model."""
+
+from typing import Annotated, Generic, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
+
+T = TypeVar("T")
+
+
+class Request(BaseModel):
+    """Something that a caller sends. An unknown field is an error, since ignoring it could drop a restriction."""
+
+    model_config = ConfigDict(extra="forbid", defer_build=True, validate_by_name=True, serialize_by_alias=True)
+
+
+class Reply(BaseModel):
+    """Something that a server sends. Unknown fields are ignored, so that old clients can read new servers."""
+
+    model_config = ConfigDict(defer_build=True)
+
+
+class Listing(Reply, Generic[T]):
+    data: list[T]
+    next_cursor: str | None = None
+
+
+def _printable(text: str) -> str:
+    if any(ord(character) < 0x20 or character == "\x7f" for character in text):
+        raise ValueError("control characters and line breaks are not allowed")
+    return text
+
+
+Printable = AfterValidator(_printable)
+"""For one line of text. It keeps NUL out of Postgres, and line breaks out of headers."""
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200), Printable]

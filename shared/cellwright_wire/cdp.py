@@ -1,0 +1,6 @@
+"""What the replica and the node agree on about raw CDP."""
+
+MAX_MESSAGE_BYTES = 256 * 2**20
+
+KEEPALIVE_EVENT = '{"method":"Cellwright.keepalive","params":{}}'
+"""CDP clients ignore an event that they do not know. It stands in for the ping that Granian cannot send."""

@@ -1,0 +1,30 @@
+"""API keys."""
+
+from datetime import datetime
+
+from pydantic import AwareDatetime, Field
+
+from cellwright_wire.base import Name, Reply, Request
+from cellwright_wire.policy import Policy
+from cellwright_wire.scopes import AGENT_SCOPES, Scope
+
+
+class KeyOptions(Request):
+    name: Name
+    scopes: list[Scope] = Field(sorted(AGENT_SCOPES), min_length=1, max_length=100)
+    policy: Policy = Field(default_factory=Policy)
+    expires_at: AwareDatetime | None = None
+
+
+class ApiKey(Reply):
+    id: str
+    name: str
+    scopes: list[str]
+    policy: Policy
+    created_at: datetime
+    expires_at: datetime | None
+    revoked_at: datetime | None = None
+
+
+class NewApiKey(ApiKey):
+    key: str = Field(repr=False, description="Shown this once.")

@@ -1,0 +1,113 @@
+"""The protocol between the plane and its nodes. Both sides ignore unknown fields, so they can upgrade in turn."""
+
+from datetime import datetime
+from typing import Literal, Self
+
+from pydantic import Field
+
+from cellwright_wire.base import Reply
+from cellwright_wire.errors import ErrorCode
+from cellwright_wire.sessions import EndReason, Proxy, Region, SessionOptions
+from cellwright_wire.tokens import read_unverified
+
+NODE_FULL = ErrorCode("node_full", 503, retry_after=1)
+UNKNOWN_SESSION = ErrorCode("unknown_session", 404)
+
+HEARTBEAT_PATH = "/internal/heartbeat"
+
+Mode = Literal["hosted", "self"]
+
+
+class NodeBinding(Reply):
+    """What the operator signed for one node. The node can claim nothing else."""
+
+    id: str = Field(pattern=r"^[a-z0-9][a-z0-9-]{0,62}$")
+    endpoint: str = Field(pattern=r"^(https?|unix)://")
+    fingerprint: str | None = Field(None, pattern=r"^[0-9a-f]{64}$", description="SHA-256 of its certificate.")
+    mode: Mode
+    region: Region = "default"
+    warm: int = Field(2, ge=0)
+    capacity: int | None = Field(None, ge=1)
+
+
+class NodeCredential(Reply):
+    """`grant` proves the node to the plane, and `bearer` proves the plane to the node."""
+
+    grant: str
+    bearer: str
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        grant, _, bearer = text.strip().removeprefix("cwn_").rpartition(".")
+        if not grant or not bearer:
+            raise ValueError("not a node credential; make one with `cellwright admin node-credential`")
+        return cls(grant=grant, bearer=bearer)
+
+    @property
+    def binding(self) -> NodeBinding:
+        return NodeBinding.model_validate(read_unverified(self.grant))
+
+    def __str__(self) -> str:
+        return f"cwn_{self.grant}.{self.bearer}"
+
+
+class SessionSpec(Reply):
+    """All that a node keeps on disk about a session's settings. It holds no secret."""
+
+    id: str
+    workspace_id: str
+    options: SessionOptions
+    expires_at: datetime
+    cdp_refusal: str | None = Field(None, description="Why raw CDP is refused, if it is.")
+
+
+class SessionSecrets(Reply):
+    """What a node holds in memory only. The plane sends it again when the node restarts."""
+
+    key: str = Field(repr=False, description="This session's own AES key, in hex.")
+    proxy: Proxy | None = None
+
+
+class Allocation(Reply):
+    spec: SessionSpec
+    secrets: SessionSecrets
+
+
+class Stop(Reply):
+    reason: EndReason
+
+
+class Outcome(Reply):
+    """How a session ended. A node gives the same outcome however often it is asked."""
+
+    reason: EndReason
+    ended_at: datetime
+    actions: int = Field(0, ge=0)
+    egress_bytes: int = Field(0, ge=0)
+
+
+class SessionState(Reply):
+    outcome: Outcome | None
+
+
+class Heartbeat(Reply):
+    capacity: int = Field(ge=1)
+    trust_cdp: bool = False
+    allow_upstream_proxy: bool = False
+    draining: bool = False
+    live: list[str]
+    adopted: list[str] = Field(description="Live sessions that wait for their secrets.")
+    ended: list[str]
+
+
+class Orders(Reply):
+    interval_s: float
+    kill: list[str] = Field(description="Sessions that the plane has closed, or never knew.")
+    resume: dict[str, SessionSecrets]
+
+
+class NodeHealth(Reply):
+    registered: bool
+    sessions: int
+    warm: int
+    error: str | None = Field(description="Why the last browser did not start, until one does.")

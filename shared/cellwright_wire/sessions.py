@@ -1,0 +1,152 @@
+"""Sessions: how one is asked for, and how it is described."""
+
+import json
+import re
+from datetime import datetime
+from enum import StrEnum
+from functools import cache
+from typing import Annotated, Any, Literal
+from urllib.parse import unquote, urlsplit
+from zoneinfo import available_timezones
+
+from pydantic import AfterValidator, Field, JsonValue, StringConstraints, field_validator, model_validator
+
+from cellwright_wire.base import Name, Printable, Reply, Request
+from cellwright_wire.errors import ErrorCode
+from cellwright_wire.hosts import Url, normalize_host
+from cellwright_wire.policy import MAX_DURATION_S, Policy
+
+SESSION_CLOSED = ErrorCode("session_closed", 410)
+CONCURRENCY_LIMIT = ErrorCode("concurrency_limit", 429, retry_after=2)
+NO_CAPACITY = ErrorCode("no_capacity", 503, retry_after=2)
+NODE_UNAVAILABLE = ErrorCode("node_unavailable", 503, retry_after=1)
+CDP_NOT_ALLOWED = ErrorCode("cdp_not_allowed", 403)
+
+DEFAULT_TICKET_TTL_S = 600
+MAX_METADATA_BYTES = 8192
+
+Tier = Literal["isolated", "shared"]
+Status = Literal["running", "closing", "closed"]
+Region = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, pattern=r"^[A-Za-z0-9-]{1,40}$")]
+
+
+class EndReason(StrEnum):
+    CLOSED = "closed"
+    IDLE_TIMEOUT = "idle_timeout"
+    MAX_DURATION = "max_duration"
+    BROWSER_CRASHED = "browser_crashed"
+    NODE_LOST = "node_lost"
+    OPEN_FAILED = "open_failed"
+    PLAN_LIMIT = "plan_limit"
+    SHUTDOWN = "shutdown"
+
+
+@cache
+def _zones() -> dict[str, str]:
+    return {zone.lower(): zone for zone in available_timezones() - {"localtime", "Factory"}}
+
+
+def _timezone(text: str) -> str:
+    zone = _zones().get(text.strip().lower().replace(" ", "_"))
+    if zone is None:
+        raise ValueError("not an IANA time zone, such as Europe/Paris")
+    return zone
+
+
+def _locale(text: str) -> str:
+    match = re.fullmatch(r"([a-z]{2,3})(?:[-_]([a-z]{4}))?(?:[-_]([a-z]{2}|\d{3}))?(?:\.utf-?8)?", text.strip().lower())
+    if match is None:
+        raise ValueError("not a language tag, such as fr-FR")
+    language, script, region = match.groups("")
+    return "-".join(filter(None, [language, script.title(), region.upper()]))
+
+
+Timezone = Annotated[str, AfterValidator(_timezone)]
+Locale = Annotated[str, AfterValidator(_locale)]
+
+
+class Viewport(Request):
+    width: int = Field(1280, ge=100, le=7680)
+    height: int = Field(720, ge=100, le=4320)
+
+
+class ProfileUse(Request):
+    name: Name
+    save: bool = True
+
+
+class Proxy(Request):
+    """The caller's own upstream proxy. A string such as `socks5://user:password@host:1080` also serves."""
+
+    server: str = Field(max_length=300, description="http://HOST:PORT or socks5://HOST:PORT")
+    username: Annotated[str, StringConstraints(max_length=255), Printable] | None = None
+    password: Annotated[str, StringConstraints(max_length=255), Printable] | None = Field(None, repr=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _split_url(cls, value: Any) -> Any:
+        fields = {"server": value} if isinstance(value, str) else value
+        if not isinstance(fields, dict) or not isinstance(fields.get("server"), str):
+            return fields
+        text = fields["server"].strip()
+        try:
+            parts = urlsplit(text if "://" in text else f"http://{text}")
+            host, port = normalize_host(parts.hostname or ""), parts.port
+        except ValueError:  # Its message could quote a part of the password.
+            raise ValueError("not a proxy address; percent-encode any / ? # in its password") from None
+        scheme = {"http": "http", "socks5": "socks5", "socks5h": "socks5"}.get(parts.scheme)
+        if scheme is None or port is None:
+            raise ValueError("a proxy is http://HOST:PORT or socks5://HOST:PORT")
+        login = {"username": parts.username, "password": parts.password}
+        server = f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
+        return fields | {name: unquote(part) for name, part in login.items() if part} | {"server": server}
+
+
+class BrowserOptions(Request):
+    """How the browser presents itself and what it may reach."""
+
+    viewport: Viewport = Field(default_factory=Viewport)
+    locale: Locale | None = None
+    timezone: Timezone | None = None
+    user_agent: Annotated[str, StringConstraints(strip_whitespace=True, max_length=1000), Printable] | None = None
+    ignore_https_errors: bool = False
+    proxy: Proxy | None = None
+    profile: ProfileUse | None = None
+    policy: Policy = Field(default_factory=Policy)
+    region: Region | None = None
+    metadata: dict[Name, JsonValue] = Field({}, max_length=64)
+
+    @field_validator("metadata")
+    @classmethod
+    def _bound_metadata(cls, metadata: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        if len(json.dumps(metadata, ensure_ascii=False, allow_nan=False).encode()) > MAX_METADATA_BYTES:
+            raise ValueError(f"at most {MAX_METADATA_BYTES} bytes as JSON")
+        return metadata
+
+
+class SessionOptions(BrowserOptions):
+    url: Url | None = None
+    tier: Tier = "isolated"
+    record: bool = True
+    ticket_ttl_s: int = Field(DEFAULT_TICKET_TTL_S, ge=1, le=MAX_DURATION_S)
+
+
+class Session(Reply):
+    id: str
+    status: Status
+    end_reason: str | None = Field(None, description=f"One of: {', '.join(EndReason)}")
+    tier: Tier
+    region: str
+    cdp_url: str | None = None
+    cdp_refusal: str | None = Field(None, description="Why this session has no raw CDP, if it has none.")
+    live_url: str | None = None
+    created_at: datetime
+    expires_at: datetime
+    ended_at: datetime | None = None
+    metadata: dict[str, JsonValue]
+    viewport: Viewport
+    policy: Policy
+    profile: ProfileUse | None = None
+    record: bool
+    actions: int | None = Field(None, description="How many actions ran. Known once the session has closed.")
+    egress_bytes: int | None = Field(None, description="Traffic in both directions. Known once it has closed.")
