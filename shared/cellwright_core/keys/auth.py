@@ -1,0 +1,85 @@
+"""Turns a bearer token into a caller. A token is `cw_<key id>_<secret>`, and only its SHA-256 is stored."""
+
+import hashlib
+import re
+from datetime import datetime
+from functools import lru_cache
+
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import Connection, select
+
+from cellwright_core.keys.tables import keys
+from cellwright_core.plane import Plane
+from cellwright_core.store.schema import now
+from cellwright_wire.errors import FORBIDDEN, UNAUTHORIZED
+from cellwright_wire.scopes import Scope
+from cellwright_wire.tokens import same_secret
+
+_TOKEN = re.compile(r"cw_([0-9a-f]{32})_[0-9a-f]{48}")
+_NOT_VALID = "This API key is not valid. Check that it was copied whole, and that it belongs to this server."
+
+
+class Caller(BaseModel):
+    """Who is asking: the record of their key, as Redis caches it."""
+
+    model_config = ConfigDict(frozen=True)
+
+    key_id: str
+    workspace_id: str
+    scopes: frozenset[Scope]
+    digest: str = Field(repr=False)
+    expires_at: datetime | None
+    revoked_at: datetime | None
+
+    def require(self, scope: Scope) -> None:
+        if scope not in self.scopes:
+            raise FORBIDDEN(f"This key lacks the {scope} scope. Use one that has it.")
+
+    def require_in_force(self) -> None:
+        if self.revoked_at is not None:
+            raise UNAUTHORIZED("This key was revoked.")
+        if self.expires_at is not None and self.expires_at <= now():
+            raise UNAUTHORIZED("This key has expired.")
+
+
+def digest_of(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
+def key_id_of(token: str) -> str:
+    match = _TOKEN.fullmatch(token)
+    if match is None:
+        raise UNAUTHORIZED(_NOT_VALID if token else "Send an API key in the header `Authorization: Bearer cw_...`.")
+    return f"key_{match[1]}"
+
+
+async def authenticate(plane: Plane, token: str, cached: bytes | None = None) -> Caller:
+    """`cached` is the key's record, if the caller has looked it up along with a route."""
+    caller = await load_caller(plane, key_id_of(token), cached)
+    if not same_secret(digest_of(token), caller.digest):
+        raise UNAUTHORIZED(_NOT_VALID)
+    caller.require_in_force()
+    return caller
+
+
+async def load_caller(plane: Plane, key_id: str, cached: bytes | None = None) -> Caller:
+    """The key's record, whether or not it is still in force."""
+    if cached is None:
+        [cached] = await plane.directory.keys([key_id])
+    if cached:
+        return _parse(cached)
+    caller = await plane.db.read(read_caller, key_id)
+    if caller is None:
+        raise UNAUTHORIZED(_NOT_VALID)
+    await plane.directory.cache_key(key_id, caller.model_dump_json())
+    return caller
+
+
+def read_caller(conn: Connection, key_id: str) -> Caller | None:
+    row = conn.execute(select(keys, keys.c.id.label("key_id")).where(keys.c.id == key_id)).mappings().first()
+    return None if row is None else Caller.model_validate(row)
+
+
+@lru_cache(maxsize=4096)
+def _parse(record: bytes) -> Caller:
+    return Caller.model_validate_json(record)

@@ -1,0 +1,49 @@
+"""What a request needs from Redis, in one round trip: its key, its session's route and that route's node.
+
+All three are copies. A miss says nothing, and the caller asks SQL.
+
+    cw:keys        hash   key id -> the key's record
+    cw:route:ID    string "workspace node", until the session expires
+    cw:nodes       hash   node id -> the node's record
+"""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import NamedTuple
+
+from redis.asyncio import Redis
+
+ROUTE_GRACE = timedelta(minutes=5)
+
+_LOOK_UP = """
+local key = redis.call('HGET', 'cw:keys', ARGV[1])
+local workspace, node = string.match(redis.call('GET', 'cw:route:' .. ARGV[2]) or '', '(%S+) (%S+)')
+return {key or '', workspace or '', node and redis.call('HGET', 'cw:nodes', node) or ''}
+"""
+
+
+class Entry(NamedTuple):
+    """Each field is empty on a miss."""
+
+    key: bytes
+    workspace_id: bytes
+    node: bytes
+
+
+class Directory:
+    def __init__(self, redis: Redis) -> None:
+        self._redis = redis
+        self._look_up = redis.register_script(_LOOK_UP)
+
+    async def look_up(self, key_id: str, session_id: str = "") -> Entry:
+        return Entry(*await self._look_up(args=[key_id, session_id]))
+
+    async def keys(self, key_ids: Sequence[str]) -> list[bytes | None]:
+        return await self._redis.hmget("cw:keys", list(key_ids))  # type: ignore[return-value]
+
+    async def cache_key(self, key_id: str, record: str) -> None:
+        """Never overwrites, so a slow reader of SQL cannot undo a revocation."""
+        await self._redis.hsetnx("cw:keys", key_id, record)
+
+    async def replace_key(self, key_id: str, record: str) -> None:
+        await self._redis.hset("cw:keys", key_id, record)

@@ -1,0 +1,39 @@
+"""A session as one caller may see it."""
+
+from cellwright_core.keys.auth import Caller
+from cellwright_core.keys.tickets import issue_ticket
+from cellwright_core.plane import Plane
+from cellwright_core.sessions.rows import SessionRow
+from cellwright_wire.scopes import Scope
+from cellwright_wire.sessions import Session
+
+
+def describe_session(plane: Plane, caller: Caller, row: SessionRow, origin: str) -> Session:
+    """With fresh tickets, in URLs on `origin`."""
+    options = row.options
+    return Session(
+        id=row.id,
+        status="running" if row.status == "starting" else row.status,
+        end_reason=row.end_reason,
+        tier=options.tier,
+        region=row.region,
+        cdp_url=cdp_url(plane, caller, row, origin, options.ticket_ttl_s),
+        created_at=row.created_at,
+        expires_at=row.expires_at,
+        ended_at=row.ended_at,
+        metadata=options.metadata,
+        viewport=options.viewport,
+        policy=options.policy,
+        profile=options.profile,
+        record=options.record,
+        actions=row.actions,
+        egress_bytes=row.egress_bytes,
+        cdp_refusal=row.cdp_refusal,
+    )
+
+
+def cdp_url(plane: Plane, caller: Caller, row: SessionRow, origin: str, ttl_s: float) -> str | None:
+    if row.status != "running" or row.cdp_refusal or Scope.SESSIONS_CDP not in caller.scopes:
+        return None
+    ticket = issue_ticket(plane, "cdp", row.id, caller.key_id, ttl_s)
+    return f"ws{origin.removeprefix('http')}/v1/sessions/{row.id}/cdp?ticket={ticket}"

@@ -1,0 +1,85 @@
+"""Work that must happen: a SQL row, written in the transaction that caused it. RQ carries only its id.
+
+A task may run more than once, so its handler reloads its subject and skips what is done.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal
+
+from sqlalchemy import ColumnElement, Connection, select
+
+from cellwright_core.store.schema import now
+from cellwright_core.tasks.tables import tasks
+from cellwright_wire.ids import new_id
+
+LEASE = timedelta(seconds=6)
+_ENQUEUE_AGAIN_AFTER = timedelta(seconds=3)
+
+QueueName = Literal["default", "recordings", "deliveries", "runs"]
+"""Each has its own workers, so that slow work of one kind delays no other."""
+
+
+@dataclass(frozen=True)
+class TaskKind:
+    name: str
+    queue: QueueName = "default"
+
+
+@dataclass(frozen=True)
+class Claim:
+    id: str
+    kind: str
+    subject: str
+    attempts: int
+
+
+def add_task(conn: Connection, kind: TaskKind, subject: str, *, not_before: datetime | None = None) -> None:
+    task_id = new_id("tsk")
+    conn.execute(
+        tasks.insert(),
+        {
+            "id": task_id,
+            "kind": kind.name,
+            "queue": kind.queue,
+            "subject": subject,
+            "attempts": 0,
+            "not_before": not_before,
+            "sweep_at": not_before or now() + _ENQUEUE_AGAIN_AFTER,
+        },
+    )
+    if not_before is None:
+        conn.info["tasks"].append((kind.queue, task_id))
+
+
+def claim_task(conn: Connection, task_id: str) -> Claim | None:
+    """None if the task is done, is not due, or is running elsewhere."""
+    due = tasks.c.not_before.is_(None) | (tasks.c.not_before <= now())
+    until = now() + LEASE
+    row = conn.execute(
+        tasks.update()
+        .where(tasks.c.id == task_id, due)
+        .values(attempts=tasks.c.attempts + 1, not_before=until, sweep_at=until)
+        .returning(tasks.c.id, tasks.c.kind, tasks.c.subject, tasks.c.attempts)
+    ).first()
+    return None if row is None else Claim(*row)
+
+
+def postpone_task(conn: Connection, claim: Claim, until: datetime, error: str | None = None) -> None:
+    conn.execute(tasks.update().where(_held(claim)).values(not_before=until, sweep_at=until, last_error=error))
+
+
+def finish_task(conn: Connection, claim: Claim) -> None:
+    conn.execute(tasks.delete().where(_held(claim)))
+
+
+def take_overdue(conn: Connection, queue: QueueName, limit: int) -> list[str]:
+    overdue = select(tasks.c.id).where(tasks.c.queue == queue, tasks.c.sweep_at <= now())
+    task_ids = list(conn.scalars(overdue.order_by(tasks.c.sweep_at).limit(limit)))
+    if task_ids:
+        conn.execute(tasks.update().where(tasks.c.id.in_(task_ids)).values(sweep_at=now() + _ENQUEUE_AGAIN_AFTER))
+    return task_ids
+
+
+def _held(claim: Claim) -> ColumnElement[bool]:
+    return (tasks.c.id == claim.id) & (tasks.c.attempts == claim.attempts)

@@ -1,0 +1,43 @@
+"""Workspaces: the owner of every session, key and secret."""
+
+from datetime import datetime
+
+from pydantic import BaseModel
+from sqlalchemy import Connection, bindparam, select
+
+from cellwright_core.store.schema import now
+from cellwright_core.workspaces.tables import workspaces
+from cellwright_wire.errors import NOT_FOUND
+from cellwright_wire.ids import new_id
+from cellwright_wire.policy import Policy
+
+_BY_ID = select(workspaces).where(workspaces.c.id == bindparam("id"))
+
+
+class Workspace(BaseModel):
+    id: str
+    name: str
+    operator_made: bool
+    max_sessions: int | None
+    policy: Policy
+    created_at: datetime
+
+
+def create_workspace(conn: Connection, name: str, *, operator_made: bool, max_sessions: int | None = None) -> Workspace:
+    workspace = Workspace(
+        id=new_id("wsp"),
+        name=name,
+        operator_made=operator_made,
+        max_sessions=max_sessions,
+        policy=Policy(),
+        created_at=now(),
+    )
+    conn.execute(workspaces.insert(), workspace.model_dump())
+    return workspace
+
+
+def get_workspace(conn: Connection, workspace_id: str) -> Workspace:
+    row = conn.execute(_BY_ID, {"id": workspace_id}).mappings().first()
+    if row is None:
+        raise NOT_FOUND("There is no such workspace.")
+    return Workspace.model_validate(row)

@@ -1,0 +1,1 @@
+"""The key service: the only holder of the root key."""

@@ -1,0 +1,60 @@
+"""The key service's settings and HTTP API."""
+
+from pathlib import Path
+
+from aiohttp import web
+from pydantic import Field, SecretStr
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from cellwright_kms.keyring import Keyring
+from cellwright_wire.kms import PlainKey, WrappedKey
+from cellwright_wire.logs import configure_logs
+from cellwright_wire.transport import guard, json_reply, listening, read_body, require_private, stop_signal
+
+
+class KmsSettings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="CELLWRIGHT_", hide_input_in_errors=True)
+
+    kms_listen: str = "http://127.0.0.1:8702"
+    kms_token: SecretStr = Field(min_length=32)
+    kms_keyring: Path
+    kms_passphrase: SecretStr = Field(min_length=16)
+    tls_cert: Path | None = None
+    tls_key: Path | None = None
+    allow_insecure_transport: bool = False
+    log_level: str = "info"
+
+
+def create_app(keyring: Keyring, token: str) -> web.Application:
+    routes = web.RouteTableDef()
+
+    @routes.post("/wrap")
+    async def wrap(request: web.Request) -> web.Response:
+        return json_reply(keyring.wrap(await read_body(request, PlainKey)))
+
+    @routes.post("/unwrap")
+    async def unwrap(request: web.Request) -> web.Response:
+        return json_reply(keyring.unwrap(await read_body(request, WrappedKey)))
+
+    @routes.post("/rotate")
+    async def rotate(_request: web.Request) -> web.Response:
+        keyring.rotate()
+        return json_reply(keyring.versions())
+
+    @routes.get("/versions")
+    async def versions(_request: web.Request) -> web.Response:
+        return json_reply(keyring.versions())
+
+    app = web.Application(middlewares=[guard(token)])
+    app.add_routes(routes)
+    return app
+
+
+async def serve(settings: KmsSettings) -> None:
+    configure_logs("kms", settings.log_level)
+    stop = stop_signal()
+    require_private(settings.kms_listen, allow_insecure=settings.allow_insecure_transport)
+    keyring = Keyring(settings.kms_keyring, settings.kms_passphrase.get_secret_value())
+    app = create_app(keyring, settings.kms_token.get_secret_value())
+    async with listening(app, settings.kms_listen, settings.tls_cert, settings.tls_key):
+        await stop.wait()
