@@ -1,0 +1,1 @@
+"""The render node: it hosts browsers, drives their pages, and is their only way to the network."""

@@ -1,0 +1,21 @@
+"""What happens in a session, announced at one point that the recorder and every other listener shares."""
+
+from collections.abc import Callable
+from typing import Any
+
+Listener = Callable[[str, dict[str, Any]], object]
+
+
+class Events:
+    def __init__(self) -> None:
+        self._listeners: list[Listener] = []
+
+    def listen(self, listener: Listener) -> Callable[[], None]:
+        """Listeners run on the reply path, so they must only note the event. Returns the function that removes it."""
+        self._listeners.append(listener)
+        return lambda: self._listeners.remove(listener)
+
+    def emit(self, kind: str, data: dict[str, Any]) -> None:
+        """`data` is plain JSON, and holds no password."""
+        for listener in list(self._listeners):
+            listener(kind, data)

@@ -1,0 +1,157 @@
+"""The sessions of this node. It has the last word on its own capacity."""
+
+import asyncio
+import shutil
+from datetime import UTC, datetime
+
+import structlog
+
+from cellwright_node.cdp.connection import CdpError
+from cellwright_node.journal import Journal
+from cellwright_node.pool import BROWSER_FAILED, Pool
+from cellwright_node.runtimes.base import Runtime
+from cellwright_node.session import Session, State
+from cellwright_node.settings import NodeSettings
+from cellwright_wire.addresses import AddressRules
+from cellwright_wire.background import Background
+from cellwright_wire.errors import INVALID_REQUEST
+from cellwright_wire.ids import is_id
+from cellwright_wire.nodes import NODE_FULL, UNKNOWN_SESSION, Allocation, SessionSecrets
+from cellwright_wire.sessions import EndReason
+
+log = structlog.get_logger()
+
+_TICK_S = 0.25
+_ASSIGN_TIMEOUT_S = 30
+
+
+class Host:
+    def __init__(self, settings: NodeSettings, runtime: Runtime) -> None:
+        self.settings = settings
+        self.sessions: dict[str, Session] = {}
+        self.draining = False
+        self.news = asyncio.Event()
+        """Set when the plane should hear from us before the next heartbeat is due."""
+        own_ports = set(settings.closed_ports)
+        self.pool = Pool(runtime, settings.binding.warm, own_ports)
+        self._rules = AddressRules(settings.allow_egress, own_ports)
+        self._folder = settings.node_dir / "sessions"
+        self._alive = settings.node_dir / "alive"
+        self._allocating: dict[str, asyncio.Task[None]] = {}
+        self._resuming: set[str] = set()
+        self._releasing: dict[str, asyncio.Task[None]] = {}
+        self._background = Background()
+
+    async def start(self) -> None:
+        """Takes back the sessions that an earlier process left, then starts to warm browsers."""
+        self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        for folder in self._folder.iterdir():
+            journal = Journal(folder / "journal")
+            if "seat" in journal.state:
+                self.sessions[folder.name] = Session(folder, journal, self._on_end)
+            else:
+                journal.close()
+                shutil.rmtree(folder)
+        waiting = self.in_state(State.WAITING)
+        seats = await self.pool.adopt({session.seat_record: session.spec.workspace_id for session in waiting})
+        for session in waiting:
+            if seat := seats.get(session.seat_record):
+                session.sit(seat)
+            else:
+                last_alive = datetime.fromtimestamp(self._alive.stat().st_mtime, UTC)
+                session.record_outcome(EndReason.NODE_LOST, last_alive)
+        if waiting:
+            log.info("sessions adopted", adopted=len(seats), lost=len(waiting) - len(seats))
+        self._alive.touch()
+        self.pool.start()
+        self._background.every(_TICK_S, self._tick)
+
+    async def close(self) -> None:
+        """Leaves every session running, for the next process to adopt."""
+        await self._background.close()
+        await self.pool.close()
+
+    def in_state(self, *states: State) -> list[Session]:
+        return [session for session in self.sessions.values() if session.state in states]
+
+    def get(self, session_id: str) -> Session:
+        if session_id not in self.sessions:
+            raise UNKNOWN_SESSION("This node has no such session.")
+        return self.sessions[session_id]
+
+    async def allocate(self, allocation: Allocation) -> None:
+        """Starts exactly the session that it is given. Safe to repeat."""
+        session_id = allocation.spec.id
+        if not is_id(session_id):
+            raise INVALID_REQUEST("Not a session id.")
+        if session_id not in self._allocating and session_id not in self.sessions:
+            taken = {*self._allocating, *(session.id for session in self.in_state(State.WAITING, State.SERVING))}
+            if self.draining or len(taken) >= self.settings.capacity:
+                raise NODE_FULL("Every node is full. Close a session, or try again shortly.")
+            task = self._allocating[session_id] = self._background.spawn(self._allocate(allocation))
+            task.add_done_callback(lambda _: self._allocating.pop(session_id))
+        if session_id in self._allocating:
+            await asyncio.shield(self._allocating[session_id])
+
+    def resume(self, session_id: str, secrets: SessionSecrets) -> None:
+        """Lets an adopted session serve again, now that the plane has confirmed it."""
+        session = self.sessions.get(session_id)
+        if session and session in self.adopted:
+            self._resuming.add(session_id)
+            task = self._background.spawn(self._serve(session, secrets, EndReason.BROWSER_CRASHED))
+            task.add_done_callback(lambda _: self._resuming.discard(session_id))
+
+    @property
+    def adopted(self) -> list[Session]:
+        """The sessions that wait for the plane to send their secrets again."""
+        return [s for s in self.in_state(State.WAITING) if s.id not in self._allocating and s.id not in self._resuming]
+
+    def release(self, session_id: str) -> asyncio.Future[None]:
+        """Ends a session if it has not ended, and forgets it. Safe to repeat."""
+        if session_id not in self._releasing:
+            task = self._releasing[session_id] = self._background.spawn(self._release(session_id))
+            task.add_done_callback(lambda _: self._releasing.pop(session_id))
+        return asyncio.shield(self._releasing[session_id])
+
+    async def _allocate(self, allocation: Allocation) -> None:
+        spec = allocation.spec
+        seat = await self.pool.take(spec.options.tier, spec.workspace_id)
+        folder = self._folder / spec.id
+        try:
+            folder.mkdir(exist_ok=True)
+            journal = Journal(folder / "journal")
+            journal.set("spec", spec.model_dump(mode="json"))
+            journal.set("seat", seat.record.model_dump())
+        except OSError as error:
+            self.pool.give_back(seat)
+            log.error("journal not written", error=str(error))
+            raise BROWSER_FAILED("The node cannot write to its disk.") from None
+        session = self.sessions[spec.id] = Session(folder, journal, self._on_end)
+        session.sit(seat)
+        await self._serve(session, allocation.secrets, EndReason.OPEN_FAILED)
+
+    async def _serve(self, session: Session, secrets: SessionSecrets, on_failure: EndReason) -> None:
+        try:
+            async with asyncio.timeout(_ASSIGN_TIMEOUT_S):
+                await session.serve(secrets, self._rules)
+        except Exception as error:
+            await session.stop(on_failure)
+            if isinstance(error, CdpError | OSError):
+                raise BROWSER_FAILED(f"The browser did not take the session's settings: {error!r}") from None
+            raise
+
+    async def _release(self, session_id: str) -> None:
+        if session := self.sessions.get(session_id):
+            await session.stop(EndReason.NODE_LOST)
+            await session.release()
+            del self.sessions[session_id]
+
+    def _on_end(self, session: Session) -> None:
+        self.pool.give_back(session.seat)
+        if not session.stop_was_asked:
+            self.news.set()
+
+    async def _tick(self) -> None:
+        for session in list(self.sessions.values()):
+            session.tick()
+        self._alive.touch()

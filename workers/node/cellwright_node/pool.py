@@ -1,0 +1,211 @@
+"""Every browser of this node: the warm ones, those that sessions sit in, and the pooled ones of the shared tier."""
+
+import asyncio
+import os
+import secrets
+import time
+from collections import deque
+from contextlib import suppress
+
+import aiohttp
+import structlog
+
+from cellwright_node.browser import Browser, Seat, SeatRecord
+from cellwright_node.cdp.connection import CdpError
+from cellwright_node.runtimes.base import Runtime
+from cellwright_wire.background import Background, log_failure
+from cellwright_wire.errors import ErrorCode
+from cellwright_wire.sessions import Tier
+
+log = structlog.get_logger()
+
+BROWSER_FAILED = ErrorCode("browser_failed", 503, retry_after=2)
+
+_START_TIMEOUT_S = 30
+_ADOPT_TIMEOUT_S = 10
+_POOLED_LIFE_S = 3600
+_MAX_EMPTY_POOLED = 4
+# Starting or removing a browser takes both cores' worth of work, which a session's first page needs more.
+_YIELD_S = 0.25
+
+
+class Pool:
+    def __init__(self, runtime: Runtime, warm_size: int, own_ports: set[int]) -> None:
+        self.warm_size = warm_size
+        self.warm: deque[Seat] = deque()
+        self.last_error: str | None = None
+        """Why the last browser did not start, until one does."""
+        self._runtime = runtime
+        self._own_ports = own_ports
+        self._browsers: dict[str, Browser | None] = {}
+        """All that the sweep must spare. None while one is starting."""
+        self._pooled: dict[str, list[Browser]] = {}
+        self._pooling: dict[str, asyncio.Task[None]] = {}
+        self._starting = asyncio.Semaphore(2 * (os.cpu_count() or 1))
+        self._wanted = asyncio.Event()
+        self._background = Background()
+
+    def start(self) -> None:
+        """Call this once all adoptions are done. Whatever runs by then and was not adopted is an orphan."""
+        self._background.spawn(self._keep_warm())
+        self._background.every(30, self._sweep)
+
+    async def take(self, tier: Tier, workspace_id: str) -> Seat:
+        """A seat that no session has used, with no egress yet."""
+        try:
+            if tier == "shared":
+                return await self._take_pooled(workspace_id)
+            self._wanted.set()
+            return self.warm.popleft() if self.warm else await self._new_seat()
+        except CdpError as error:
+            raise BROWSER_FAILED(f"The browser failed as it started: {error}") from None
+
+    def give_back(self, seat: Seat) -> None:
+        seat.proxy.shut()
+        seat.on_lost = lambda: None
+        self._background.spawn(self._vacate(seat))
+
+    async def adopt(self, records: dict[SeatRecord, str]) -> dict[SeatRecord, Seat]:
+        """Takes back the seats that still exist. `records` gives each one's workspace."""
+        seats: dict[SeatRecord, Seat] = {}
+
+        async def adopt_browser(browser_id: str) -> None:
+            async with self._starting, asyncio.timeout(_ADOPT_TIMEOUT_S):
+                if (instance := await self._runtime.adopt(browser_id)) is None:
+                    return
+                browser = self._browsers[browser_id] = await Browser.attach(self._runtime, instance, self._own_ports)
+                wanted = [record for record in records if record.browser_id == browser_id]
+                for record in wanted:
+                    seats[record] = await browser.make_seat(record.lane, record.context_id)
+                if wanted[0].lane:
+                    self._pooled.setdefault(records[wanted[0]], []).append(browser)
+                    contexts = (await browser.connection.browser.send("Target.getBrowserContexts"))["browserContextIds"]
+                    for abandoned in set(contexts) - {record.context_id for record in wanted}:
+                        await browser.dispose_context(abandoned)
+
+        async def try_to_adopt(browser_id: str) -> None:
+            try:
+                await adopt_browser(browser_id)
+            except (OSError, aiohttp.ClientError, CdpError) as error:
+                log.warning("browser not adopted", browser=browser_id, error=repr(error))
+                for record in [record for record in seats if record.browser_id == browser_id]:
+                    del seats[record]
+                await self._remove(browser_id)
+
+        await asyncio.gather(*map(try_to_adopt, {record.browser_id for record in records}))
+        return seats
+
+    async def close(self) -> None:
+        """Browsers with sessions go on running, for the next process to adopt."""
+        await self._background.close()
+        occupied = {b.id: b for b in self._browsers.values() if b and any(s not in self.warm for s in b.seats.values())}
+        await asyncio.gather(
+            *(browser.detach() for browser in occupied.values()),
+            *(self._remove(browser_id) for browser_id in set(self._browsers) - set(occupied)),
+        )
+
+    async def _keep_warm(self) -> None:
+        while True:
+            self._wanted.clear()
+            missing = self.warm_size - len(self.warm)
+            if missing <= 0:
+                await self._wanted.wait()
+                if self.warm:
+                    await asyncio.sleep(_YIELD_S)
+                continue
+            starts = [self._add_warm() for _ in range(min(missing, os.cpu_count() or 1))]
+            if failures := list(filter(None, await asyncio.gather(*starts, return_exceptions=True))):
+                log_failure("warming a browser", failures[0])
+                await asyncio.sleep(2)
+
+    async def _add_warm(self) -> None:
+        seat = await self._new_seat()
+
+        def replace() -> None:
+            with suppress(ValueError):
+                self.warm.remove(seat)
+                self.give_back(seat)
+                self._wanted.set()
+
+        seat.on_lost = replace
+        self.warm.append(seat)
+
+    async def _new_seat(self) -> Seat:
+        browser = await self._launch(pooled=False)
+        try:
+            async with asyncio.timeout(_START_TIMEOUT_S):
+                return await browser.make_seat(0)
+        except BaseException:
+            await self._remove(browser.id)
+            raise
+
+    async def _take_pooled(self, workspace_id: str) -> Seat:
+        while True:
+            for browser in self._pooled.get(workspace_id, ()):
+                if not browser.lost and not _is_old(browser) and (lane := browser.free_lane):
+                    return await browser.make_seat(lane)
+            if workspace_id not in self._pooling:
+                self._pooling[workspace_id] = self._background.spawn(self._add_pooled(workspace_id))
+            await asyncio.shield(self._pooling[workspace_id])
+
+    async def _add_pooled(self, workspace_id: str) -> None:
+        try:
+            browser = await self._launch(pooled=True)
+            self._pooled.setdefault(workspace_id, []).append(browser)
+        finally:
+            del self._pooling[workspace_id]
+
+    async def _launch(self, *, pooled: bool) -> Browser:
+        browser_id = secrets.token_hex(6)
+        self._browsers[browser_id] = None
+        try:
+            async with self._starting, asyncio.timeout(_START_TIMEOUT_S):
+                instance = await self._runtime.start(browser_id, pooled=pooled)
+                browser = self._browsers[browser_id] = await Browser.attach(self._runtime, instance, self._own_ports)
+        except BaseException as error:
+            await self._remove(browser_id)
+            if not isinstance(error, Exception):
+                raise
+            self.last_error = str(error) or type(error).__name__
+            log.warning("browser did not start", error=self.last_error)
+            raise BROWSER_FAILED("The node could not start a browser. Its log has the cause.") from None
+        self.last_error = None
+        return browser
+
+    async def _vacate(self, seat: Seat) -> None:
+        if seat.record.lane:
+            await seat.browser.vacate(seat.record.lane)
+            await self._retire_pooled()
+        else:
+            seat.browser.seats.clear()
+            await seat.engine.close()
+            await self._remove(seat.browser.id)
+
+    async def _retire_pooled(self) -> None:
+        """Empty pooled browsers take memory that capacity does not count, so only a few are kept."""
+        empty = [browser for browsers in self._pooled.values() for browser in browsers if not browser.seats]
+        empty.sort(key=lambda browser: browser.started_at, reverse=True)
+        retired = [b for n, b in enumerate(empty) if b.lost or _is_old(b) or n >= _MAX_EMPTY_POOLED]
+        remaining = {owner: [b for b in browsers if b not in retired] for owner, browsers in self._pooled.items()}
+        self._pooled = {owner: browsers for owner, browsers in remaining.items() if browsers}
+        await asyncio.gather(*(self._remove(browser.id) for browser in retired))
+
+    async def _remove(self, browser_id: str) -> None:
+        try:
+            if browser := self._browsers.get(browser_id):
+                await browser.detach()
+            await self._runtime.stop(browser_id)
+        finally:
+            self._browsers.pop(browser_id, None)
+
+    async def _sweep(self) -> None:
+        await self._retire_pooled()
+        known_before = set(self._browsers)
+        orphans = await self._runtime.list() - known_before - set(self._browsers)
+        if orphans:
+            log.info("removing orphaned browsers", count=len(orphans))
+            await asyncio.gather(*map(self._runtime.stop, orphans))
+
+
+def _is_old(browser: Browser) -> bool:
+    return time.monotonic() - browser.started_at > _POOLED_LIFE_S

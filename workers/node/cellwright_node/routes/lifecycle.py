@@ -1,0 +1,47 @@
+"""The plane's calls that start and end sessions."""
+
+from aiohttp import web
+
+from cellwright_node.routes.context import HEARTBEATS, HOST, session_of
+from cellwright_node.session import State
+from cellwright_wire.nodes import Allocation, NodeHealth, SessionState, Stop
+from cellwright_wire.transport import json_reply, read_body
+
+routes = web.RouteTableDef()
+
+
+@routes.get("/health")
+async def health(request: web.Request) -> web.Response:
+    host = request.app[HOST]
+    return json_reply(
+        NodeHealth(
+            registered=request.app[HEARTBEATS].registered,
+            sessions=len(host.in_state(State.WAITING, State.SERVING, State.STOPPING)),
+            warm=len(host.pool.warm),
+            error=host.pool.last_error,
+        )
+    )
+
+
+@routes.put("/sessions/{id}")
+async def allocate(request: web.Request) -> web.Response:
+    await request.app[HOST].allocate(await read_body(request, Allocation))
+    return web.Response(status=204)
+
+
+@routes.get("/sessions/{id}")
+async def state(request: web.Request) -> web.Response:
+    return json_reply(SessionState(outcome=session_of(request).outcome))
+
+
+@routes.post("/sessions/{id}/stop")
+async def stop(request: web.Request) -> web.Response:
+    session, order = session_of(request), await read_body(request, Stop)
+    session.stop_was_asked = True
+    return json_reply(await session.stop(order.reason))
+
+
+@routes.delete("/sessions/{id}")
+async def release(request: web.Request) -> web.Response:
+    await request.app[HOST].release(request.match_info["id"])
+    return web.Response(status=204)

@@ -1,0 +1,18 @@
+"""Finds a Chromium on this machine: the system's own, or else the one that Playwright installed."""
+
+import os
+import shutil
+from pathlib import Path
+
+import platformdirs
+
+_WITH_WINDOW = ["chromium", "google-chrome", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"]
+
+
+def find_browser(*, headful: bool = False) -> Path | None:
+    names = _WITH_WINDOW if headful else ["chromium-headless-shell", *_WITH_WINDOW]
+    # A snap cannot read the node's folders.
+    system = [Path(path) for path in map(shutil.which, names) if path and not path.startswith("/snap/")]
+    cache = Path(os.environ.get("PLAYWRIGHT_BROWSERS_PATH") or platformdirs.user_cache_path("ms-playwright"))
+    pattern = "chromium-*/*/chrome" if headful else "chromium_headless_shell-*/*/*headless[-_]shell"
+    return next(iter([*system, *sorted(cache.glob(pattern), reverse=True)]), None)

@@ -1,0 +1,138 @@
+"""One session on this node, from its allocation or adoption until its folder is given up."""
+
+import asyncio
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from enum import Enum, auto
+from pathlib import Path
+
+import structlog
+
+from cellwright_node.browser import Seat, SeatRecord
+from cellwright_node.egress.gate import Gate
+from cellwright_node.events import Events
+from cellwright_node.journal import Journal
+from cellwright_node.page.engine import Assignment
+from cellwright_node.steps import Steps
+from cellwright_wire.addresses import AddressRules
+from cellwright_wire.nodes import Outcome, SessionSecrets, SessionSpec
+from cellwright_wire.policy import DEFAULT_IDLE_TIMEOUT_S
+from cellwright_wire.sessions import NODE_UNAVAILABLE, SESSION_CLOSED, EndReason
+
+log = structlog.get_logger()
+
+
+class State(Enum):
+    WAITING = auto()
+    """Seated, but without its secrets. It has no egress, and serves nothing."""
+    SERVING = auto()
+    STOPPING = auto()
+    ENDED = auto()
+
+
+class Session:
+    seat: Seat
+    steps: Steps
+
+    def __init__(self, folder: Path, journal: Journal, on_end: Callable[["Session"], None]) -> None:
+        self.folder = folder
+        self.journal = journal
+        self.spec = SessionSpec.model_validate(journal.state["spec"])
+        self.id = self.spec.id
+        self.seat_record = SeatRecord.model_validate(journal.state["seat"])
+        self.outcome = Outcome.model_validate(journal.state["outcome"]) if "outcome" in journal.state else None
+        self.state = State.ENDED if self.outcome else State.WAITING
+        self.ended = asyncio.Event()
+        self.events = Events()
+        self.cdp_clients = 0
+        self.stop_was_asked = False
+        """Whether the plane asked for the end, and so needs no heartbeat to learn of it."""
+        self._on_end = on_end
+        self._gate: Gate | None = None
+        self._stopping: asyncio.Task[Outcome] | None = None
+        self._callers = 0
+        self._active_at = time.monotonic()
+
+    def sit(self, seat: Seat) -> None:
+        self.seat = seat
+        seat.on_lost = lambda: self.stop(EndReason.BROWSER_CRASHED)
+
+    async def serve(self, secrets: SessionSecrets, rules: AddressRules) -> None:
+        """Applies the session's settings to its browser, and opens its way out."""
+        options, key = self.spec.options, bytes.fromhex(secrets.key)
+        gate = Gate(rules, options.policy, secrets.proxy, self.journal.state.get("egress_bytes", 0))
+        await self.seat.engine.assign(Assignment(options, gate, self.events, self.journal, self.folder))
+        if self.state is State.WAITING:
+            self.steps = Steps(self.seat.engine, self.journal, self.events, options.policy, key)
+            self._gate = gate
+            self.seat.proxy.open(gate)
+            self.state, self._active_at = State.SERVING, time.monotonic()
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Wraps every call and socket that needs the browser. The session is not idle until it is over."""
+        if self.state is State.WAITING:
+            raise NODE_UNAVAILABLE("The node has just restarted, and is taking this session back. Try again shortly.")
+        if self.state is not State.SERVING:
+            reason = f" ({self.outcome.reason})" if self.outcome else ""
+            raise SESSION_CLOSED(f"Session {self.id} has ended{reason}. Create a new one.")
+        self._callers += 1
+        try:
+            yield
+        finally:
+            self._callers -= 1
+            self._active_at = time.monotonic()
+
+    def tick(self) -> None:
+        """Keeps the counters in the journal, and ends the session if its time is up."""
+        if self.state not in (State.WAITING, State.SERVING):
+            return
+        if self._gate:
+            self.journal.set("egress_bytes", self._gate.used_bytes)
+        idle_s = 0 if self._callers or self.state is State.WAITING else time.monotonic() - self._active_at
+        if datetime.now(UTC) >= self.spec.expires_at:
+            self.stop(EndReason.MAX_DURATION)
+        elif idle_s >= (self.spec.options.policy.idle_timeout_s or DEFAULT_IDLE_TIMEOUT_S):
+            self.stop(EndReason.IDLE_TIMEOUT)
+
+    def stop(self, reason: EndReason) -> asyncio.Future[Outcome]:
+        """Ends the session, whether or not the result is awaited. The first reason given is the one that holds."""
+        if self._stopping is None:
+            self._stopping = asyncio.create_task(self._stop(reason, was_serving=self.state is State.SERVING))
+            self.state = State.ENDED if self.outcome else State.STOPPING
+        return asyncio.shield(self._stopping)
+
+    def record_outcome(self, reason: EndReason, ended_at: datetime) -> Outcome:
+        self.outcome = Outcome(
+            reason=reason,
+            ended_at=ended_at,
+            actions=self.journal.state.get("seq", 0),
+            egress_bytes=self._gate.used_bytes if self._gate else self.journal.state.get("egress_bytes", 0),
+        )
+        self.state = State.ENDED
+        try:
+            self.journal.set("outcome", self.outcome.model_dump(mode="json"))
+        except OSError as error:  # A full disk must not keep a browser running.
+            log.error("outcome not journalled", session=self.id, error=str(error))
+        return self.outcome
+
+    async def release(self) -> None:
+        """Gives up all that the node keeps of an ended session."""
+        self.journal.close()
+        await asyncio.to_thread(shutil.rmtree, self.folder)
+
+    async def _stop(self, reason: EndReason, *, was_serving: bool) -> Outcome:
+        if self.outcome:
+            return self.outcome
+        ended_at = datetime.now(UTC)
+        self.ended.set()
+        self.seat.proxy.shut()
+        if was_serving:
+            await self.steps.close()
+        outcome = self.record_outcome(reason, ended_at)
+        log.info("session ended", session=self.id, reason=reason)
+        self._on_end(self)
+        return outcome
