@@ -1,0 +1,67 @@
+"""The data folder of an installation that `cellwright up` runs, and the settings that follow from it."""
+
+import hashlib
+import os
+import secrets
+import stat
+import tempfile
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import quote
+
+import platformdirs
+from pydantic import BaseModel, Field
+
+from cellwright_cli.failure import CommandError
+from cellwright_wire.disk import write_private
+
+
+def _secret() -> str:
+    return secrets.token_urlsafe(32)
+
+
+class Saved(BaseModel):
+    """`secrets.json`. With it and the keyring beside it, everything sealed in this folder can be opened."""
+
+    format: int = 1
+    secret: str = Field(default_factory=_secret)
+    kms_token: str = Field(default_factory=_secret)
+    kms_passphrase: str = Field(default_factory=_secret)
+    workspace_id: str | None = None
+    api_key: str | None = None
+    admin_key: str | None = None
+
+
+class Home:
+    def __init__(self, folder: Path | None) -> None:
+        self.folder = (folder or platformdirs.user_data_path("cellwright")).expanduser().resolve()
+        self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        self._saved_at = self.folder / "secrets.json"
+        if not self._saved_at.exists():
+            write_private(self._saved_at, Saved().model_dump_json().encode())
+        self.saved = Saved.model_validate_json(self._saved_at.read_bytes())
+
+    def save(self) -> None:
+        write_private(self._saved_at, self.saved.model_dump_json().encode())
+
+    @cached_property
+    def sockets(self) -> Path:
+        """Not below the data folder, whose path may be too long for a socket's."""
+        folder = Path(tempfile.gettempdir(), f"cellwright-{hashlib.sha256(bytes(self.folder)).hexdigest()[:10]}")
+        folder.mkdir(exist_ok=True, mode=0o700)
+        found = folder.lstat()
+        if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.geteuid() or found.st_mode & 0o077:
+            raise CommandError(f"{folder} is not this user's private folder. Remove it, or set TMPDIR.")
+        return folder
+
+    def plane_environment(self) -> dict[str, str]:
+        """For replicas and jobs workers. The operator's own variables win, to name a Postgres for example."""
+        ours = {
+            "CELLWRIGHT_DATABASE_URL": f"sqlite:///{quote(str(self.folder / 'cellwright.db'))}",
+            "CELLWRIGHT_REDIS_URL": f"unix://{self.sockets}/redis.sock",
+            "CELLWRIGHT_SECRET": self.saved.secret,
+            "CELLWRIGHT_KMS_URL": f"unix://{self.sockets}/kms.sock",
+            "CELLWRIGHT_KMS_TOKEN": self.saved.kms_token,
+            "CELLWRIGHT_STORAGE_DIR": str(self.folder / "storage"),
+        }
+        return ours | dict(os.environ)

@@ -1,0 +1,39 @@
+"""What `cellwright up` prints once it is ready."""
+
+import json
+import sys
+from pathlib import Path
+
+from cellwright_cli.embedded.home import Home
+from cellwright_cli.embedded.stack import Shape
+from cellwright_core.plane import Plane
+
+_RUNTIMES = {
+    "docker": "docker: each browser in a sealed cell",
+    "process": "process: no security boundary. `cellwright cell build` makes sealed cells available",
+}
+
+
+async def print_welcome(plane: Plane, home: Home, shape: Shape) -> None:
+    command = str(Path(sys.executable).with_name("cellwright"))
+    snippet = json.dumps({"mcpServers": {"cellwright": {"command": command, "args": ["mcp"]}}})
+    private = ", ".join(shape.allow_egress) or "none. To test your own app, pass --allow-egress localhost"
+    print(
+        f"""
+Cellwright is up at {", ".join(shape.urls)}
+
+  Runtime        {_RUNTIMES[shape.runtime]}
+  Private hosts  {private}
+  Data and keys  {home.folder}
+
+Open a page (the CLI and the SDK find this server by themselves):
+
+  {command} open https://example.com
+
+Give it to an MCP client:
+
+  {snippet}
+
+Ctrl-C stops everything.""",
+        flush=True,
+    )

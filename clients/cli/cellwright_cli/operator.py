@@ -1,0 +1,29 @@
+"""Opens the plane's stores for one of the operator's commands."""
+
+import os
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import TypeVar
+
+import uvloop
+
+from cellwright_cli.embedded.home import Home
+from cellwright_cli.embedded.settings import settings_from
+from cellwright_core.plane import Plane, open_plane
+from cellwright_core.settings import PlaneSettings
+from cellwright_wire.logs import configure_logs
+
+T = TypeVar("T")
+
+
+def on_plane(data_dir: Path | None, work: Callable[[Plane], Awaitable[T]]) -> T:
+    """Uses the installation in `data_dir`, or else the one that the environment names, or else the default one."""
+    embedded = data_dir is not None or "CELLWRIGHT_SECRET" not in os.environ
+    settings = settings_from(PlaneSettings, Home(data_dir).plane_environment() if embedded else {})
+    configure_logs("admin", "warning")
+
+    async def run() -> T:
+        async with open_plane(settings) as plane:
+            return await work(plane)
+
+    return uvloop.run(run())

@@ -1,0 +1,36 @@
+"""The SDK's entry point."""
+
+from typing import Self
+
+import httpx
+
+from cellwright._async.sessions import AsyncSessions
+from cellwright._async.transport import AsyncTransport
+from cellwright.config import load_config
+
+
+class AsyncCellwright:
+    def __init__(
+        self,
+        url: str | None = None,
+        api_key: str | None = None,
+        *,
+        retry_s: float = 30,
+        transport: httpx.AsyncBaseTransport | None = None,
+    ) -> None:
+        """Defaults come from CELLWRIGHT_URL and CELLWRIGHT_API_KEY, or else from what `cellwright up` saved.
+
+        `retry_s` is how long a call keeps trying while the service is full or a part of it restarts.
+        """
+        self.transport = AsyncTransport(load_config(url, api_key), retry_s, transport)
+        self.sessions = AsyncSessions(self.transport)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        """Closes the client's connections. Sessions go on."""
+        await self.transport.close()

@@ -1,0 +1,39 @@
+"""Creating and finding sessions."""
+
+from collections.abc import AsyncIterator, Mapping
+from typing import Unpack
+
+from cellwright._async.session import AsyncSession
+from cellwright._async.transport import AsyncTransport, as_json, build
+from cellwright.options import SessionArguments
+from cellwright_wire.sessions import Session as SessionInfo
+from cellwright_wire.sessions import SessionOptions, Status
+
+
+class AsyncSessions:
+    def __init__(self, transport: AsyncTransport) -> None:
+        self._transport = transport
+
+    async def create(self, url: str | None = None, **options: Unpack[SessionArguments]) -> AsyncSession:
+        body = as_json(build(SessionOptions, {"url": url, **options}))
+        return self._handle(await self._transport.call(SessionInfo, "POST", "/v1/sessions", json=body))
+
+    async def get(self, session_id: str) -> AsyncSession:
+        session = self.attach(session_id)
+        await session.refresh()
+        return session
+
+    def attach(self, session_id: str) -> AsyncSession:
+        """A handle that has made no request yet."""
+        return AsyncSession(self._transport, session_id)
+
+    async def list(
+        self, *, status: Status | None = None, metadata: Mapping[str, str | float | bool] | None = None
+    ) -> AsyncIterator[AsyncSession]:
+        """Newest first."""
+        filters = {f"metadata.{name}": value for name, value in (metadata or {}).items()}
+        async for info in self._transport.pages(SessionInfo, "/v1/sessions", {"status": status, **filters}):
+            yield self._handle(info)
+
+    def _handle(self, info: SessionInfo) -> AsyncSession:
+        return AsyncSession(self._transport, info.id, info)

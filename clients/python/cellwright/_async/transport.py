@@ -1,0 +1,103 @@
+"""Requests with retries. Every POST carries an Idempotency-Key, so that repeating it is safe."""
+
+import random
+import secrets
+import time
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from typing import Any, TypeVar
+
+import httpx
+from pydantic import BaseModel, ValidationError
+
+from cellwright._async_io import sleep
+from cellwright.config import Config
+from cellwright.errors import UnreachableError
+from cellwright_wire.base import Listing
+from cellwright_wire.errors import CellwrightError, LimitError, UnavailableError, error_from_reply, invalid_request
+
+M = TypeVar("M", bound=BaseModel)
+
+_NEVER_REACHED_RETRY_S = 1
+
+
+def build(model: type[M], fields: Mapping[str, Any]) -> M:
+    """A request from keyword arguments. A mistake raises what the server would have answered."""
+    try:
+        return model.model_validate({name: value for name, value in fields.items() if value is not None})
+    except ValidationError as error:
+        raise invalid_request(error) from None
+
+
+def as_json(model: BaseModel) -> dict[str, Any]:
+    return model.model_dump(mode="json", exclude_none=True)
+
+
+class AsyncTransport:
+    def __init__(self, config: Config, retry_s: float, transport: httpx.AsyncBaseTransport | None = None) -> None:
+        self.url = config.url
+        self._retry_s = retry_s
+        self._reached = False
+        self._http = httpx.AsyncClient(
+            base_url=config.url,
+            headers={"Authorization": f"Bearer {config.api_key}"},
+            timeout=httpx.Timeout(130, connect=10),
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=64),
+            follow_redirects=True,
+            transport=transport,
+        )
+
+    async def send(self, method: str, path: str, *, stream: bool = False, **options: Any) -> httpx.Response:
+        """`options` are httpx's. A full or absent service is tried again, for up to `retry_s` in all."""
+        headers = {"Idempotency-Key": secrets.token_hex(16)} if method == "POST" else {}
+        options["headers"] = headers | options.get("headers", {})
+        if "params" in options:
+            options["params"] = {name: value for name, value in options["params"].items() if value is not None}
+        failing_since, pause_s = None, 0.1
+        while True:
+            error: CellwrightError
+            try:
+                response = await self._http.send(self._http.build_request(method, path, **options), stream=stream)
+                self._reached = True
+                if response.status_code < 400:
+                    return response
+                body = await response.aread()
+                error = error_from_reply(response.status_code, body, response.headers.get("Retry-After"))
+            except httpx.TransportError as cause:
+                error = UnreachableError(self.url, cause)
+            failing_since = failing_since or time.monotonic()
+            # A server that never answered is more likely a wrong URL than a restart.
+            budget_s = self._retry_s if self._reached else min(self._retry_s, _NEVER_REACHED_RETRY_S)
+            wait_s = (error.retry_after or pause_s) * random.uniform(1, 1.25)
+            retryable = isinstance(error, LimitError | UnavailableError)
+            if not retryable or time.monotonic() + wait_s > failing_since + budget_s:
+                raise error
+            await sleep(wait_s)
+            pause_s = min(2 * pause_s, 2)
+
+    async def call(self, reply: type[M], method: str, path: str, **options: Any) -> M:
+        return reply.model_validate_json((await self.send(method, path, **options)).content)
+
+    @asynccontextmanager
+    async def stream(self, method: str, path: str, **options: Any) -> AsyncIterator[httpx.Response]:
+        response = await self.send(method, path, stream=True, **options)
+        try:
+            yield response
+        except httpx.TransportError as cause:
+            raise UnreachableError(self.url, cause) from cause
+        finally:
+            await response.aclose()
+
+    async def pages(self, item: type[M], path: str, params: Mapping[str, Any] | None = None) -> AsyncIterator[M]:
+        """Every item of a list, fetched a page at a time."""
+        cursor = None
+        while True:
+            listing: type[Listing[M]] = Listing[item]  # type: ignore[valid-type]
+            page = await self.call(listing, "GET", path, params={"limit": 200, **(params or {}), "cursor": cursor})
+            for entry in page.data:
+                yield entry
+            if not (cursor := page.next_cursor):
+                return
+
+    async def close(self) -> None:
+        await self._http.aclose()

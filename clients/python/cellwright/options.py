@@ -1,0 +1,26 @@
+"""Keyword arguments, typed for editors. The wire models validate them, and a test keeps the names in step."""
+
+from collections.abc import Mapping
+from typing import Any, TypedDict
+
+from cellwright_wire.policy import Policy
+from cellwright_wire.sessions import ProfileUse, Proxy, Tier, Viewport
+
+
+class BrowserArguments(TypedDict, total=False):
+    viewport: Viewport | Mapping[str, int] | None
+    locale: str | None
+    timezone: str | None
+    user_agent: str | None
+    ignore_https_errors: bool
+    proxy: Proxy | Mapping[str, str] | str | None
+    profile: ProfileUse | Mapping[str, Any] | None
+    policy: Policy | Mapping[str, Any] | None
+    region: str | None
+    metadata: Mapping[str, Any] | None
+
+
+class SessionArguments(BrowserArguments, total=False):
+    tier: Tier
+    record: bool
+    ticket_ttl_s: int

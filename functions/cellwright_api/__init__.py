@@ -1,0 +1,1 @@
+"""The replica: a Litestar app with no state of its own."""

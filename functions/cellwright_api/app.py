@@ -1,0 +1,54 @@
+"""Assembles the replica. Each module in `routes` lists its own handlers as `ROUTES`."""
+
+import importlib
+import pkgutil
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from litestar import Litestar, MediaType
+from litestar.openapi import OpenAPIConfig
+from litestar.openapi.plugins import JsonRenderPlugin
+from litestar.openapi.spec import Components, SecurityScheme
+from litestar.plugins.pydantic import PydanticPlugin
+
+from cellwright_api import routes
+from cellwright_api.access import DEPENDENCIES
+from cellwright_api.problems import MAX_BODY_BYTES, problem_response
+from cellwright_api.settings import ApiSettings
+from cellwright_core.keys.watch import KeyWatch
+from cellwright_core.nodes.losses import LossWatch
+from cellwright_core.plane import open_plane
+from cellwright_wire.logs import configure_logs
+
+
+def create_app(settings: ApiSettings | None = None) -> Litestar:
+    settings = settings or ApiSettings()
+    configure_logs("api", settings.log_level)
+
+    @asynccontextmanager
+    async def lifespan(app: Litestar) -> AsyncIterator[None]:
+        async with open_plane(settings) as plane:
+            app.state.update(plane=plane, settings=settings, key_watch=KeyWatch(plane))
+            LossWatch(plane)
+            yield
+
+    modules = pkgutil.iter_modules(routes.__path__, f"{routes.__name__}.")
+    return Litestar(
+        route_handlers=[handler for module in modules for handler in importlib.import_module(module.name).ROUTES],
+        dependencies=DEPENDENCIES,
+        exception_handlers={Exception: problem_response},
+        lifespan=[lifespan],
+        logging_config=None,
+        plugins=[PydanticPlugin(prefer_alias=True)],
+        request_max_body_size=MAX_BODY_BYTES,
+        openapi_config=OpenAPIConfig(
+            title="Cellwright",
+            version=version("cellwright"),
+            path="/openapi.json",
+            render_plugins=[JsonRenderPlugin(path="/", media_type=MediaType.JSON)],
+            components=Components(security_schemes={"key": SecurityScheme(type="http", scheme="bearer")}),
+            security=[{"key": []}],
+            use_handler_docstrings=True,
+        ),
+    )

@@ -1,0 +1,101 @@
+"""Joins a caller's WebSocket to one on the session's node. Messages pass through unparsed.
+
+Each direction waits for its write before it reads again, so a slow reader holds the sender back and not our memory.
+"""
+
+import asyncio
+import time
+from collections.abc import Awaitable
+from contextlib import suppress
+from typing import Any
+
+from aiohttp import ClientWebSocketResponse, WSMsgType
+from litestar import WebSocket
+
+from cellwright_core.outages import explain
+from cellwright_core.sessions.routes import Route
+
+_STALL_S = 60
+_NORMAL, _POLICY_VIOLATION, _SERVICE_RESTART = 1000, 1008, 1012
+
+
+async def relay(
+    socket: WebSocket[Any, Any, Any], admission: Awaitable[Route], path: str, *, keepalive: str, max_bytes: int
+) -> None:
+    """Runs until either side leaves or the caller's key lapses. A refusal is an HTTP error in place of the upgrade."""
+    await socket.receive()
+    try:
+        route = await admission
+        node = await route.connect(path, max_bytes=max_bytes)
+    except Exception as exception:
+        await _refuse(socket, exception)
+        return
+    try:
+        await socket.send({"type": "websocket.accept", "subprotocol": None, "headers": []})
+        link = _Link(socket, node)
+        lapsed = asyncio.create_task(socket.app.state.key_watch.until_lapsed(route.caller.key_id))
+        watching = link.watch(keepalive, socket.app.state.settings.keepalive_s)
+        tasks = [lapsed, *map(asyncio.create_task, (link.inward(), link.outward(), watching))]
+        try:
+            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            code = _POLICY_VIOLATION if lapsed.done() else _NORMAL if node.close_code == _NORMAL else _SERVICE_RESTART
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+    finally:
+        route.plane.background.spawn(node.close())
+    with suppress(Exception):  # The caller may be gone, or may have stopped reading.
+        await asyncio.wait_for(socket.send({"type": "websocket.close", "code": code, "reason": ""}), 2)
+
+
+async def _refuse(socket: WebSocket[Any, Any, Any], exception: Exception) -> None:
+    error = explain(exception)
+    headers = {"Content-Type": "application/problem+json", **error.headers()}
+    send: Any = socket.send  # Litestar's types lack ASGI's denial response.
+    encoded = [(name.encode(), value.encode()) for name, value in headers.items()]
+    await send({"type": "websocket.http.response.start", "status": error.status, "headers": encoded})
+    await send({"type": "websocket.http.response.body", "body": error.problem().model_dump_json().encode()})
+
+
+class _Link:
+    def __init__(self, socket: WebSocket[Any, Any, Any], node: ClientWebSocketResponse) -> None:
+        self._receive = socket.receive
+        self._send: Any = socket.send
+        self._node = node
+        self._sending = False
+        self._sent_at = time.monotonic()
+
+    async def inward(self) -> None:
+        while True:
+            event = await self._receive()
+            if event["type"] != "websocket.receive":
+                return
+            # Some clients send JSON in binary frames. Chromium takes text alone.
+            text = event.get("text")
+            await self._node.send_frame(text.encode() if text is not None else event["bytes"] or b"", WSMsgType.TEXT)
+
+    async def outward(self) -> None:
+        while True:
+            message = await self._node.receive()
+            if message.type is WSMsgType.TEXT:
+                await self._to_caller({"type": "websocket.send", "text": message.data})
+            elif message.type is WSMsgType.BINARY:
+                await self._to_caller({"type": "websocket.send", "bytes": message.data})
+            else:
+                return
+
+    async def watch(self, keepalive: str, interval_s: float) -> None:
+        """Breaks a silence, and returns if the caller has stopped reading."""
+        while True:
+            await asyncio.sleep(min(interval_s, _STALL_S) / 4)
+            silence_s = time.monotonic() - self._sent_at
+            if self._sending and silence_s > _STALL_S:
+                return
+            if not self._sending and silence_s >= interval_s:
+                await asyncio.wait_for(self._to_caller({"type": "websocket.send", "text": keepalive}), _STALL_S)
+
+    async def _to_caller(self, event: dict[str, Any]) -> None:
+        self._sending, self._sent_at = True, time.monotonic()
+        await self._send(event)
+        self._sending = False

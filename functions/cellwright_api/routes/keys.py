@@ -1,0 +1,30 @@
+from litestar import Router, delete, get, post
+from litestar.params import FromPath, JSONBody
+
+from cellwright_api.access import TheCaller, ThePage, ThePlane, needs
+from cellwright_core.keys import service
+from cellwright_wire.base import Listing
+from cellwright_wire.keys import ApiKey, KeyOptions, NewApiKey
+from cellwright_wire.scopes import Scope
+
+
+@post()
+async def create_key(plane: ThePlane, caller: TheCaller, data: JSONBody[KeyOptions]) -> NewApiKey:
+    """Makes a key with no more rights than the caller's."""
+    return await plane.db.write(service.delegate_key, caller, data)
+
+
+@get()
+async def list_keys(plane: ThePlane, caller: TheCaller, page: ThePage) -> Listing[ApiKey]:
+    return await plane.db.read(service.list_keys, caller.workspace_id, page)
+
+
+@delete("/{key_id:str}", status_code=200)
+async def revoke_key(plane: ThePlane, caller: TheCaller, key_id: FromPath[str]) -> ApiKey:
+    """Revokes a key at once, along with its tickets and open sockets."""
+    return await service.revoke_key(plane, caller.workspace_id, key_id)
+
+
+ROUTES = [
+    Router("/v1/keys", route_handlers=[create_key, list_keys, revoke_key], tags=["keys"], opt=needs(Scope.KEYS_MANAGE))
+]

@@ -1,0 +1,43 @@
+"""Acting on a page and reading it. The node's reply is passed on as it came."""
+
+from typing import cast
+
+from litestar import MediaType, Response, Router, get, post
+from litestar.di import NamedDependency
+from litestar.params import JSONBody, SkipValidation
+
+from cellwright_api.access import IdempotencyKey, TheRoute, needs
+from cellwright_api.queries import query_of
+from cellwright_core.sessions.acting import act
+from cellwright_wire.actions import Batch, Step
+from cellwright_wire.reading import SCALE_HEADER, ScreenshotQuery, Snapshot, SnapshotQuery
+from cellwright_wire.scopes import Scope
+
+
+@post("/actions", status_code=200, opt=needs(Scope.SESSIONS_WRITE))
+async def run_actions(route: TheRoute, data: JSONBody[Batch], idempotency_key: IdempotencyKey = None) -> Step:
+    """Runs a batch in order, and stops at its first failure. A repeat of the Idempotency-Key gets the first step."""
+    return cast(Step, Response(await act(route, data, idempotency_key), media_type=MediaType.JSON))
+
+
+@get("/snapshot", dependencies={"wanted": query_of(SnapshotQuery)})
+async def get_snapshot(route: TheRoute, wanted: NamedDependency[SkipValidation[SnapshotQuery]]) -> Snapshot:
+    """The page as lines of roles, names and refs."""
+    return cast(Snapshot, Response(await route.call("POST", "/snapshot", wanted), media_type=MediaType.JSON))
+
+
+@get("/screenshot", dependencies={"wanted": query_of(ScreenshotQuery)}, media_type="image/*")
+async def get_screenshot(route: TheRoute, wanted: NamedDependency[SkipValidation[ScreenshotQuery]]) -> Response[bytes]:
+    async with route.stream("POST", "/screenshot", wanted) as reply:
+        headers = {SCALE_HEADER: reply.headers[SCALE_HEADER]}
+        return Response(await reply.read(), media_type=f"image/{wanted.format}", headers=headers)
+
+
+ROUTES = [
+    Router(
+        "/v1/sessions/{session_id:str}",
+        route_handlers=[run_actions, get_snapshot, get_screenshot],
+        tags=["page"],
+        opt=needs(Scope.SESSIONS_READ),
+    )
+]

@@ -1,0 +1,115 @@
+"""Fixtures for every test. Most tests share one `stack`, each in a workspace of its own."""
+
+import os
+from contextlib import ExitStack, closing
+from unittest import mock
+
+import pytest
+from hypothesis import settings
+
+from cellwright_cli.cell import cell_image_exists
+from cellwright_core.plane import open_plane
+from cellwright_core.settings import PlaneSettings
+from cellwright_core.store.database import Database
+from cellwright_core.store.migrate import migrate
+from tests.harness.services import Postgres, require
+from tests.harness.site import Site
+from tests.harness.stack import Stack
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def stack(tmp_path_factory):
+    """Two replicas, SQLite and the process runtime. A test that breaks something takes `make_stack` instead."""
+    with closing(Stack(tmp_path_factory.mktemp("stack"), "--capacity", "60", replicas=2, warm=2)) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def docker_stack(tmp_path_factory, postgres, cell_image):
+    """As in production: Postgres and sealed cells."""
+    env = {"CELLWRIGHT_DATABASE_URL": postgres.new_database()}
+    with closing(Stack(tmp_path_factory.mktemp("docker"), runtime="docker", env=env)) as running:
+        yield running
+
+
+@pytest.fixture
+def make_stack(tmp_path_factory):
+    with ExitStack() as cleanup:
+        yield lambda *flags, **options: cleanup.enter_context(
+            closing(Stack(tmp_path_factory.mktemp("own"), *flags, **options))
+        )
+
+
+@pytest.fixture(scope="session")
+def cell_image():
+    require(cell_image_exists(), "a Docker engine with the cell image (`cellwright cell build`)")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with closing(Postgres()) as cluster:
+        yield cluster
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database_url(request, tmp_path):
+    """An empty database of each kind."""
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path}/test.db"
+    return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture
+def db(database_url):
+    """A migrated database of each kind, with nothing else running."""
+    with closing(Database(database_url)) as database:
+        migrate(database.engine)
+        yield database
+
+
+@pytest.fixture
+async def plane(stack):
+    """The shared stack's stores, for calling services directly."""
+    with mock.patch.dict(os.environ, stack.plane_environment):
+        async with open_plane(PlaneSettings()) as opened:
+            yield opened
+
+
+@pytest.fixture
+def site():
+    with closing(Site()) as server:
+        yield server
+
+
+@pytest.fixture
+def workspace(stack):
+    """A new workspace on the shared stack. Its sessions are closed after the test."""
+    made = stack.new_workspace()
+    yield made
+    with stack.http(made.admin_key) as http:
+        for session in http.get("/v1/sessions", params={"status": "running"}).json().get("data", []):
+            http.delete(f"/v1/sessions/{session['id']}")
+
+
+@pytest.fixture
+def client(stack, workspace):
+    """The SDK, with an agent's key."""
+    with stack.sdk(workspace.api_key) as sdk:
+        yield sdk
+
+
+@pytest.fixture
+def api(stack, workspace):
+    """Plain HTTP, with an agent's key."""
+    with stack.http(workspace.api_key) as http:
+        yield http
+
+
+@pytest.fixture
+def admin(stack, workspace):
+    """Plain HTTP, with a key that has every scope."""
+    with stack.http(workspace.admin_key) as http:
+        yield http

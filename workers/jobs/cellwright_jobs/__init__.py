@@ -1,0 +1,1 @@
+"""The jobs worker: RQ entry points, each a thin call into the core."""
