@@ -30,6 +30,24 @@ class Caller(BaseModel):
     digest: str = Field(repr=False)
     expires_at: datetime | None
     revoked_at: datetime | None
+    name: str = ""
+    user_id: str | None = None
+    root_id: str | None = None
+    web_session_id: str | None = None
+    max_requests_per_s: int | None = None
+
+    @property
+    def actor_id(self) -> str:
+        """The person, if this is a web session, or else the key."""
+        return self.user_id if self.web_session_id and self.user_id else self.key_id
+
+    @property
+    def family(self) -> str:
+        """The same for a key and every key made from it, since whoever holds the first can hold them all.
+
+        A person is a family alone, apart from the keys that they made.
+        """
+        return self.root_id or self.actor_id
 
     def require(self, scope: Scope) -> None:
         if scope not in self.scopes:

@@ -6,10 +6,14 @@ from pydantic import BaseModel
 from sqlalchemy import Connection, bindparam, select
 
 from cellwright_core.store.schema import now
+from cellwright_core.tasks.service import TaskKind
 from cellwright_core.workspaces.tables import workspaces
 from cellwright_wire.errors import NOT_FOUND
 from cellwright_wire.ids import new_id
 from cellwright_wire.policy import Policy
+
+REMOVE_OBJECTS = TaskKind("remove_workspace_objects", "recordings")
+"""Added as a workspace's rows are deleted, with its id as the subject."""
 
 _BY_ID = select(workspaces).where(workspaces.c.id == bindparam("id"))
 
@@ -20,7 +24,10 @@ class Workspace(BaseModel):
     operator_made: bool
     max_sessions: int | None
     policy: Policy
+    plan: str | None = None
+    paid_plan: str | None = None
     created_at: datetime
+    deleted_at: datetime | None = None
 
 
 def create_workspace(conn: Connection, name: str, *, operator_made: bool, max_sessions: int | None = None) -> Workspace:

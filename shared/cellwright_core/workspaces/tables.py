@@ -11,5 +11,10 @@ workspaces = Table(
     Column("operator_made", Boolean, nullable=False),
     Column("max_sessions", Integer),
     Column("policy", JSON, nullable=False),
+    # The plan that the operator gave it, and the one that it pays for, which wins.
+    Column("plan", String),
+    Column("paid_plan", String),
     Column("created_at", Moment, nullable=False),
+    # Set while a task closes its sessions and removes what it stored.
+    Column("deleted_at", Moment),
 )
