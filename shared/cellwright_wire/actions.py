@@ -18,7 +18,21 @@ DIALOG_OPEN = ErrorCode("dialog_open", 409)
 NAVIGATION_FAILED = ErrorCode("navigation_failed", 422)
 ACTION_LIMIT = ErrorCode("action_limit", 403)
 OUTCOME_UNKNOWN = ErrorCode("outcome_unknown", 409)
+NOT_VISIBLE = ErrorCode("not_visible", 409)
+WRONG_ELEMENT = ErrorCode("wrong_element", 409)
+INVALID_VALUE = ErrorCode("invalid_value", 422)
+NO_EFFECT = ErrorCode("no_effect", 409)
+SCRIPT_ERROR = ErrorCode("script_error", 422)
+TAB_CLOSED = ErrorCode("tab_closed", 409)
+TAB_CRASHED = ErrorCode("tab_crashed", 409)
+PAGE_LIMIT = ErrorCode("page_limit", 403)
+BROWSER_ERROR = ErrorCode("browser_error", 422)
 
+DEFAULT_MAX_PAGES = 100
+MAX_VALUE_CHARS = 8_000_000
+MAX_UPLOAD_BYTES = 2**30
+MAX_SESSION_FILE_BYTES = 4 * 2**30
+MAX_FILES = 1000
 MAX_BATCH = 100
 MAX_TEXT_CHARS = 1_000_000
 DEFAULT_TIMEOUT_MS = 30_000
@@ -245,6 +259,7 @@ class File(Reply):
     size: int
     status: Literal["in_progress", "complete", "failed"]
     kind: Literal["upload", "download"]
+    error: str | None = Field(None, description="Why it failed.")
 
 
 class HeldAction(Reply):
@@ -265,6 +280,7 @@ class Step(Reply):
     approval: HeldAction | None = None
     console_errors: int = 0
     network_errors: int = 0
+    blocked: list[str] = Field([], description="What the session's policy has refused since the last step, and why.")
 
     @property
     def failure(self) -> ActionFailure | None:

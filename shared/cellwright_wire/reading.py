@@ -1,5 +1,6 @@
 """Ways to read a page without changing it."""
 
+from datetime import datetime
 from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
@@ -9,6 +10,8 @@ from cellwright_wire.base import Name, Reply, Request
 
 DEFAULT_MAX_CHARS = 8000
 MAX_CHARS = 2_000_000
+MAX_PAGE_CHARS = 32_000_000
+MAX_LOG_ENTRIES = 1000
 
 
 class SnapshotQuery(Request):
@@ -65,3 +68,60 @@ class Content(Reply):
 
     def __str__(self) -> str:
         return self.content
+
+
+class LogQuery(Request):
+    errors: bool = Field(False, description="Only errors, or only requests that failed.")
+    cursor: Annotated[str, StringConstraints(pattern=r"^\d{1,15}$")] | None = None
+    limit: int = Field(200, ge=1, le=MAX_LOG_ENTRIES)
+    tab: Name | None = None
+
+
+class LogEntry(Reply):
+    id: int
+    at: datetime
+    tab: str | None
+
+
+class ConsoleMessage(LogEntry):
+    level: str = Field(description="debug, log, info, warning or error. An uncaught exception is an error.")
+    text: str
+    url: str = ""
+    line: int | None = None
+
+
+class NetworkRequest(LogEntry):
+    method: str
+    url: str
+    type: str
+    status: int | None = None
+    error: str | None = None
+    size: int = 0
+    duration_ms: int | None = Field(None, description="Null while it is under way.")
+
+
+Format = Literal["markdown", "text", "html", "links", "screenshot", "pdf"]
+
+
+class Extract(Request):
+    formats: list[Format] = Field(["markdown"], max_length=20)
+    main_content: bool = False
+    full_page: bool = False
+
+
+class Link(Reply):
+    url: str
+    text: str
+
+
+class Extracted(Reply):
+    url: str
+    title: str
+    status: int | None = Field(description="The site's HTTP status for the main document.")
+    description: str = ""
+    markdown: str | None = None
+    text: str | None = None
+    html: str | None = None
+    links: list[Link] | None = None
+    screenshot: str | None = Field(None, description="A PNG, in base64.")
+    pdf: str | None = Field(None, description="In base64.")

@@ -4,9 +4,9 @@ import asyncio
 import itertools
 import json
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import Any, cast
+from typing import Any
 
 import orjson
 import structlog
@@ -17,6 +17,7 @@ from cellwright_node.cdp.endpoint import Socket
 log = structlog.get_logger()
 
 Params = dict[str, Any]
+Command = tuple[str, Params]
 Listener = Callable[[Params], object]
 
 
@@ -64,6 +65,13 @@ class CdpSession:
             self.end("the browser has gone")
         return reply
 
+    async def post_all(self, commands: Iterable[Command]) -> list[asyncio.Future[Params]]:
+        return [await self.post(*command) for command in commands]
+
+    async def send_all(self, commands: Iterable[Command]) -> list[Params]:
+        """Several commands for the price of one round trip."""
+        return [await reply for reply in await self.post_all(commands)]
+
     def on(self, event: str, listener: Listener) -> Callable[[], None]:
         """Listeners run in the reader, so they must not block. Returns the function that removes this one."""
         self._listeners[event].append(listener)
@@ -106,6 +114,8 @@ class Connection:
         self.socket = socket
         self.ids = itertools.count(1)
         self.browser = CdpSession(self, None)
+        self.targets: object = None
+        """Set by the page engine, whose instances share it."""
         self._sessions: dict[str | None, CdpSession] = {None: self.browser}
         self._parents: dict[str, str | None] = {}
         self._on_lost = on_lost
@@ -124,7 +134,7 @@ class Connection:
     async def _read(self) -> None:
         try:
             while (frame := await self.socket.receive()).type is WSMsgType.TEXT:
-                self._dispatch(_parse(frame.data))
+                self._dispatch(parse_json(frame.data))
         except Exception:
             log.exception("the browser broke the protocol")
         self._end(None, "the browser has gone")
@@ -153,10 +163,10 @@ class Connection:
             session.end(reason)
 
 
-def _parse(data: bytes) -> Params:
+def parse_json(data: bytes) -> Any:
     try:
-        return cast(Params, orjson.loads(data))
+        return orjson.loads(data)
     except orjson.JSONDecodeError:
         # JavaScript strings can hold half a surrogate pair, which is not Unicode. It becomes U+FFFD.
         text = json.dumps(json.loads(data.decode(errors="replace")), ensure_ascii=False)
-        return cast(Params, json.loads(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")))
+        return json.loads(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))

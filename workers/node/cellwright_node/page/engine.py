@@ -2,69 +2,41 @@
 
 import asyncio
 import time
-from dataclasses import dataclass
-from pathlib import Path
 from urllib.parse import urlsplit
 
 from pydantic import JsonValue
 
 from cellwright_node.cdp.connection import CdpSession, Connection
-from cellwright_node.egress.gate import Gate
-from cellwright_node.events import Events
 from cellwright_node.exchange import Exchange
-from cellwright_node.journal import Journal
+from cellwright_node.page.assignment import Assignment
+from cellwright_node.page.tabs import Tabs
+from cellwright_node.page.targets import watch_targets
 from cellwright_wire.actions import NAVIGATION_FAILED, Action, ActionResult, Batch, Evaluate, Navigate, Step
 from cellwright_wire.errors import INVALID_REQUEST
-from cellwright_wire.sessions import SessionOptions
 
-
-@dataclass(frozen=True)
-class Assignment:
-    """What an engine learns once its seat is given to a session."""
-
-    options: SessionOptions
-    gate: Gate
-    events: Events
-    journal: Journal
-    folder: Path
-    """The session's own folder, which no browser can see."""
-
-
-async def watch_targets(connection: Connection) -> None:
-    """Called once for each browser, before any of its engines starts."""
-    await connection.browser.send("Target.setDiscoverTargets", {"discover": True})
+__all__ = ["Assignment", "Engine", "watch_targets"]
 
 
 class Engine:
-    tab: CdpSession
     _assignment: Assignment
 
     def __init__(self, connection: Connection, context_id: str | None, exchange: Exchange) -> None:
-        """`context_id` is None for the default context, whose engine also gets those that CDP clients make."""
-        self._connection = connection
-        self._context_id = context_id
-        self._exchange = exchange
+        self.tabs = Tabs(connection, context_id)
+
+    @property
+    def tab(self) -> CdpSession:
+        assert self.tabs.active
+        return self.tabs.active.session
 
     async def start(self) -> None:
-        """All the work that needs no session, so that a warm browser has it done. Also runs on adoption."""
-        browser = self._connection.browser
-        targets = (await browser.send("Target.getTargets"))["targetInfos"]
-        pages = [t for t in targets if t["type"] == "page" and self._context_id in (None, t["browserContextId"])]
-        context = {"browserContextId": self._context_id} if self._context_id else {}
-        page = pages[0] if pages else await browser.send("Target.createTarget", {"url": "about:blank", **context})
-        attached = await browser.send("Target.attachToTarget", {"targetId": page["targetId"], "flatten": True})
-        self.tab = self._connection.session(attached["sessionId"])
-        await self.tab.send("Page.enable")
+        await self.tabs.start()
 
     async def assign(self, assignment: Assignment) -> None:
-        """Applies a session's settings. It is on the path of every create. Also runs on adoption."""
         self._assignment = assignment
-        await self.reapply()
+        await self.tabs.assign(assignment)
 
     async def reapply(self) -> None:
-        """Restores the settings that a departed CDP client took with it."""
-        viewport = self._assignment.options.viewport.model_dump()
-        await self.tab.send("Emulation.setDeviceMetricsOverride", viewport | {"deviceScaleFactor": 1, "mobile": False})
+        await self.tabs.reapply()
 
     async def perform(self, action: Action) -> JsonValue:
         if isinstance(action, Navigate):
@@ -81,6 +53,7 @@ class Engine:
 
     async def close(self) -> None:
         """Stops the engine's own work, and leaves the pages as they are. Safe to repeat."""
+        await self.tabs.close()
 
     async def _evaluate(self, expression: str) -> JsonValue:
         params = {"expression": expression, "returnByValue": True, "awaitPromise": True}

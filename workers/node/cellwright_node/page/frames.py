@@ -1,0 +1,148 @@
+"""Frames, and the isolated world in which our bundle runs in each of their documents."""
+
+import asyncio
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import orjson
+
+from cellwright_node.cdp.connection import CdpError, CdpSession, Params, parse_json
+from cellwright_node.page.changes import now
+
+_WORLD = "cellwright"
+_CALL = "function (name, json) { return this.call(name, json) }"
+_ELEMENT = "function (id) { return this.element(id) }"
+_GONE = ("context", "navigated or closed", "Could not find object", "No frame", "Promise was collected")
+
+
+@cache
+def script(name: str) -> str:
+    """A bundle, as an expression that gives its exports and leaves no global behind."""
+    bundle = (files("cellwright_node") / "injected" / "dist" / f"{name}.js").read_text()
+    return f"(() => {{ {bundle}; return cellwright }})()"
+
+
+class DocumentGoneError(CdpError):
+    """The frame has moved on to another document, or has been removed."""
+
+
+@dataclass(frozen=True)
+class Element:
+    document: "Document"
+    id: int
+
+
+class Document:
+    def __init__(self, frame: "Frame", session: CdpSession) -> None:
+        self.frame = frame
+        self.session = session
+        self.born = now()
+        self.parsed = False
+        self.refs: dict[int, str] = {}
+        self._world: asyncio.Task[str] | None = None
+        self._child_ids: dict[int, str] = {}
+
+    @property
+    def alive(self) -> bool:
+        return self.frame.document is self and not self.frame.removed and not self.session.gone
+
+    async def call(self, name: str, *arguments: object) -> Any:
+        """Runs a function that `injected/main.ts` exports. Both ways it is one string, which V8 passes fastest."""
+        result = await self._invoke(_CALL, name, orjson.dumps(arguments).decode())
+        return parse_json(result["value"].encode())
+
+    async def handle(self, element: int) -> str | None:
+        """The element's object id, for the commands that take one."""
+        return (await self._invoke(_ELEMENT, element)).get("objectId")
+
+    async def child(self, element: int) -> "Frame | None":
+        """The frame that an iframe element shows."""
+        if self._child_ids.get(element) not in self.frame.siblings and (handle := await self.handle(element)):
+            described, _ = await self.session.send_all(
+                [("DOM.describeNode", {"objectId": handle}), ("Runtime.releaseObject", {"objectId": handle})]
+            )
+            self._child_ids[element] = described["node"].get("frameId", "")
+        frame = self.frame.siblings.get(self._child_ids.get(element, ""))
+        if frame is None or frame.parent is not self.frame:
+            return None
+        frame.owner = Element(self, element)
+        return frame
+
+    async def _invoke(self, function: str, *arguments: object) -> Params:
+        try:
+            if self._world is None or (self._world.done() and self._world.exception()):
+                self._world = asyncio.create_task(self._install())
+                self._world.add_done_callback(lambda task: task.cancelled() or task.exception())
+            call = {
+                # Unlike a context's number, an object id cannot come to name something in another process.
+                "objectId": self._world.result() if self._world.done() else await asyncio.shield(self._world),
+                "functionDeclaration": function,
+                "arguments": [{"value": argument} for argument in arguments],
+                "awaitPromise": True,
+            }
+            return _result(await self.session.send("Runtime.callFunctionOn", call))
+        except CdpError as error:
+            if not self.alive or any(sign in error.message for sign in _GONE):
+                raise DocumentGoneError(error.method, "the page changed while it was being read") from None
+            raise
+
+    async def _install(self) -> str:
+        world = await self.session.send("Page.createIsolatedWorld", {"frameId": self.frame.id, "worldName": _WORLD})
+        reply = await self.session.send(
+            "Runtime.evaluate", {"expression": script("main"), "contextId": world["executionContextId"]}
+        )
+        if not self.alive:
+            raise CdpError("Runtime.evaluate", "the document has gone")
+        return str(_result(reply)["objectId"])
+
+
+class Frame:
+    def __init__(self, frame_id: str, parent: "Frame | None", session: CdpSession) -> None:
+        self.id = frame_id
+        self.parent = parent
+        self.siblings: dict[str, Frame] = parent.siblings if parent else {}
+        """Every frame of the tab, by id."""
+        self.siblings[frame_id] = self
+        self.children: set[Frame] = set()
+        if parent:
+            parent.children.add(self)
+        self.url = ""
+        self.origin = ""
+        self.name = ""
+        self.removed = False
+        self.owner: Element | None = None
+        """Its iframe element. Known for every frame that was reached through `Document.child`."""
+        self.document = Document(self, session)
+        self.asked_at: float | None = None
+        """When the page asked for a navigation that the browser has not begun, and may never."""
+        self.loader: str | None = None
+        """The navigation under way, until it commits or fails."""
+        self.started_at = 0.0
+
+    @property
+    def lineage(self) -> list["Frame"]:
+        """From the main frame down to this one."""
+        return [*(self.parent.lineage if self.parent else []), self]
+
+    def renew(self, session: CdpSession) -> None:
+        for child in list(self.children):
+            child.remove()
+        self.document = Document(self, session)
+
+    def remove(self) -> None:
+        for child in list(self.children):
+            child.remove()
+        self.removed = True
+        self.asked_at = self.loader = None
+        self.siblings.pop(self.id, None)
+        if self.parent:
+            self.parent.children.discard(self)
+
+
+def _result(reply: Params) -> Params:
+    if failure := reply.get("exceptionDetails"):
+        raise CdpError("Runtime.callFunctionOn", failure.get("exception", {}).get("description", failure["text"])[:500])
+    result: Params = reply["result"]
+    return result
