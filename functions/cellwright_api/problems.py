@@ -3,7 +3,7 @@
 from typing import Any
 
 from litestar import Request, Response
-from litestar.exceptions import HTTPException, ValidationException
+from litestar.exceptions import HTTPException, SerializationException, ValidationException
 from pydantic import ValidationError
 
 from cellwright_core.outages import explain
@@ -21,13 +21,21 @@ MAX_BODY_BYTES = 16 * 2**20
 
 
 def problem_response(_request: Request[Any, Any, Any], exception: Exception) -> Response[bytes]:
-    error = _from_litestar(exception) if isinstance(exception, HTTPException) else explain(exception)
+    error = error_of(exception)
     body = error.problem().model_dump_json().encode()
-    headers = {**(getattr(exception, "headers", None) or {})} if isinstance(exception, HTTPException) else {}
+    headers = dict(exception.headers or {}) if isinstance(exception, HTTPException) else {}
     return Response(body, status_code=error.status, media_type=PROBLEM_JSON, headers=headers | error.headers())
 
 
-def _from_litestar(exception: HTTPException) -> CellwrightError:
+def error_of(exception: Exception) -> CellwrightError:
+    if isinstance(exception, RecursionError):
+        return INVALID_REQUEST("The body is nested too deeply.")
+    if isinstance(exception, UnicodeError):
+        return INVALID_REQUEST("The request holds text that is not valid UTF-8.")
+    if not isinstance(exception, HTTPException):
+        return explain(exception)
+    if isinstance(exception.__cause__, SerializationException):
+        return INVALID_REQUEST(f"The body is not valid JSON: {exception.detail}")
     if isinstance(exception, ValidationException):
         cause = exception.__cause__
         while cause is not None and not isinstance(cause, ValidationError):

@@ -128,6 +128,7 @@ class SessionOptions(BrowserOptions):
     url: Url | None = None
     tier: Tier = "isolated"
     record: bool = True
+    close_on_disconnect: bool = Field(False, description="Close the session when its last CDP client leaves.")
     ticket_ttl_s: int = Field(DEFAULT_TICKET_TTL_S, ge=1, le=MAX_DURATION_S)
 
 

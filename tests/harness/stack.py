@@ -83,6 +83,10 @@ class Stack:
     def plane_environment(self):
         return Home(self.data).plane_environment() | self.env
 
+    @property
+    def sockets(self):
+        return Home(self.data).sockets
+
     @cached_property
     def db(self):
         return self._keep(Database(self.plane_environment["CELLWRIGHT_DATABASE_URL"]))

@@ -11,7 +11,7 @@ from cellwright_cli.failure import CommandError
 from cellwright_node.runtimes.docker import CELL_FILES
 from cellwright_node.settings import DEFAULT_CELL_IMAGE
 
-app = App(help="Build the image that sealed cells run.")
+app = App(name="cell", help="Build the image that sealed cells run.")
 
 
 def cell_image_exists() -> bool:

@@ -23,4 +23,5 @@ class BrowserArguments(TypedDict, total=False):
 class SessionArguments(BrowserArguments, total=False):
     tier: Tier
     record: bool
+    close_on_disconnect: bool
     ticket_ttl_s: int

@@ -14,13 +14,14 @@ from cellwright_core.nodes.registry import find_node
 from cellwright_core.plane import Plane
 from cellwright_core.routing.rebuild import rebuild_routing
 from cellwright_core.routing.slots import Refusal
+from cellwright_core.sessions.acting import raise_for_failure
 from cellwright_core.sessions.closing import close_session
-from cellwright_core.sessions.rows import SessionRow, label_digests
+from cellwright_core.sessions.rows import Purpose, SessionRow, label_digests
 from cellwright_core.sessions.tables import is_live, session_labels, sessions
 from cellwright_core.sessions.terms import Terms, settle_terms
 from cellwright_core.store.schema import now
 from cellwright_wire.actions import Batch, Navigate, Step
-from cellwright_wire.errors import IDEMPOTENCY_CONFLICT, UNAVAILABLE, CellwrightError, ErrorCode, UnavailableError
+from cellwright_wire.errors import IDEMPOTENCY_CONFLICT, UNAVAILABLE, CellwrightError, UnavailableError
 from cellwright_wire.ids import new_id
 from cellwright_wire.nodes import Allocation, SessionSecrets, SessionSpec
 from cellwright_wire.sessions import CONCURRENCY_LIMIT, NO_CAPACITY, EndReason, Proxy, SessionOptions
@@ -34,17 +35,24 @@ _MARK_RUNNING = sessions.update().where(_STILL_STARTING).values(status="running"
 
 
 async def create_session(
-    plane: Plane, caller: Caller, options: SessionOptions, idempotency_key: str | None = None
+    plane: Plane,
+    caller: Caller,
+    options: SessionOptions,
+    idempotency_key: str | None = None,
+    purpose: Purpose = "session",
 ) -> SessionRow:
     """A running session, already at `options.url` if that is set. A repeat of the key gets the same session."""
-    row, node = await _Placement(plane, caller, options, idempotency_key).run()
+    row, node = await _Placement(plane, caller, options, idempotency_key, purpose).run()
     if options.url and node and row.status != "closed":
         await _open_first_page(plane, row, node, options.url)
     return row
 
 
 class _Placement:
-    def __init__(self, plane: Plane, caller: Caller, options: SessionOptions, idempotency_key: str | None) -> None:
+    def __init__(
+        self, plane: Plane, caller: Caller, options: SessionOptions, idempotency_key: str | None, purpose: Purpose
+    ) -> None:
+        self._purpose = purpose
         self._plane = plane
         self._caller = caller
         self._options = options
@@ -140,6 +148,7 @@ class _Placement:
             key_id=self._caller.key_id,
             node_id=node.id,
             region=node.region,
+            purpose=self._purpose,
             status="starting",
             options=terms.options.model_copy(update={"url": None, "proxy": proxy and Proxy(server=proxy.server)}),
             cdp_refusal=terms.cdp_refusal(node),
@@ -187,8 +196,7 @@ async def _open_first_page(plane: Plane, row: SessionRow, node: Node, url: str) 
         reply = await plane.nodes.call(
             node, "POST", f"/sessions/{row.id}/actions", batch, headers={"Idempotency-Key": f"open {row.id}"}
         )
-        if failure := Step.model_validate_json(reply).failure:
-            raise ErrorCode(failure.code, 403 if failure.code == "blocked" else 422)(failure.message)
+        raise_for_failure(Step.model_validate_json(reply))
     except CellwrightError:
         await plane.db.write(_free_idempotency_key, row.id)
         await close_session(plane, row, EndReason.OPEN_FAILED)

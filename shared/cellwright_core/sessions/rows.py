@@ -16,6 +16,8 @@ from cellwright_wire.errors import NOT_FOUND, CellwrightError
 from cellwright_wire.ids import is_id
 from cellwright_wire.sessions import SESSION_CLOSED, EndReason, SessionOptions, Status
 
+Purpose = Literal["session", "scrape"]
+
 _BY_ID = select(sessions).where(sessions.c.id == bindparam("id"))
 
 
@@ -25,6 +27,7 @@ class SessionRow(BaseModel):
     key_id: str
     node_id: str
     region: str
+    purpose: Purpose = "session"
     status: Literal["starting"] | Status
     end_reason: EndReason | None = None
     options: SessionOptions
@@ -75,6 +78,7 @@ def list_sessions(
     conn: Connection, workspace_id: str, status: Status | None, metadata: Mapping[str, str], page: PageRequest
 ) -> tuple[list[SessionRow], str | None]:
     query = select(sessions).where(sessions.c.status == status if status else sessions.c.status != "starting")
+    query = query.where(sessions.c.purpose == "session")
     digests = label_digests(metadata)
     if digests:
         # The first label's index gives the order, so a rare value is found without walking the workspace.

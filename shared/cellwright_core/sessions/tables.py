@@ -21,6 +21,8 @@ sessions = Table(
     Column("key_id", String, nullable=False),
     Column("node_id", String, nullable=False),
     Column("region", String, nullable=False),
+    # "session", or "scrape" for those that /v1/scrape makes, which are metered but neither listed nor announced.
+    Column("purpose", String, nullable=False, server_default="session"),
     # starting -> running -> closing -> closed. Callers never see a session that is starting.
     Column("status", String, nullable=False),
     Column("end_reason", String),
@@ -36,8 +38,8 @@ sessions = Table(
     Column("expires_at", Moment, nullable=False),
     Column("ended_at", Moment),
     UniqueConstraint("workspace_id", "idempotency_key"),
-    Index(None, "workspace_id", "id"),
-    Index(None, "workspace_id", "status", "id"),
+    Index(None, "workspace_id", "purpose", "id"),
+    Index(None, "workspace_id", "purpose", "status", "id"),
     Index(None, "status", "node_id"),
 )
 

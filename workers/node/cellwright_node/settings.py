@@ -42,6 +42,8 @@ class NodeSettings(BaseSettings):
     reserved_memory_mb: int = Field(1024, ge=0)
     session_cpus: float = Field(0.05, gt=0, description="What a session is expected to use, on average.")
     session_memory_mb: int = Field(400, gt=0)
+    recording_max_mb: int = Field(256, ge=1)
+    min_free_disk_mb: int = Field(256, ge=0)
     log_level: str = "info"
 
     @cached_property

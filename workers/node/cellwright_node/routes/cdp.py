@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 import aiohttp
-from aiohttp import web
+from aiohttp import WSCloseCode, web
 
 from cellwright_node.cdp.connection import CdpError
 from cellwright_node.cdp.relay import Relay
@@ -11,7 +11,7 @@ from cellwright_node.routes.context import serving
 from cellwright_node.session import Session, State
 from cellwright_wire.cdp import MAX_MESSAGE_BYTES
 from cellwright_wire.errors import RATE_LIMITED
-from cellwright_wire.sessions import CDP_NOT_ALLOWED, NODE_UNAVAILABLE
+from cellwright_wire.sessions import CDP_NOT_ALLOWED, NODE_UNAVAILABLE, EndReason
 
 routes = web.RouteTableDef()
 
@@ -51,7 +51,11 @@ async def socket(request: web.Request) -> web.StreamResponse:
         finally:
             session.cdp_clients -= 1
             await browser.close()
-        if session.state is State.SERVING:
+        # A replica that dies or restarts does not close normally, and its callers will be back.
+        left = client.close_code == WSCloseCode.OK and not session.cdp_clients
+        if left and session.spec.options.close_on_disconnect:
+            await session.stop(EndReason.CLOSED)
+        elif session.state is State.SERVING:
             # The client's overrides went with it, and took ours along.
             with suppress(CdpError):
                 await session.seat.engine.reapply()

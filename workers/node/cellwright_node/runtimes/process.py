@@ -1,6 +1,7 @@
 """Self mode: Chromium as a plain process. This is no security boundary."""
 
 import asyncio
+import json
 import os
 import signal
 import socket
@@ -36,6 +37,10 @@ class ProcessRuntime:
 
     async def start(self, browser_id: str, *, pooled: bool) -> Instance:
         self._folders.create(browser_id)
+        # A browser with a window would show a PDF in its viewer, where no snapshot reaches.
+        preferences = {"plugins": {"always_open_pdf_externally": True}, "credentials_enable_service": False}
+        (self._profile(browser_id) / "Default").mkdir(parents=True)
+        (self._profile(browser_id) / "Default" / "Preferences").write_text(json.dumps(preferences))
         lane = self._first_lanes[browser_id] = self.open_lane(browser_id, 0)
         flags = chromium_flags(
             user_agent=self._user_agent,
