@@ -12,6 +12,7 @@ from aiohttp import web
 from cellwright_node.egress.gate import Gate
 from cellwright_node.egress.proxy import EgressProxy
 from cellwright_wire.addresses import AddressRules
+from cellwright_wire.errors import CellwrightError
 from cellwright_wire.policy import Policy
 from cellwright_wire.sessions import Proxy
 
@@ -162,3 +163,12 @@ async def test_an_upstream_proxy_with_a_password(site, scheme, server):
         async with lane(upstream=right, allow=[f"127.0.0.1:{site.port}"]) as (http, gate, _), http.get(url):
             assert gate.refusals[0].error.code == "blocked", "the upstream must itself be public or allowed"
     assert len(site.requests) == 2
+
+
+def test_trackers_are_blocked_but_not_the_sites_of_their_owners():
+    gate = Gate(AddressRules([], ()), Policy(block_trackers=True))
+    for tracker in ("www.google-analytics.com", "www.googletagmanager.com", "static.hotjar.com"):
+        with pytest.raises(CellwrightError, match="is a tracker"):
+            gate.check_policy(tracker)
+    for site in ("www.google.com", "login.microsoft.com", "login.salesforce.com", "www.linkedin.com", "acme.okta.com"):
+        gate.check_policy(site)

@@ -5,7 +5,9 @@ import time
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from ipaddress import ip_address
+from pathlib import Path
 
 from cellwright_node.egress.dialing import CONNECTION_FAILED, Stream, Upstream, dial
 from cellwright_wire.addresses import BLOCKED, AddressRules
@@ -15,6 +17,12 @@ from cellwright_wire.policy import Policy, covers
 from cellwright_wire.sessions import Proxy
 
 _CONNECT_TIMEOUT_S = 20
+
+
+@cache
+def _trackers() -> frozenset[str]:
+    hosts = Path(__file__).with_name("trackers.txt").read_text().splitlines()
+    return frozenset(pattern for host in hosts if not host.startswith("#") for pattern in (host, f"*.{host}"))
 
 
 @dataclass(frozen=True)
@@ -36,6 +44,7 @@ class Gate:
         self._max_bytes = policy.max_bytes
         self._allowed = None if policy.allow_domains is None else frozenset(policy.allow_domains)
         self._blocked = frozenset(policy.block_domains)
+        self._trackers = _trackers() if policy.block_trackers else frozenset()
 
     async def connect(self, host: str, port: int, *, plain_http: bool = False) -> Stream:
         """A connection to the host, or for plain HTTP, to an upstream proxy that forwards requests."""
@@ -43,7 +52,7 @@ class Gate:
             name = normalize_host(host)
         except ValueError as error:
             raise BLOCKED(f"{error}.") from None
-        self._check_policy(name)
+        self.check_policy(name)
         try:
             async with asyncio.timeout(_CONNECT_TIMEOUT_S):
                 if self.upstream is None:
@@ -69,11 +78,14 @@ class Gate:
         matches = (r for r in reversed(self.refusals) if r.at >= since and (r.host, r.port) == (host.rstrip("."), port))
         return next((refusal.error for refusal in matches), None)
 
-    def _check_policy(self, host: str) -> None:
+    def check_policy(self, host: str) -> None:
+        """Raises `blocked` if the policy rules out this normalized host."""
         if self._max_bytes is not None and self.used_bytes >= self._max_bytes:
             raise self._over_cap()
         if covers(self._blocked, host):
             raise BLOCKED(f"{host} is in this session's block_domains.")
+        if covers(self._trackers, host):
+            raise BLOCKED(f"{host} is a tracker, and this session has block_trackers.")
         if self._allowed is not None and not covers(self._allowed, host):
             raise BLOCKED(f"{host} is not in this session's allow_domains.")
 
