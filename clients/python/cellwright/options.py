@@ -1,9 +1,11 @@
 """Keyword arguments, typed for editors. The wire models validate them, and a test keeps the names in step."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 
+from cellwright_wire.actions import Wait
 from cellwright_wire.policy import Policy
+from cellwright_wire.reading import Format
 from cellwright_wire.sessions import ProfileUse, Proxy, Tier, Viewport
 
 
@@ -25,3 +27,12 @@ class SessionArguments(BrowserArguments, total=False):
     record: bool
     close_on_disconnect: bool
     ticket_ttl_s: int
+
+
+class ScrapeArguments(BrowserArguments, total=False):
+    formats: Sequence[Format]
+    main_content: bool
+    full_page: bool
+    tier: Tier
+    wait: Wait | Mapping[str, Any] | int | None
+    timeout_ms: int | None

@@ -4,6 +4,7 @@ from typing import Self
 
 import httpx
 
+from cellwright._async.scraping import AsyncScraper
 from cellwright._async.sessions import AsyncSessions
 from cellwright._async.transport import AsyncTransport
 from cellwright.config import load_config
@@ -24,6 +25,8 @@ class AsyncCellwright:
         """
         self.transport = AsyncTransport(load_config(url, api_key), retry_s, transport)
         self.sessions = AsyncSessions(self.transport)
+        scraper = AsyncScraper(self.transport)
+        self.scrape, self.scrape_many = scraper.scrape, scraper.scrape_many
 
     async def __aenter__(self) -> Self:
         return self
