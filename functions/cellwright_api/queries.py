@@ -26,9 +26,8 @@ def query_of(model: type[BaseModel]) -> Provide:
     parameters = [inspect.Parameter("request", keyword, annotation=AnyRequest)]
     for name, field in model.model_fields.items():
         bounds = {kind: getattr(rule, kind) for rule in field.metadata for kind in ("ge", "le") if hasattr(rule, kind)}
-        declared = Annotated[
-            field.annotation, QueryParameter(name=field.alias or name, description=field.description, **bounds)
-        ]  # type: ignore[name-defined]
+        described = QueryParameter(name=field.alias or name, description=field.description, **bounds)
+        declared = Annotated[field.annotation, described]  # type: ignore[name-defined]
         parameters.append(inspect.Parameter(name, keyword, default=field.default, annotation=declared))
     provide.__signature__ = inspect.Signature(parameters, return_annotation=model)  # type: ignore[attr-defined]
     provide.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters} | {"return": model}

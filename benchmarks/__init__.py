@@ -1,0 +1,1 @@
+"""Times Cellwright beside its peers. Run `python -m benchmarks --help`."""

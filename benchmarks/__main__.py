@@ -1,0 +1,47 @@
+"""Prints a Markdown table of medians, p95 and ratios. Run it on an otherwise idle machine."""
+
+import argparse
+import os
+import platform
+
+import psutil
+
+from benchmarks import pages, sessions
+from benchmarks.arena import Arena
+from benchmarks.timing import HEADER
+
+GROUPS = {
+    group.__name__: group
+    for group in (
+        sessions.lifecycle,
+        sessions.create,
+        pages.click,
+        pages.snapshots,
+        sessions.round_trip,
+        sessions.sustained,
+        sessions.memory,
+        pages.tool_list,
+        sessions.cold,
+    )
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("groups", nargs="*", help=f"Default: all of {', '.join(GROUPS)}")
+    parser.add_argument("--rounds", type=int, default=20)
+    arguments = parser.parse_args()
+    if unknown := set(arguments.groups) - set(GROUPS):
+        parser.error(f"no such group: {', '.join(unknown)}")
+
+    memory_gb = psutil.virtual_memory().total / 2**30
+    print(f"{os.cpu_count()} cores, {memory_gb:.0f} GB, {platform.machine()}, Python {platform.python_version()}\n")
+    print(HEADER)
+    with Arena(arguments.rounds) as arena:
+        for name in arguments.groups or GROUPS:
+            for row in GROUPS[name](arena):
+                print("\n".join(row.lines()), flush=True)
+
+
+if __name__ == "__main__":
+    main()
