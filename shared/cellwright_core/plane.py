@@ -13,6 +13,9 @@ from cellwright_core.routing.directory import Directory
 from cellwright_core.routing.slots import Slots
 from cellwright_core.secrets.service import Secrets
 from cellwright_core.settings import PlaneSettings
+from cellwright_core.storage.backends import open_storage
+from cellwright_core.storage.base import Storage
+from cellwright_core.storage.settings import StorageSettings
 from cellwright_core.store.database import Database
 from cellwright_core.store.migrate import migrate
 from cellwright_core.tasks.dispatch import Dispatcher
@@ -33,11 +36,13 @@ class Plane:
     signer: Signer
     dispatcher: Dispatcher
     background: Background
+    storage: Storage
 
 
 @asynccontextmanager
 async def open_plane(settings: PlaneSettings) -> AsyncIterator[Plane]:
     require_private(settings.kms_url, allow_insecure=settings.allow_insecure_transport)
+    storage = open_storage(StorageSettings())
     async with AsyncExitStack() as stack:
         dispatcher = Dispatcher(settings.redis_url.get_secret_value())
         stack.callback(dispatcher.close)
@@ -54,5 +59,15 @@ async def open_plane(settings: PlaneSettings) -> AsyncIterator[Plane]:
         background = Background()
         stack.push_async_callback(background.close)
         yield Plane(
-            settings, db, redis, Directory(redis), Slots(redis), nodes, Secrets(db, kms), signer, dispatcher, background
+            settings,
+            db,
+            redis,
+            Directory(redis),
+            Slots(redis),
+            nodes,
+            Secrets(db, kms),
+            signer,
+            dispatcher,
+            background,
+            storage,
         )

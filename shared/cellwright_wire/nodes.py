@@ -8,6 +8,7 @@ from pydantic import Field
 from cellwright_wire.base import Reply
 from cellwright_wire.errors import ErrorCode
 from cellwright_wire.sessions import EndReason, Proxy, Region, SessionOptions
+from cellwright_wire.states import Restrictions
 from cellwright_wire.tokens import read_unverified
 
 NODE_FULL = ErrorCode("node_full", 503, retry_after=1)
@@ -59,6 +60,7 @@ class SessionSpec(Reply):
     options: SessionOptions
     expires_at: datetime
     cdp_refusal: str | None = Field(None, description="Why raw CDP is refused, if it is.")
+    restrictions: Restrictions = []
 
 
 class SessionSecrets(Reply):
@@ -71,6 +73,7 @@ class SessionSecrets(Reply):
 class Allocation(Reply):
     spec: SessionSpec
     secrets: SessionSecrets
+    state: str | None = Field(None, repr=False, description="A `BrowserState` to start from: sealed, in base64.")
 
 
 class Stop(Reply):
@@ -84,6 +87,9 @@ class Outcome(Reply):
     ended_at: datetime
     actions: int = Field(0, ge=0)
     egress_bytes: int = Field(0, ge=0)
+    downloads: int = Field(0, ge=0)
+    restrictions: Restrictions = []
+    state_is_final: bool = Field(False, description="Whether the latest state was read from the browser as it ended.")
 
 
 class SessionState(Reply):
@@ -98,6 +104,7 @@ class Heartbeat(Reply):
     live: list[str]
     adopted: list[str] = Field(description="Live sessions that wait for their secrets.")
     ended: list[str]
+    spooled: list[str] = Field([], max_length=1000, description="Sessions whose bundles the plane may not know of.")
 
 
 class Orders(Reply):

@@ -131,6 +131,15 @@ class SessionOptions(BrowserOptions):
     close_on_disconnect: bool = Field(False, description="Close the session when its last CDP client leaves.")
     ticket_ttl_s: int = Field(DEFAULT_TICKET_TTL_S, ge=1, le=MAX_DURATION_S)
 
+    @property
+    def saves_profile(self) -> bool:
+        return self.profile is not None and self.profile.save
+
+
+class ForkPoint(Reply):
+    session_id: str
+    seq: int | None = Field(description="Null for the newest state that it had.")
+
 
 class Session(Reply):
     id: str
@@ -148,6 +157,11 @@ class Session(Reply):
     viewport: Viewport
     policy: Policy
     profile: ProfileUse | None = None
+    profile_saved: bool | None = Field(
+        None, description="For a closed session that was to save a profile: whether all of its last state was saved."
+    )
+    forked_from: ForkPoint | None = None
+    restrictions: list[str] = Field([], description="Those that it inherited, and once it has closed, all that it had.")
     record: bool
     actions: int | None = Field(None, description="How many actions ran. Known once the session has closed.")
     egress_bytes: int | None = Field(None, description="Traffic in both directions. Known once it has closed.")

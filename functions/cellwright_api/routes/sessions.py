@@ -5,7 +5,7 @@ from cellwright_api.access import AnyRequest, IdempotencyKey, TheCaller, ThePage
 from cellwright_core.sessions import closing, opening, rows
 from cellwright_core.sessions.views import describe_session
 from cellwright_wire.base import Listing
-from cellwright_wire.errors import INVALID_REQUEST
+from cellwright_wire.errors import INVALID_REQUEST, UNAVAILABLE
 from cellwright_wire.scopes import Scope
 from cellwright_wire.sessions import EndReason, Session, SessionOptions, Status
 
@@ -48,11 +48,12 @@ async def get_session(request: AnyRequest, plane: ThePlane, caller: TheCaller, s
 
 @delete("/{session_id:str}", status_code=200, opt=needs(Scope.SESSIONS_WRITE))
 async def close_session(request: AnyRequest, plane: ThePlane, caller: TheCaller, session_id: FromPath[str]) -> Session:
-    """Ends the session. Safe to repeat."""
+    """Ends the session, and saves its profile. Safe to repeat."""
     row = await plane.db.read(rows.get_session, caller.workspace_id, session_id)
-    return describe_session(
-        plane, caller, await closing.close_session(plane, row, EndReason.CLOSED), origin_of(request)
-    )
+    row = await closing.close_session(plane, row, EndReason.CLOSED)
+    if row.status != "closed" and row.options.saves_profile:
+        raise UNAVAILABLE("The session is closing, but its profile is not saved yet. Repeat this call until it is.")
+    return describe_session(plane, caller, row, origin_of(request))
 
 
 ROUTES = [

@@ -11,6 +11,7 @@ from sqlalchemy import Connection, select
 from cellwright_core.nodes.records import Node
 from cellwright_core.nodes.registry import alive_seconds, record_heartbeat
 from cellwright_core.plane import Plane
+from cellwright_core.recordings.rows import claim_bundles
 from cellwright_core.routing.rebuild import rebuild_routing
 from cellwright_core.sessions.closing import close_if_ended
 from cellwright_core.sessions.opening import abandon, secrets_for
@@ -41,7 +42,7 @@ async def take_heartbeat(plane: Plane, binding: NodeBinding, beat: Heartbeat) ->
     received_at = now()
     reported = beat.model_dump(include={"trust_cdp", "allow_upstream_proxy", "draining"})
     node = Node(**binding.model_dump() | reported | {"capacity": min(beat.capacity, binding.capacity or beat.capacity)})
-    expected = await plane.db.write_unsynced(_record, node)
+    expected = await plane.db.write_unsynced(_record, node, beat.spooled)
     try:
         if not await plane.slots.register(node, alive_seconds(plane.settings, received_at)):
             await rebuild_routing(plane)
@@ -70,7 +71,9 @@ async def take_heartbeat(plane: Plane, binding: NodeBinding, beat: Heartbeat) ->
     return Orders(interval_s=plane.settings.heartbeat_interval_s, kill=kill, resume=resume)
 
 
-def _record(conn: Connection, node: Node) -> list[_Expected]:
+def _record(conn: Connection, node: Node, spooled: list[str]) -> list[_Expected]:
     record_heartbeat(conn, node)
+    if spooled:
+        claim_bundles(conn, node.id, spooled)
     query = select(sessions.c.id, sessions.c.status).where(sessions.c.node_id == node.id, is_live)
     return [_Expected(*row) for row in conn.execute(query)]

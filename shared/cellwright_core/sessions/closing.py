@@ -1,10 +1,11 @@
 """Closing a session, in phases that can each be repeated.
 
-The caller waits for the first, in which the node stops the session and SQL records how it ended. A task does
-the rest: the node gives up what it kept, usage is written, and the route is dropped.
+The caller waits for the first, in which the node stops the session, its profile is saved, and SQL records how it
+ended. Tasks do the rest: the recording is spooled and pulled, usage is written, and the route is dropped.
 """
 
 import asyncio
+from contextlib import suppress
 
 import structlog
 from redis.exceptions import RedisError
@@ -13,7 +14,10 @@ from sqlalchemy import Connection, bindparam
 from cellwright_core.nodes.records import Node
 from cellwright_core.nodes.registry import find_node
 from cellwright_core.plane import Plane
-from cellwright_core.sessions.rows import SessionRow, live_sessions_on, load_session
+from cellwright_core.profiles.contents import fetch_save
+from cellwright_core.profiles.rows import Save, commit_version, discard_version, find_profile
+from cellwright_core.recordings.rows import expect_bundle
+from cellwright_core.sessions.rows import SessionRow, get_session, live_sessions_on, load_session
 from cellwright_core.sessions.tables import is_live, sessions
 from cellwright_core.store.schema import now
 from cellwright_core.tasks.service import TaskKind, add_task
@@ -46,16 +50,26 @@ async def close_sessions_on(plane: Plane, node_id: str, reason: EndReason) -> No
     await asyncio.gather(*(close_session(plane, row, reason) for row in rows))
 
 
-async def close_if_ended(plane: Plane, row: SessionRow) -> None:
+async def close_if_ended(plane: Plane, row: SessionRow, wait_s: float = 3) -> None:
     """Closes a session that ended on its node (idle, aged, crashed), or that its node no longer has."""
     if row.status != "closed" and (node := await plane.db.read(find_node, row.node_id)):
         try:
-            state = SessionState.model_validate_json(await plane.nodes.call(node, "GET", _path(row), timeout_s=3))
+            state = SessionState.model_validate_json(await plane.nodes.call(node, "GET", _path(row), timeout_s=wait_s))
             if state.outcome is None:
                 return
         except NotFoundError:
             pass
         await close_session(plane, row, EndReason.NODE_LOST)
+
+
+async def await_save(plane: Plane, workspace_id: str, profile_name: str) -> None:
+    """A profile's writer may have just ended on its node, as when a CDP client closes it. Its save comes first."""
+    profile = await plane.db.read(find_profile, workspace_id, profile_name)
+    if profile and profile.held_by:
+        # If its node is away it still holds the lease, and readers get the last save.
+        with suppress(UnavailableError, NotFoundError):
+            holder = await plane.db.read(get_session, workspace_id, profile.held_by)
+            await close_if_ended(plane, holder, _STOP_TIMEOUT_S)
 
 
 def request_close(conn: Connection, session_id: str, reason: EndReason) -> SessionRow:
@@ -66,19 +80,28 @@ def request_close(conn: Connection, session_id: str, reason: EndReason) -> Sessi
     return load_session(conn, session_id)
 
 
-def mark_closed(conn: Connection, row: SessionRow, outcome: Outcome) -> SessionRow:
-    """Records the outcome, unless another has been recorded."""
+def mark_closed(conn: Connection, row: SessionRow, outcome: Outcome, save: Save | None = None) -> SessionRow:
+    """Records the outcome, unless another has been recorded. The profile's save commits as its lease ends."""
+    ended_at = min(max(outcome.ended_at, row.created_at), now())
     values = {
         "status": "closed",
         "end_reason": outcome.reason,
-        "ended_at": min(max(outcome.ended_at, row.created_at), now()),
+        "ended_at": ended_at,
         "actions": outcome.actions,
         "egress_bytes": outcome.egress_bytes,
         "sealed_proxy": None,
+        "restrictions": sorted({*row.restrictions, *outcome.restrictions}),
+        "profile_saved": bool(save and save.whole) if row.options.saves_profile else None,
     }
     if not conn.execute(_UPDATE_IF_LIVE, {"session_id": row.id, **values}).rowcount:
+        if save:
+            discard_version(conn, save.profile, save.version.version)
         return load_session(conn, row.id)
+    if save:
+        commit_version(conn, save.profile, save.version)
     add_task(conn, FINISH_SESSION, row.id)
+    if row.options.record or outcome.downloads:
+        expect_bundle(conn, row, ended_at)
     return row.model_copy(update=values)
 
 
@@ -98,15 +121,18 @@ async def finish_session(plane: Plane, session_id: str) -> None:
 
 async def _stop(plane: Plane, row: SessionRow, reason: EndReason) -> SessionRow:
     outcome = Outcome(reason=EndReason.NODE_LOST, ended_at=now())
+    save = None
     if node := await plane.db.read(find_node, row.node_id):
         try:
             stop = Stop(reason=reason)
             reply = await plane.nodes.call(node, "POST", f"{_path(row)}/stop", stop, timeout_s=_STOP_TIMEOUT_S)
             outcome = Outcome.model_validate_json(reply)
+            if row.options.saves_profile and outcome.reason is not EndReason.OPEN_FAILED:
+                save = await fetch_save(plane, row, node, outcome)
         except CellwrightError as error:
             if not UNKNOWN_SESSION.matches(error):
                 raise
-    row = await plane.db.write(mark_closed, row, outcome)
+    row = await plane.db.write(mark_closed, row, outcome, save)
     try:
         await plane.slots.release(row.slot)
     except RedisError as error:

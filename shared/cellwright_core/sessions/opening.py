@@ -12,18 +12,22 @@ from cellwright_core.keys.auth import Caller
 from cellwright_core.nodes.records import Node
 from cellwright_core.nodes.registry import find_node
 from cellwright_core.plane import Plane
+from cellwright_core.profiles.rows import take_profile
 from cellwright_core.routing.rebuild import rebuild_routing
 from cellwright_core.routing.slots import Refusal
 from cellwright_core.sessions.acting import raise_for_failure
-from cellwright_core.sessions.closing import close_session
+from cellwright_core.sessions.closing import await_save, close_session
 from cellwright_core.sessions.rows import Purpose, SessionRow, label_digests
+from cellwright_core.sessions.seeds import Seed, first_state
 from cellwright_core.sessions.tables import is_live, session_labels, sessions
 from cellwright_core.sessions.terms import Terms, settle_terms
 from cellwright_core.store.schema import now
-from cellwright_wire.actions import Batch, Navigate, Step
-from cellwright_wire.errors import IDEMPOTENCY_CONFLICT, UNAVAILABLE, CellwrightError, UnavailableError
+from cellwright_core.webhooks.outbox import emit_session
+from cellwright_wire.actions import Batch, Navigate, NewTab, Step
+from cellwright_wire.errors import IDEMPOTENCY_CONFLICT, UNAVAILABLE, CellwrightError, ConflictError, UnavailableError
 from cellwright_wire.ids import new_id
 from cellwright_wire.nodes import Allocation, SessionSecrets, SessionSpec
+from cellwright_wire.scopes import Scope
 from cellwright_wire.sessions import CONCURRENCY_LIMIT, NO_CAPACITY, EndReason, Proxy, SessionOptions
 
 _ALLOCATE_TIMEOUT_S = 45
@@ -40,24 +44,37 @@ async def create_session(
     options: SessionOptions,
     idempotency_key: str | None = None,
     purpose: Purpose = "session",
+    seed: Seed | None = None,
 ) -> SessionRow:
     """A running session, already at `options.url` if that is set. A repeat of the key gets the same session."""
-    row, node = await _Placement(plane, caller, options, idempotency_key, purpose).run()
-    if options.url and node and row.status != "closed":
-        await _open_first_page(plane, row, node, options.url)
+    if options.profile:
+        caller.require(Scope.PROFILES_USE)
+        await await_save(plane, caller.workspace_id, options.profile.name)
+    row, node = await _Placement(plane, caller, options, idempotency_key, purpose, seed).run()
+    urls = [options.url] if options.url else seed.urls if seed else []
+    if urls and node and row.status != "closed":
+        await _open_first_pages(plane, row, node, urls)
     return row
 
 
 class _Placement:
     def __init__(
-        self, plane: Plane, caller: Caller, options: SessionOptions, idempotency_key: str | None, purpose: Purpose
+        self,
+        plane: Plane,
+        caller: Caller,
+        options: SessionOptions,
+        idempotency_key: str | None,
+        purpose: Purpose,
+        seed: Seed | None,
     ) -> None:
+        self._seed = seed
         self._purpose = purpose
         self._plane = plane
         self._caller = caller
         self._options = options
         self._key = idempotency_key
-        self._digest = plane.signer.mac("request", options.model_dump_json()) if idempotency_key else None
+        request = options.model_dump_json() + (seed.point.model_dump_json() if seed else "")
+        self._digest = plane.signer.mac("request", request) if idempotency_key else None
         self._refused: set[str] = set()
         self._last_error: CellwrightError | None = None
 
@@ -108,6 +125,9 @@ class _Placement:
             await plane.slots.release(row.slot)
             if isinstance(error, IntegrityError):
                 return None
+            # A repeat of this very request may be what holds the profile.
+            if isinstance(error, ConflictError) and not isinstance(await plane.db.read(self._earlier_or_terms), Terms):
+                return None
             raise
         return await self._allocate(row, node)
 
@@ -122,7 +142,9 @@ class _Placement:
             if not await plane.slots.confirm(row.slot):
                 await abandon(plane, row)
                 return None
-            allocation = Allocation(spec=_spec(row), secrets=await secrets_for(plane, row))
+            secrets = await secrets_for(plane, row)
+            state = await first_state(plane, row, self._seed, secrets)
+            allocation = Allocation(spec=_spec(row), secrets=secrets, state=state)
         except BaseException:
             await abandon(plane, row)
             raise
@@ -135,7 +157,7 @@ class _Placement:
             self._refused.add(node.id)
             self._last_error = error
             return None
-        if not await plane.db.write_unsynced(_mark_running, row.id):
+        if not await plane.db.write_unsynced(_mark_running, row):
             return None
         row.status = "running"
         return row, node
@@ -152,6 +174,8 @@ class _Placement:
             status="starting",
             options=terms.options.model_copy(update={"url": None, "proxy": proxy and Proxy(server=proxy.server)}),
             cdp_refusal=terms.cdp_refusal(node),
+            restrictions=self._seed.state.restrictions if self._seed else [],
+            forked_from=self._seed.point if self._seed else None,
             idempotency_key=self._key,
             request_digest=self._digest,
             created_at=(created_at := now()),
@@ -189,13 +213,13 @@ async def secrets_for(plane: Plane, row: SessionRow) -> SessionSecrets:
     return SessionSecrets(key=key.hex(), proxy=proxy)
 
 
-async def _open_first_page(plane: Plane, row: SessionRow, node: Node, url: str) -> None:
-    """A caller who is told of a failure gets no session id, so the session must not be left open."""
-    batch = Batch(actions=[Navigate(url=url)], snapshot="none")
+async def _open_first_pages(plane: Plane, row: SessionRow, node: Node, urls: list[str]) -> None:
+    """Only the last tab has to load. A caller who is told of a failure gets no id, so the session is closed."""
     try:
-        reply = await plane.nodes.call(
-            node, "POST", f"/sessions/{row.id}/actions", batch, headers={"Idempotency-Key": f"open {row.id}"}
-        )
+        for number, url in enumerate(urls):
+            batch = Batch(actions=[NewTab(url=url) if number else Navigate(url=url)], snapshot="none")
+            headers = {"Idempotency-Key": f"open {row.id} {number}"}
+            reply = await plane.nodes.call(node, "POST", f"/sessions/{row.id}/actions", batch, headers=headers)
         raise_for_failure(Step.model_validate_json(reply))
     except CellwrightError:
         await plane.db.write(_free_idempotency_key, row.id)
@@ -210,18 +234,25 @@ def _spec(row: SessionRow) -> SessionSpec:
         options=row.options,
         expires_at=row.expires_at,
         cdp_refusal=row.cdp_refusal,
+        restrictions=row.restrictions,
     )
 
 
 def _insert(conn: Connection, row: SessionRow) -> None:
+    if row.options.profile and (row.options.saves_profile or not row.forked_from):
+        profile = take_profile(conn, row.workspace_id, row.id, row.options.profile)
+        row.restrictions = sorted({*row.restrictions, *profile.restrictions})
     conn.execute(sessions.insert(), row.model_dump())
     if digests := label_digests(row.options.metadata):
         labels = [{"workspace_id": row.workspace_id, "digest": digest, "session_id": row.id} for digest in digests]
         conn.execute(session_labels.insert(), labels)
 
 
-def _mark_running(conn: Connection, session_id: str) -> bool:
-    return conn.execute(_MARK_RUNNING, {"session_id": session_id}).rowcount == 1
+def _mark_running(conn: Connection, row: SessionRow) -> bool:
+    started = conn.execute(_MARK_RUNNING, {"session_id": row.id}).rowcount == 1
+    if started:
+        emit_session(conn, "session.created", row)
+    return started
 
 
 def _delete_if_starting(conn: Connection, session_id: str) -> bool:

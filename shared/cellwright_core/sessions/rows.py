@@ -14,7 +14,7 @@ from cellwright_core.sessions.tables import is_live, session_labels, sessions
 from cellwright_core.store.paging import PageRequest, fetch_page
 from cellwright_wire.errors import NOT_FOUND, CellwrightError
 from cellwright_wire.ids import is_id
-from cellwright_wire.sessions import SESSION_CLOSED, EndReason, SessionOptions, Status
+from cellwright_wire.sessions import SESSION_CLOSED, EndReason, ForkPoint, SessionOptions, Status
 
 Purpose = Literal["session", "scrape"]
 
@@ -33,6 +33,9 @@ class SessionRow(BaseModel):
     options: SessionOptions
     sealed_proxy: bytes | None = None
     cdp_refusal: str | None = None
+    restrictions: list[str] = []
+    forked_from: ForkPoint | None = None
+    profile_saved: bool | None = None
     idempotency_key: str | None = None
     request_digest: str | None = None
     actions: int | None = None

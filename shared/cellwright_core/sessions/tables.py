@@ -1,6 +1,7 @@
 from sqlalchemy import (
     JSON,
     BigInteger,
+    Boolean,
     Column,
     ForeignKey,
     Index,
@@ -30,6 +31,9 @@ sessions = Table(
     Column("options", JSON, nullable=False),
     Column("sealed_proxy", LargeBinary),
     Column("cdp_refusal", String),
+    Column("restrictions", JSON, nullable=False, server_default="[]"),
+    Column("forked_from", JSON(none_as_null=True)),
+    Column("profile_saved", Boolean),
     Column("idempotency_key", String),
     Column("request_digest", String),
     Column("actions", Integer),

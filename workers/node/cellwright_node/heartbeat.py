@@ -60,7 +60,9 @@ class Heartbeats:
             live=[session.id for session in host.in_state(State.WAITING, State.SERVING, State.STOPPING)],
             adopted=[session.id for session in host.adopted],
             ended=[session.id for session in host.in_state(State.ENDED)],
+            spooled=host.spool.overdue(),
         )
         async with replica.post(HEARTBEAT_PATH, json=beat.model_dump(mode="json"), timeout=_TIMEOUT) as response:
             await raise_problem(response)
+            host.spool.reminded(beat.spooled)
             return Orders.model_validate_json(await response.read())

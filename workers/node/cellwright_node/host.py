@@ -3,12 +3,14 @@
 import asyncio
 import shutil
 from datetime import UTC, datetime
+from pathlib import Path
 
 import structlog
 
 from cellwright_node.cdp.connection import CdpError
 from cellwright_node.journal import Journal
 from cellwright_node.pool import BROWSER_FAILED, Pool
+from cellwright_node.recording.spool import Spool
 from cellwright_node.runtimes.base import Runtime
 from cellwright_node.session import Session, State
 from cellwright_node.settings import NodeSettings
@@ -34,6 +36,7 @@ class Host:
         """Set when the plane should hear from us before the next heartbeat is due."""
         own_ports = set(settings.closed_ports)
         self.pool = Pool(runtime, settings.binding.warm, own_ports)
+        self.spool = Spool(settings.node_dir, settings.min_free_disk_mb * 2**20)
         self._rules = AddressRules(settings.allow_egress, own_ports)
         self._folder = settings.node_dir / "sessions"
         self._alive = settings.node_dir / "alive"
@@ -45,10 +48,11 @@ class Host:
     async def start(self) -> None:
         """Takes back the sessions that an earlier process left, then starts to warm browsers."""
         self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        self._background.spawn(asyncio.to_thread(self.spool.revalidate))
         for folder in self._folder.iterdir():
             journal = Journal(folder / "journal")
             if "seat" in journal.state:
-                self.sessions[folder.name] = Session(folder, journal, self._on_end)
+                self._add(folder, journal).recorder.tape.load()
             else:
                 journal.close()
                 shutil.rmtree(folder)
@@ -88,6 +92,8 @@ class Host:
             taken = {*self._allocating, *(session.id for session in self.in_state(State.WAITING, State.SERVING))}
             if self.draining or len(taken) >= self.settings.capacity:
                 raise NODE_FULL("Every node is full. Close a session, or try again shortly.")
+            if allocation.spec.options.record or allocation.spec.options.saves_profile:
+                self.spool.require_room()
             task = self._allocating[session_id] = self._background.spawn(self._allocate(allocation))
             task.add_done_callback(lambda _: self._allocating.pop(session_id))
         if session_id in self._allocating:
@@ -98,7 +104,7 @@ class Host:
         session = self.sessions.get(session_id)
         if session and session in self.adopted:
             self._resuming.add(session_id)
-            task = self._background.spawn(self._serve(session, secrets, EndReason.BROWSER_CRASHED))
+            task = self._background.spawn(self._serve(session, secrets, None, adopted=True))
             task.add_done_callback(lambda _: self._resuming.discard(session_id))
 
     @property
@@ -121,21 +127,27 @@ class Host:
             folder.mkdir(exist_ok=True)
             journal = Journal(folder / "journal")
             journal.set("spec", spec.model_dump(mode="json"))
+            if spec.restrictions:
+                journal.set("restrictions", spec.restrictions)
             journal.set("seat", seat.record.model_dump())
         except OSError as error:
             self.pool.give_back(seat)
             log.error("journal not written", error=str(error))
             raise BROWSER_FAILED("The node cannot write to its disk.") from None
-        session = self.sessions[spec.id] = Session(folder, journal, self._on_end)
+        session = self._add(folder, journal)
         session.sit(seat)
-        await self._serve(session, allocation.secrets, EndReason.OPEN_FAILED)
+        await self._serve(session, allocation.secrets, allocation.state, adopted=False)
 
-    async def _serve(self, session: Session, secrets: SessionSecrets, on_failure: EndReason) -> None:
+    def _add(self, folder: Path, journal: Journal) -> Session:
+        self.sessions[folder.name] = Session(folder, journal, self.settings.recording_max_mb * 2**20, self._on_end)
+        return self.sessions[folder.name]
+
+    async def _serve(self, session: Session, secrets: SessionSecrets, state: str | None, *, adopted: bool) -> None:
         try:
             async with asyncio.timeout(_ASSIGN_TIMEOUT_S):
-                await session.serve(secrets, self._rules)
+                await session.serve(secrets, self._rules, state, adopted=adopted)
         except Exception as error:
-            await session.stop(on_failure)
+            await session.stop(EndReason.BROWSER_CRASHED if adopted else EndReason.OPEN_FAILED)
             if isinstance(error, CdpError | OSError):
                 raise BROWSER_FAILED(f"The browser did not take the session's settings: {error!r}") from None
             raise
@@ -143,11 +155,12 @@ class Host:
     async def _release(self, session_id: str) -> None:
         if session := self.sessions.get(session_id):
             await session.stop(EndReason.NODE_LOST)
-            await session.release()
+            await session.release(self.spool)
             del self.sessions[session_id]
 
     def _on_end(self, session: Session) -> None:
-        self.pool.give_back(session.seat)
+        assert session.outcome
+        session.recorder.finish(session.outcome).add_done_callback(lambda _: self.pool.give_back(session.seat))
         if not session.stop_was_asked:
             self.news.set()
 

@@ -16,7 +16,12 @@ from cellwright_node.egress.gate import Gate
 from cellwright_node.events import Events
 from cellwright_node.journal import Journal
 from cellwright_node.page.engine import Assignment
+from cellwright_node.recording.bundling import Contents
+from cellwright_node.recording.recorder import Recorder
+from cellwright_node.recording.screencast import Screencast
+from cellwright_node.recording.spool import Spool
 from cellwright_node.steps import Steps
+from cellwright_wire.actions import File
 from cellwright_wire.addresses import AddressRules
 from cellwright_wire.nodes import Outcome, SessionSecrets, SessionSpec
 from cellwright_wire.policy import DEFAULT_IDLE_TIMEOUT_S
@@ -36,8 +41,11 @@ class State(Enum):
 class Session:
     seat: Seat
     steps: Steps
+    screencast: Screencast
 
-    def __init__(self, folder: Path, journal: Journal, on_end: Callable[["Session"], None]) -> None:
+    def __init__(
+        self, folder: Path, journal: Journal, max_recording_bytes: int, on_end: Callable[["Session"], None]
+    ) -> None:
         self.folder = folder
         self.journal = journal
         self.spec = SessionSpec.model_validate(journal.state["spec"])
@@ -48,6 +56,7 @@ class Session:
         self.ended = asyncio.Event()
         self.events = Events()
         self.cdp_clients = 0
+        self.recorder = Recorder(folder, journal, self.spec, max_recording_bytes, lambda: self.cdp_clients > 0)
         self.stop_was_asked = False
         """Whether the plane asked for the end, and so needs no heartbeat to learn of it."""
         self._on_end = on_end
@@ -60,11 +69,22 @@ class Session:
         self.seat = seat
         seat.on_lost = lambda: self.stop(EndReason.BROWSER_CRASHED)
 
-    async def serve(self, secrets: SessionSecrets, rules: AddressRules) -> None:
-        """Applies the session's settings to its browser, and opens its way out."""
+    @property
+    def downloads(self) -> list[tuple[File, Path]]:
+        """Those that are complete, each with where its bytes are."""
+        files = map(File.model_validate, self.journal.state.get("files", ()))
+        return [(f, self.folder / "files" / f.id) for f in files if (f.kind, f.status) == ("download", "complete")]
+
+    async def serve(
+        self, secrets: SessionSecrets, rules: AddressRules, state: str | None = None, *, adopted: bool = False
+    ) -> None:
+        """Applies the session's settings and its first `state` to its browser, and opens its way out."""
         options, key = self.spec.options, bytes.fromhex(secrets.key)
         gate = Gate(rules, options.policy, secrets.proxy, self.journal.state.get("egress_bytes", 0))
         await self.seat.engine.assign(Assignment(options, gate, self.events, self.journal, self.folder))
+        self.screencast = Screencast(self.seat.engine.tabs)
+        if self.state is State.WAITING:
+            await self.recorder.start(self.seat, self.events, self.screencast, key, state, adopted=adopted)
         if self.state is State.WAITING:
             self.steps = Steps(self.seat.engine, self.journal, self.events, options.policy, key)
             self._gate = gate
@@ -90,6 +110,8 @@ class Session:
         """Keeps the counters in the journal, and ends the session if its time is up."""
         if self.state not in (State.WAITING, State.SERVING):
             return
+        if self.state is State.WAITING and self.spec.options.saves_profile:
+            return  # Without its key it could not save. The plane either sends that, or has it killed.
         if self._gate:
             self.journal.set("egress_bytes", self._gate.used_bytes)
         idle_s = 0 if self._callers or self.state is State.WAITING else time.monotonic() - self._active_at
@@ -105,12 +127,15 @@ class Session:
             self.state = State.ENDED if self.outcome else State.STOPPING
         return asyncio.shield(self._stopping)
 
-    def record_outcome(self, reason: EndReason, ended_at: datetime) -> Outcome:
+    def record_outcome(self, reason: EndReason, ended_at: datetime, *, state_is_final: bool = False) -> Outcome:
         self.outcome = Outcome(
             reason=reason,
             ended_at=ended_at,
             actions=self.journal.state.get("seq", 0),
             egress_bytes=self._gate.used_bytes if self._gate else self.journal.state.get("egress_bytes", 0),
+            downloads=len(self.downloads),
+            restrictions=self.journal.state.get("restrictions", []),
+            state_is_final=state_is_final,
         )
         self.state = State.ENDED
         try:
@@ -119,9 +144,15 @@ class Session:
             log.error("outcome not journalled", session=self.id, error=str(error))
         return self.outcome
 
-    async def release(self) -> None:
-        """Gives up all that the node keeps of an ended session."""
+    async def release(self, spool: Spool) -> None:
+        """Puts an ended session's recording and downloads in the spool, and gives up the rest."""
+        assert self.outcome
+        await asyncio.wait([self.recorder.finish(self.outcome)])
+        if self.spec.options.record or self.downloads:
+            contents = Contents(self.spec, self.outcome, self.recorder.tape, self.downloads)
+            await asyncio.to_thread(spool.publish, contents, self.folder)
         self.journal.close()
+        (self.folder / "journal").unlink(missing_ok=True)  # A folder that is partly removed must not be adopted.
         await asyncio.to_thread(shutil.rmtree, self.folder)
 
     async def _stop(self, reason: EndReason, *, was_serving: bool) -> Outcome:
@@ -132,7 +163,8 @@ class Session:
         self.seat.proxy.shut()
         if was_serving:
             await self.steps.close()
-        outcome = self.record_outcome(reason, ended_at)
+        final = was_serving and self.spec.options.saves_profile and await self.recorder.save_last_state()
+        outcome = self.record_outcome(reason, ended_at, state_is_final=final)
         log.info("session ended", session=self.id, reason=reason)
         self._on_end(self)
         return outcome

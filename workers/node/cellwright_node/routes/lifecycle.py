@@ -5,6 +5,7 @@ from aiohttp import web
 from cellwright_node.routes.context import HEARTBEATS, HOST, session_of
 from cellwright_node.session import State
 from cellwright_wire.nodes import Allocation, NodeHealth, SessionState, Stop
+from cellwright_wire.sessions import NODE_UNAVAILABLE, EndReason
 from cellwright_wire.transport import json_reply, read_body
 
 routes = web.RouteTableDef()
@@ -31,17 +32,23 @@ async def allocate(request: web.Request) -> web.Response:
 
 @routes.get("/sessions/{id}")
 async def state(request: web.Request) -> web.Response:
-    return json_reply(SessionState(outcome=session_of(request).outcome))
+    session = session_of(request)
+    if session.state is State.STOPPING:  # It may be saving a profile, which its next session has to see.
+        await session.stop(EndReason.CLOSED)
+    return json_reply(SessionState(outcome=session.outcome))
 
 
 @routes.post("/sessions/{id}/stop")
 async def stop(request: web.Request) -> web.Response:
     session, order = session_of(request), await read_body(request, Stop)
+    if session.state is State.WAITING and session.spec.options.saves_profile:
+        raise NODE_UNAVAILABLE("The node has just restarted, and needs this session's key to save its profile.")
     session.stop_was_asked = True
     return json_reply(await session.stop(order.reason))
 
 
 @routes.delete("/sessions/{id}")
 async def release(request: web.Request) -> web.Response:
-    await request.app[HOST].release(request.match_info["id"])
+    """It does not wait, since a large bundle takes a while to pack. A failure is put right by the next heartbeat."""
+    request.app[HOST].release(request.match_info["id"])
     return web.Response(status=204)

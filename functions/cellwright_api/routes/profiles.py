@@ -1,0 +1,64 @@
+from typing import Annotated, cast
+
+from litestar import MediaType, Response, Router, delete, get, put
+from litestar.params import FromPath, QueryParameter
+from pydantic import TypeAdapter, ValidationError
+
+from cellwright_api.access import AnyRequest, TheCaller, ThePage, ThePlane, needs
+from cellwright_core.profiles import rows, service
+from cellwright_wire.base import Listing, Name
+from cellwright_wire.errors import INVALID_REQUEST
+from cellwright_wire.profiles import Profile, StorageState
+from cellwright_wire.scopes import Scope
+from cellwright_wire.states import MAX_STATE_BYTES
+
+
+def _name(profile: str) -> str:
+    try:
+        return TypeAdapter(Name).validate_python(profile)
+    except ValidationError:
+        raise INVALID_REQUEST("A profile's name is one line of 1 to 200 characters.") from None
+
+
+@get(opt=needs(Scope.PROFILES_USE))
+async def list_profiles(plane: ThePlane, caller: TheCaller, page: ThePage) -> Listing[Profile]:
+    return await plane.db.read(rows.list_profiles, caller.workspace_id, page)
+
+
+@get("/{profile:str}", opt=needs(Scope.PROFILES_USE))
+async def get_profile(plane: ThePlane, caller: TheCaller, profile: FromPath[str]) -> Profile:
+    """By its name or its id."""
+    return (await plane.db.read(rows.get_profile, caller.workspace_id, _name(profile))).describe()
+
+
+@delete("/{profile:str}", opt=needs(Scope.PROFILES_USE))
+async def delete_profile(plane: ThePlane, caller: TheCaller, profile: FromPath[str]) -> None:
+    await service.delete_profile(plane, caller, _name(profile))
+
+
+@put("/{profile:str}/storage_state", opt=needs(Scope.PROFILES_USE), request_max_body_size=MAX_STATE_BYTES // 2)
+async def import_profile(
+    request: AnyRequest,
+    plane: ThePlane,
+    caller: TheCaller,
+    profile: FromPath[str],
+    merge: Annotated[bool, QueryParameter(description="Keep the cookies and origins that the file lacks.")] = False,
+) -> Profile:
+    """Makes or replaces the profile. The body is a Playwright `storage_state` file, as the export gives."""
+    return await service.import_state(plane, caller, _name(profile), await request.body(), merge=merge)
+
+
+@get("/{profile:str}/storage_state", opt=needs(Scope.PROFILES_EXPORT))
+async def export_profile(plane: ThePlane, caller: TheCaller, profile: FromPath[str]) -> StorageState:
+    """The profile's logins, unsealed, as a Playwright `storage_state` file."""
+    file = await service.export_state(plane, caller, _name(profile))
+    return cast(StorageState, Response(file, media_type=MediaType.JSON, headers={"Cache-Control": "no-store"}))
+
+
+ROUTES = [
+    Router(
+        "/v1/profiles",
+        route_handlers=[list_profiles, get_profile, delete_profile, import_profile, export_profile],
+        tags=["profiles"],
+    )
+]

@@ -1,0 +1,100 @@
+"""Periodic work: retention, and squaring spools, objects and the index with each other."""
+
+from collections.abc import Awaitable, Callable
+from datetime import timedelta
+
+import structlog
+from sqlalchemy import Connection, select
+
+from cellwright_core.billing.limits import limits_of
+from cellwright_core.nodes.registry import known_nodes
+from cellwright_core.plane import Plane
+from cellwright_core.profiles.rows import profile_keys
+from cellwright_core.recordings.rows import RecordingRow, claim_bundles, delete_recording
+from cellwright_core.recordings.tables import recordings
+from cellwright_core.recordings.untrusted import ask_node
+from cellwright_core.store.schema import now
+from cellwright_core.workspaces.service import get_workspace
+from cellwright_core.workspaces.tables import workspaces
+from cellwright_wire.background import log_failure
+from cellwright_wire.bundles import SpoolListing
+
+log = structlog.get_logger()
+
+ORPHAN_GRACE = timedelta(hours=24)
+"""An object is written before its row, so a young one with no row may yet get one."""
+_BATCH = 200
+
+
+async def reconcile_spools(plane: Plane) -> None:
+    for node, _ in await plane.db.read(known_nodes):
+        try:
+            listing = SpoolListing.model_validate_json(await ask_node(plane, node, "GET", "/spool", max_bytes=2**17))
+        except Exception as error:
+            log_failure(f"listing the spool of {node.id}", error)
+            continue
+        if listing.session_ids:
+            await plane.db.write(claim_bundles, node.id, listing.session_ids)
+
+
+async def apply_retention(plane: Plane) -> None:
+    await _in_each_workspace(plane, expire_recordings)
+
+
+async def reconcile_objects(plane: Plane) -> None:
+    """Only below known workspaces, so that a wrong or emptied database deletes nothing."""
+    await _in_each_workspace(plane, reconcile_workspace)
+
+
+async def expire_recordings(plane: Plane, workspace_id: str) -> None:
+    while expired := await plane.db.read(_expired, workspace_id):
+        for session_id in expired:
+            await plane.db.write(delete_recording, session_id)
+
+
+async def reconcile_workspace(plane: Plane, workspace_id: str) -> None:
+    # The listing comes first: whatever it shows that has a row by now is spared.
+    listed = {found.key: found for found in await plane.storage.objects(f"{workspace_id}/")}
+    rows = await plane.db.read(_kept, workspace_id)
+    wanted = await plane.db.read(profile_keys, workspace_id)
+    for row in rows:
+        wanted |= {row.archive_key, row.private_key, row.video_key}
+        if row.ready and row.status != "pending":
+            # A listing that lacks an object proves nothing, so each is asked for by name.
+            sizes = {key: listed[key].size if key in listed else await plane.storage.size(key) for key in row.objects}
+            if (status := "stored" if sizes == row.objects else "lost") != row.status:
+                log.warning("a recording's objects went or came back", session=row.session_id, status=status)
+                await plane.db.write(_change_status, row, status)
+    for key, found in listed.items():
+        if key not in wanted and found.written_at < now() - ORPHAN_GRACE:
+            log.info("removing an object that nothing refers to", key=key)
+            await plane.storage.delete(key)
+
+
+async def _in_each_workspace(plane: Plane, work: Callable[[Plane, str], Awaitable[None]]) -> None:
+    for workspace_id in await plane.db.read(lambda conn: conn.scalars(select(workspaces.c.id)).all()):
+        try:
+            await work(plane, workspace_id)
+        except Exception as error:
+            log_failure(f"{work.__name__} for {workspace_id}", error)
+
+
+def _expired(conn: Connection, workspace_id: str) -> list[str]:
+    days = limits_of(conn, get_workspace(conn, workspace_id)).retention_days
+    query = select(recordings.c.session_id).where(
+        recordings.c.workspace_id == workspace_id,
+        recordings.c.status.in_(["pending", "stored", "lost"]),
+        recordings.c.ended_at < now() - timedelta(days=days),
+    )
+    return list(conn.scalars(query.limit(_BATCH)))
+
+
+def _kept(conn: Connection, workspace_id: str) -> list[RecordingRow]:
+    kept = recordings.c.status.in_(["pending", "stored", "lost"])
+    rows = conn.execute(select(recordings).where(recordings.c.workspace_id == workspace_id, kept)).mappings()
+    return [RecordingRow.model_validate(row) for row in rows]
+
+
+def _change_status(conn: Connection, row: RecordingRow, status: str) -> None:
+    unchanged = (recordings.c.session_id == row.session_id) & (recordings.c.status == row.status)
+    conn.execute(recordings.update().where(unchanged).values(status=status))

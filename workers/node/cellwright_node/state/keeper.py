@@ -1,0 +1,153 @@
+"""Keeps a session's state after each step, and at its end, sealed with its key."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+
+from cellwright_node.browser import Seat
+from cellwright_node.cdp.connection import CdpError
+from cellwright_node.journal import Journal
+from cellwright_node.recording.pack import Pack
+from cellwright_node.state.tracker import StateTracker
+from cellwright_wire.background import Background
+from cellwright_wire.errors import CellwrightError
+from cellwright_wire.states import LATEST, BrowserState, OriginState, StateManifest, seal_state, unseal_state
+
+_CHECKPOINT_S = 2
+_CAPTURE_S = 10
+_FINAL_CAPTURE_S = 20
+
+
+class StateKeeper:
+    def __init__(
+        self,
+        seat: Seat,
+        journal: Journal,
+        pack: Pack,
+        key: bytes,
+        *,
+        max_bytes: int,
+        has_clients: Callable[[], bool],
+        on_drop: Callable[[str], object],
+    ) -> None:
+        self._tracker = StateTracker(seat, journal, self.note_change, on_drop)
+        self._pack = pack
+        self._key = key
+        self._max_bytes = max_bytes
+        self._has_clients = has_clients
+        self._on_drop = on_drop
+        self._capturing = asyncio.Lock()
+        self._writing = asyncio.Lock()
+        self._captured: asyncio.Task[BrowserState | None] | None = None
+        self._kept: set[asyncio.Task[bool]] = set()
+        self._checkpoint: asyncio.TimerHandle | None = None
+        self._last: tuple[BrowserState, str] | None = None
+        self._parts: dict[str, tuple[OriginState, str]] = {}
+        self._closed = False
+        self._background = Background()
+
+    async def start(self, state: BrowserState | None, *, adopted: bool) -> None:
+        if adopted:
+            state = await asyncio.to_thread(self._load)
+        await self._tracker.start(state, adopted=adopted)
+
+    def note_change(self) -> None:
+        """A page that a CDP client drives has no steps, so its state is kept a while after it changes."""
+        if self._checkpoint is None and not self._closed:
+            self._checkpoint = asyncio.get_running_loop().call_later(_CHECKPOINT_S, self._take_checkpoint)
+
+    def keep_step(self, seq: int) -> None:
+        self._keep(str(seq), helpers=not self._has_clients())
+
+    async def until_captured(self) -> None:
+        """The next action waits for this, or the last step's state could hold that action's work."""
+        if self._captured and not self._captured.done():
+            await asyncio.wait([self._captured])
+
+    async def until_kept(self) -> None:
+        if self._kept:
+            await asyncio.wait(self._kept)
+
+    async def keep_now(self, *, final: bool = False) -> bool:
+        """Whether the latest state is now the browser's own."""
+        return await asyncio.shield(self._keep(None, helpers=True, final=final))
+
+    async def close(self) -> None:
+        self._closed = True
+        if self._checkpoint:
+            self._checkpoint.cancel()
+        await self.until_kept()
+        await self._tracker.close()
+
+    def _take_checkpoint(self) -> None:
+        self._checkpoint = None
+        if not self._kept:
+            self._keep(None, helpers=False)
+
+    def _keep(self, step: str | None, *, helpers: bool, final: bool = False) -> asyncio.Task[bool]:
+        async def capture() -> BrowserState | None:
+            async with self._capturing:
+                with suppress(CdpError, TimeoutError):
+                    async with asyncio.timeout(_FINAL_CAPTURE_S if final else _CAPTURE_S):
+                        return await self._tracker.capture(helpers=helpers)
+            return None
+
+        async def keep(captured: asyncio.Task[BrowserState | None]) -> bool:
+            state = await captured
+            if step and not (state and state.whole):
+                self._on_drop("a part of a step's state that the page did not give")
+            if state is None:
+                return False
+            async with self._writing:
+                try:
+                    await self._write(state, step, final=final)
+                except (OSError, CellwrightError):
+                    self._on_drop("step states")
+                    return False
+            return True
+
+        if self._checkpoint:
+            self._checkpoint.cancel()
+            self._checkpoint = None
+        captured = self._background.spawn(capture())
+        if step:
+            self._captured = captured
+        task = self._background.spawn(keep(captured))
+        self._kept.add(task)
+        task.add_done_callback(self._kept.discard)
+        return task
+
+    async def _write(self, state: BrowserState, step: str | None, *, final: bool) -> None:
+        if self._last is None or self._last[0] != state:
+            # The last state may pass the limit, since a profile is saved from it.
+            if self._pack.size > self._max_bytes and not final:
+                raise OSError("the limit for states is reached")
+            self._last = (state, await asyncio.to_thread(self._seal, state))
+        if step:
+            self._pack.alias(step, self._last[1])
+
+    def _seal(self, state: BrowserState) -> str:
+        parts = {}
+        for origin, stored in state.origins.items():
+            if origin not in self._parts or self._parts[origin][0] != stored:
+                self._parts[origin] = (stored, self._add(seal_state(self._key, stored)))
+            parts[origin] = self._parts[origin]
+        self._parts = parts
+        names = {origin: name for origin, (_, name) in parts.items()}
+        name = self._add(seal_state(self._key, StateManifest(**state.model_dump(exclude={"origins"}), parts=names)))
+        self._pack.alias(LATEST, name)
+        return name
+
+    def _add(self, sealed: bytes) -> str:
+        name = f"part-{len(self._pack.spans)}"
+        self._pack.add(name, sealed)
+        return name
+
+    def _load(self) -> BrowserState | None:
+        if (sealed := self._pack.read(LATEST)) is None:
+            return None
+        manifest = unseal_state(self._key, StateManifest, sealed)
+        for origin, name in manifest.parts.items():
+            self._parts[origin] = (unseal_state(self._key, OriginState, self._pack.read(name) or b""), name)
+        origins = {origin: stored for origin, (stored, _) in self._parts.items()}
+        return BrowserState(**manifest.model_dump(exclude={"parts"}), origins=origins)
