@@ -14,11 +14,13 @@ from litestar.plugins.pydantic import PydanticPlugin
 
 from cellwright_api import routes
 from cellwright_api.access import DEPENDENCIES
+from cellwright_api.idempotency import idempotent_posts
 from cellwright_api.problems import MAX_BODY_BYTES, problem_response
 from cellwright_api.settings import ApiSettings
 from cellwright_core.keys.watch import KeyWatch
 from cellwright_core.nodes.losses import LossWatch
 from cellwright_core.plane import open_plane
+from cellwright_wire.accounts import SESSION_COOKIE
 from cellwright_wire.logs import configure_logs
 
 
@@ -40,6 +42,7 @@ def create_app(settings: ApiSettings | None = None) -> Litestar:
         exception_handlers={Exception: problem_response},
         lifespan=[lifespan],
         logging_config=None,
+        middleware=[idempotent_posts],
         plugins=[PydanticPlugin(prefer_alias=True)],
         request_max_body_size=MAX_BODY_BYTES,
         openapi_config=OpenAPIConfig(
@@ -47,8 +50,13 @@ def create_app(settings: ApiSettings | None = None) -> Litestar:
             version=version("cellwright"),
             path="/openapi.json",
             render_plugins=[JsonRenderPlugin(path="/", media_type=MediaType.JSON)],
-            components=Components(security_schemes={"key": SecurityScheme(type="http", scheme="bearer")}),
-            security=[{"key": []}],
+            components=Components(
+                security_schemes={
+                    "key": SecurityScheme(type="http", scheme="bearer"),
+                    "web_session": SecurityScheme(type="apiKey", name=SESSION_COOKIE, security_scheme_in="cookie"),
+                }
+            ),
+            security=[{"key": []}, {"web_session": []}],
             use_handler_docstrings=True,
         ),
     )

@@ -15,6 +15,11 @@ class AuditQuery(Period):
     q: Name | None = Field(None, description="Words that must all be somewhere in the entry, in any letter case.")
 
 
+class AuditPageQuery(AuditQuery):
+    cursor: str | None = None
+    limit: int = Field(50, ge=1, le=1000)
+
+
 class AuditEntry(Reply):
     id: str
     at: datetime

@@ -14,6 +14,7 @@ class KeyOptions(Request):
     scopes: list[Scope] = Field(sorted(AGENT_SCOPES), min_length=1, max_length=100)
     policy: Policy = Field(default_factory=Policy)
     expires_at: AwareDatetime | None = None
+    max_requests_per_s: int | None = Field(None, ge=1, le=1_000_000, description="Only lowers the server's limit.")
 
 
 class ApiKey(Reply):
@@ -21,6 +22,8 @@ class ApiKey(Reply):
     name: str
     scopes: list[str]
     policy: Policy
+    max_requests_per_s: int | None = None
+    made_by: str | None = Field(None, description="The id of a key or of a person. Empty if the operator made it.")
     created_at: datetime
     expires_at: datetime | None
     revoked_at: datetime | None = None

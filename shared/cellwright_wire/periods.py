@@ -2,34 +2,45 @@
 
 import re
 from datetime import UTC, datetime, timedelta
-from typing import Any, Self
+from typing import Annotated, Self
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from cellwright_wire.base import Request
 
-_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_DATE = re.compile(r"[\d-]+")
 # An offset's plus sign arrives as a space unless the caller encoded it.
 _LOST_PLUS = re.compile(r"(:\d\d(?:\.\d+)?) (\d\d:?\d\d)$")
 
 
-class Period(Request):
-    start: datetime | None = Field(None, alias="from", description="A date or a time, in UTC unless it says otherwise.")
-    end: datetime | None = Field(None, alias="to", description="A date, which is included, or a time, which is not.")
+def _parse(text: str) -> datetime:
+    moment = datetime.fromisoformat(text)
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
 
-    @field_validator("start", "end", mode="plain", json_schema_input_type=str | None)
-    @classmethod
-    def _parse(cls, value: Any, info: ValidationInfo) -> datetime | None:
-        if value is None:
-            return None
-        text = str(value).strip().upper()
-        try:
-            moment = datetime.fromisoformat(_LOST_PLUS.sub(r"\1+\2", text))
-            if info.field_name == "end" and _DATE.fullmatch(text):
-                moment += timedelta(days=1)
-            return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-        except (ValueError, OverflowError):
-            raise ValueError("not a date such as 2027-01-31, or a time such as 2027-01-31T09:30:00Z") from None
+
+def _tidy(given: str) -> str:
+    text = _LOST_PLUS.sub(r"\1+\2", given.strip().upper())
+    try:
+        _parse(text) + timedelta(days=1)
+    except (ValueError, OverflowError):
+        raise ValueError("not a date such as 2027-01-31, or a time such as 2027-01-31T09:30:00Z") from None
+    return text
+
+
+Bound = Annotated[str, AfterValidator(_tidy)]
+
+
+class Period(Request):
+    from_: Bound | None = Field(None, alias="from", description="A date or a time, in UTC unless it says otherwise.")
+    to: Bound | None = Field(None, description="A date, which is included, or a time, which is not.")
+
+    @property
+    def start(self) -> datetime | None:
+        return _parse(self.from_) if self.from_ else None
+
+    @property
+    def end(self) -> datetime | None:
+        return _parse(self.to) + timedelta(days=bool(_DATE.fullmatch(self.to))) if self.to else None
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:

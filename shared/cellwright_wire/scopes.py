@@ -1,6 +1,7 @@
-"""What a key may do."""
+"""What a key or a role may do."""
 
 from enum import StrEnum
+from typing import Literal
 
 
 class Scope(StrEnum):
@@ -15,6 +16,7 @@ class Scope(StrEnum):
     APPROVALS_DECIDE = "approvals:decide"
     ROUTINES_WRITE = "routines:write"
     USAGE_READ = "usage:read"
+    TEAM_READ = "team:read"
     AUDIT_READ = "audit:read"
     WEBHOOKS_MANAGE = "webhooks:manage"
     KEYS_MANAGE = "keys:manage"
@@ -34,3 +36,11 @@ AGENT_SCOPES = frozenset(
         Scope.USAGE_READ,
     }
 )
+
+Role = Literal["owner", "admin", "member", "viewer"]
+ROLE_SCOPES: dict[Role, frozenset[Scope]] = {
+    "owner": ALL_SCOPES,
+    "admin": ALL_SCOPES - {Scope.BILLING_MANAGE},
+    "member": AGENT_SCOPES | {Scope.SESSIONS_CONTROL, Scope.APPROVALS_DECIDE, Scope.KEYS_MANAGE, Scope.TEAM_READ},
+    "viewer": frozenset({Scope.SESSIONS_READ, Scope.USAGE_READ, Scope.TEAM_READ}),
+}

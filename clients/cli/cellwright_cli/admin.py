@@ -1,23 +1,41 @@
 """`cellwright admin`: what the operator does directly on the stores, with no API key."""
 
 import json as jsonlib
+import os
 from pathlib import Path
 
+import uvloop
 from cyclopts import App
 from pydantic import SecretStr, TypeAdapter
 from sqlalchemy import Connection
 
 from cellwright_cli.embedded.first_run import ADMIN_KEY, AGENT_KEY
+from cellwright_cli.embedded.home import Home
+from cellwright_cli.failure import CommandError
 from cellwright_cli.operator import on_plane
+from cellwright_core.accounts import operators
+from cellwright_core.accounts.links import link_url
+from cellwright_core.audit.service import the_operator
+from cellwright_core.billing.catalog import set_up_catalog
+from cellwright_core.billing.service import grant_plan
+from cellwright_core.billing.stripe_client import with_stripe
 from cellwright_core.keys.service import issue_key
 from cellwright_core.nodes.records import issue_node_credential
+from cellwright_core.plane import Plane
 from cellwright_core.settings import EnvSettings
+from cellwright_core.teams.invitations import add_invitation
 from cellwright_core.workspaces import service as workspaces
+from cellwright_wire.accounts import EmailRequest
 from cellwright_wire.base import Name
+from cellwright_wire.billing import PlanChoice
 from cellwright_wire.nodes import Mode, NodeBinding
+from cellwright_wire.scopes import Role
+from cellwright_wire.teams import InvitationOptions
 from cellwright_wire.tokens import Signer
 
-app = App(help="The operator's commands. They use --data-dir, or else the plane's CELLWRIGHT_* variables.")
+app = App(
+    name="admin", help="The operator's commands. They use --data-dir, or else the plane's CELLWRIGHT_* variables."
+)
 
 
 class SigningSettings(EnvSettings):
@@ -44,6 +62,59 @@ def create_workspace(
 
     made = on_plane(data_dir, lambda plane: plane.db.write(create))
     print(jsonlib.dumps(made) if json else "\n".join(f"{label:10} {value}" for label, value in made.items()))
+
+
+@app.command
+def invite(email: str, *, workspace: str, role: Role = "owner", data_dir: Path | None = None) -> None:
+    """Print a link that lets someone join a workspace, as its first owner for example.
+
+    Parameters
+    ----------
+    workspace
+        Its id, as create-workspace printed it.
+    """
+    options = InvitationOptions(email=email, role=role)
+
+    async def work(plane: Plane) -> str:
+        return link_url(plane, await plane.db.write(add_invitation, the_operator(workspace), options, mail=False))
+
+    _link_to_running_stack(data_dir)
+    print(on_plane(data_dir, work))
+
+
+@app.command
+def sign_in_link(email: str = operators.LOCAL_OWNER, *, data_dir: Path | None = None) -> None:
+    """Print a link that signs in to an account once. By default, to the account that `up` made."""
+    email = EmailRequest(email=email).email
+
+    async def work(plane: Plane) -> str:
+        return link_url(plane, await plane.db.write(operators.sign_in_link, email))
+
+    _link_to_running_stack(data_dir)
+    print(on_plane(data_dir, work))
+
+
+@app.command
+def set_operator(email: str, *, off: bool = False, data_dir: Path | None = None) -> None:
+    """Let an account see the fleet, and make workspaces that may use self-mode nodes."""
+    email = EmailRequest(email=email).email
+    on_plane(data_dir, lambda plane: plane.db.write(operators.set_operator, email, operator=not off))
+    print(f"{email} is {'not ' * off}an operator.")
+
+
+@app.command
+def set_plan(workspace: str, plan: str, *, data_dir: Path | None = None) -> None:
+    """Put a workspace on one of CELLWRIGHT_PLANS for free. A plan that it pays for still wins."""
+    plan = PlanChoice(plan=plan).plan
+    on_plane(data_dir, lambda plane: plane.db.write(grant_plan, workspace, plan))
+    print(f"{workspace} is on the {plan} plan.")
+
+
+@app.command
+def stripe_setup() -> None:
+    """Create the products, prices, meter and billing portal of CELLWRIGHT_PLANS in Stripe. Safe to repeat."""
+    made = uvloop.run(with_stripe(set_up_catalog))
+    print(f"Created {', '.join(made)}." if made else "Stripe's prices are up to date.")
 
 
 @app.command
@@ -83,3 +154,12 @@ def rotate_root_key(*, data_dir: Path | None = None) -> None:
     """Make a new root key, and wrap every workspace's data key with it. Nothing has to stop."""
     version, count = on_plane(data_dir, lambda plane: plane.secrets.rotate_root_key())
     print(f"Root key {version} now wraps {count} data keys.")
+
+
+def _link_to_running_stack(data_dir: Path | None) -> None:
+    """`up` chooses its port as it starts, so links take their origin from what it noted."""
+    if data_dir is not None or "CELLWRIGHT_SECRET" not in os.environ:
+        running = Home(data_dir).folder / "up.json"
+        if not running.exists():
+            raise CommandError("Cellwright is not running from this data folder. Start it with `cellwright up`.")
+        os.environ["CELLWRIGHT_SELF_URL"] = jsonlib.loads(running.read_text())["url"]

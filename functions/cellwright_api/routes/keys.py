@@ -16,13 +16,14 @@ async def create_key(plane: ThePlane, caller: TheCaller, data: JSONBody[KeyOptio
 
 @get()
 async def list_keys(plane: ThePlane, caller: TheCaller, page: ThePage) -> Listing[ApiKey]:
-    return await plane.db.read(service.list_keys, caller.workspace_id, page)
+    """Those that the caller made, or with workspace:manage all of them."""
+    return await plane.db.read(service.list_keys, caller, page)
 
 
 @delete("/{key_id:str}", status_code=200)
 async def revoke_key(plane: ThePlane, caller: TheCaller, key_id: FromPath[str]) -> ApiKey:
-    """Revokes a key at once, along with its tickets and open sockets."""
-    return await service.revoke_key(plane, caller.workspace_id, key_id)
+    """Revokes a key at once, along with its tickets, its open sockets and every key made from it."""
+    return await service.change_keys(plane, service.revoke_key, caller, key_id)
 
 
 ROUTES = [

@@ -26,6 +26,10 @@ class Actor:
     name: str = "Cellwright"
 
 
+def the_operator(workspace_id: str) -> Actor:
+    return Actor(workspace_id, "operator", "The operator")
+
+
 def record(
     conn: Connection,
     who: Caller | Actor,

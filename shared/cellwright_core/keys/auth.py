@@ -3,20 +3,26 @@
 import hashlib
 import re
 from datetime import datetime
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Connection, select
 
 from cellwright_core.keys.tables import keys
 from cellwright_core.plane import Plane
+from cellwright_core.routing.directory import Entry
+from cellwright_core.settings import EnvSettings
 from cellwright_core.store.schema import now
-from cellwright_wire.errors import FORBIDDEN, UNAUTHORIZED
+from cellwright_wire.errors import FORBIDDEN, RATE_LIMITED, UNAUTHORIZED
 from cellwright_wire.scopes import Scope
 from cellwright_wire.tokens import same_secret
 
 _TOKEN = re.compile(r"cw_([0-9a-f]{32})_[0-9a-f]{48}")
 _NOT_VALID = "This API key is not valid. Check that it was copied whole, and that it belongs to this server."
+
+
+class KeySettings(EnvSettings):
+    max_requests_per_s: int = Field(20_000, ge=1, description="For each key, over all replicas.")
 
 
 class Caller(BaseModel):
@@ -51,6 +57,8 @@ class Caller(BaseModel):
 
     def require(self, scope: Scope) -> None:
         if scope not in self.scopes:
+            if self.web_session_id:
+                raise FORBIDDEN(f"Your role in this workspace lacks the {scope} scope. Ask one of its owners.")
             raise FORBIDDEN(f"This key lacks the {scope} scope. Use one that has it.")
 
     def require_in_force(self) -> None:
@@ -71,13 +79,23 @@ def key_id_of(token: str) -> str:
     return f"key_{match[1]}"
 
 
-async def authenticate(plane: Plane, token: str, cached: bytes | None = None) -> Caller:
-    """`cached` is the key's record, if the caller has looked it up along with a route."""
-    caller = await load_caller(plane, key_id_of(token), cached)
-    if not same_secret(digest_of(token), caller.digest):
+async def authenticate(plane: Plane, token: str) -> Caller:
+    caller, _ = await authenticate_for(plane, token, "")
+    return caller
+
+
+async def authenticate_for(plane: Plane, token: str, session_id: str) -> tuple[Caller, Entry]:
+    """Also finds a session's route, in the same trip to Redis."""
+    key_id, digest = key_id_of(token), digest_of(token)
+    entry = await plane.directory.look_up(key_id, session_id, digest)
+    caller = await load_caller(plane, key_id, entry.key)
+    if not same_secret(digest, caller.digest):
         raise UNAUTHORIZED(_NOT_VALID)
     caller.require_in_force()
-    return caller
+    ceiling = _settings().max_requests_per_s
+    if entry.requests > (limit := min(caller.max_requests_per_s or ceiling, ceiling)):
+        raise RATE_LIMITED(f"This key is past its limit of {limit} requests a second. Slow down.")
+    return caller, entry
 
 
 async def load_caller(plane: Plane, key_id: str, cached: bytes | None = None) -> Caller:
@@ -101,3 +119,8 @@ def read_caller(conn: Connection, key_id: str) -> Caller | None:
 @lru_cache(maxsize=4096)
 def _parse(record: bytes) -> Caller:
     return Caller.model_validate_json(record)
+
+
+@cache
+def _settings() -> KeySettings:
+    return KeySettings()

@@ -1,11 +1,16 @@
-"""Ends sockets and streams whose key has been revoked or has expired."""
+"""Ends sockets and streams whose key has been revoked, has expired or has lost a scope."""
 
 import asyncio
 from collections import defaultdict
+from contextlib import suppress
+
+from redis.exceptions import RedisError
+from sqlalchemy.exc import SQLAlchemyError
 
 from cellwright_core.keys.auth import load_caller
 from cellwright_core.plane import Plane
 from cellwright_wire.errors import AuthenticationError
+from cellwright_wire.scopes import Scope
 
 _INTERVAL_S = 0.5
 
@@ -15,16 +20,20 @@ class KeyWatch:
 
     def __init__(self, plane: Plane) -> None:
         self._plane = plane
-        self._waiting: defaultdict[str, set[asyncio.Event]] = defaultdict(set)
+        self._waiting: defaultdict[str, dict[asyncio.Event, frozenset[Scope]]] = defaultdict(dict)
         plane.background.every(_INTERVAL_S, self._check)
 
     async def until_lapsed(self, key_id: str) -> None:
         lapsed = asyncio.Event()
-        self._waiting[key_id].add(lapsed)
+        self._waiting[key_id][lapsed] = frozenset()
         try:
+            with suppress(RedisError, SQLAlchemyError):  # Then the next check that works notes the scopes.
+                self._waiting[key_id][lapsed] = (await load_caller(self._plane, key_id)).scopes
             await lapsed.wait()
+        except AuthenticationError:
+            pass
         finally:
-            self._waiting[key_id].discard(lapsed)
+            del self._waiting[key_id][lapsed]
             if not self._waiting[key_id]:
                 del self._waiting[key_id]
 
@@ -33,7 +42,13 @@ class KeyWatch:
             return
         for key_id, cached in zip(key_ids, await self._plane.directory.keys(key_ids), strict=True):
             try:
-                (await load_caller(self._plane, key_id, cached or b"")).require_in_force()
+                caller = await load_caller(self._plane, key_id, cached or b"")
+                caller.require_in_force()
             except AuthenticationError:
-                for lapsed in self._waiting.get(key_id, ()):
+                caller = None
+            waiting = self._waiting.get(key_id, {})
+            for lapsed, scopes in waiting.items():
+                if caller is None or scopes - caller.scopes:
                     lapsed.set()
+                else:
+                    waiting[lapsed] = caller.scopes

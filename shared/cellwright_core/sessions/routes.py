@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
 
-from cellwright_core.keys.auth import Caller, authenticate, key_id_of
+from cellwright_core.keys.auth import Caller, authenticate_for
 from cellwright_core.nodes.records import Node
 from cellwright_core.nodes.registry import find_node
 from cellwright_core.plane import Plane
@@ -63,8 +63,7 @@ class Route:
 
 
 async def route_by_token(plane: Plane, token: str, scope: Scope, session_id: str) -> Route:
-    entry = await plane.directory.look_up(key_id_of(token), session_id)
-    caller = await authenticate(plane, token, entry.key)
+    caller, entry = await authenticate_for(plane, token, session_id)
     caller.require(scope)
     return await find_route(plane, caller, session_id, entry)
 

@@ -34,6 +34,8 @@ def emit(conn: Connection, workspace_id: str, event_type: EventType, data: BaseM
 
 
 def emit_session(conn: Connection, event_type: EventType, row: SessionRow) -> None:
+    if row.purpose == "scrape":
+        return
     data = {
         "id": row.id,
         "status": "closed" if row.ended_at else "running",

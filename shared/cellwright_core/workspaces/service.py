@@ -5,12 +5,15 @@ from datetime import datetime
 from pydantic import BaseModel
 from sqlalchemy import Connection, bindparam, select
 
+from cellwright_core.audit.service import record
+from cellwright_core.keys.auth import Caller
 from cellwright_core.store.schema import now
 from cellwright_core.tasks.service import TaskKind
 from cellwright_core.workspaces.tables import workspaces
 from cellwright_wire.errors import NOT_FOUND
 from cellwright_wire.ids import new_id
 from cellwright_wire.policy import Policy
+from cellwright_wire.teams import WorkspaceChanges
 
 REMOVE_OBJECTS = TaskKind("remove_workspace_objects", "recordings")
 """Added as a workspace's rows are deleted, with its id as the subject."""
@@ -48,3 +51,18 @@ def get_workspace(conn: Connection, workspace_id: str) -> Workspace:
     if row is None:
         raise NOT_FOUND("There is no such workspace.")
     return Workspace.model_validate(row)
+
+
+def lock_workspace(conn: Connection, workspace_id: str) -> Workspace:
+    """Makes changes to a workspace's keys, members and limits take turns. Sessions start meanwhile."""
+    row = conn.execute(_BY_ID.with_for_update(key_share=True), {"id": workspace_id}).mappings().first()
+    if row is None:
+        raise NOT_FOUND("There is no such workspace.")
+    return Workspace.model_validate(row)
+
+
+def change_workspace(conn: Connection, caller: Caller, changes: WorkspaceChanges) -> Workspace:
+    if values := {name: value for name, value in changes.model_dump().items() if value is not None}:
+        conn.execute(workspaces.update().where(workspaces.c.id == caller.workspace_id).values(values))
+        record(conn, caller, "workspace.changed", caller.workspace_id, values)
+    return get_workspace(conn, caller.workspace_id)

@@ -1,10 +1,11 @@
-"""The workspace and the keys that an installation starts with."""
+"""The workspace, the keys and the account that an installation starts with."""
 
 from contextlib import suppress
 
 from sqlalchemy import Connection
 
 from cellwright_cli.embedded.home import Saved
+from cellwright_core.accounts.operators import ensure_local_owner
 from cellwright_core.keys.auth import key_id_of, read_caller
 from cellwright_core.keys.service import issue_key
 from cellwright_core.workspaces.service import create_workspace, get_workspace
@@ -21,7 +22,10 @@ def ensure_workspace(conn: Connection, saved: Saved) -> None:
     workspace = None
     with suppress(NotFoundError):
         workspace = get_workspace(conn, saved.workspace_id or "")
-    saved.workspace_id = (workspace or create_workspace(conn, "Default", operator_made=True)).id
+    if workspace is None or workspace.deleted_at:
+        workspace = create_workspace(conn, "Default", operator_made=True)
+    saved.workspace_id = workspace.id
+    ensure_local_owner(conn, workspace.id)
     saved.api_key = _in_force(conn, saved.api_key) or issue_key(conn, saved.workspace_id, AGENT_KEY).key
     saved.admin_key = _in_force(conn, saved.admin_key) or issue_key(conn, saved.workspace_id, ADMIN_KEY).key
 

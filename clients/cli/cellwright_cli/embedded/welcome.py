@@ -6,6 +6,8 @@ from pathlib import Path
 
 from cellwright_cli.embedded.home import Home
 from cellwright_cli.embedded.stack import Shape
+from cellwright_core.accounts.links import link_url
+from cellwright_core.accounts.operators import LOCAL_OWNER, sign_in_link
 from cellwright_core.plane import Plane
 
 _RUNTIMES = {
@@ -18,6 +20,7 @@ async def print_welcome(plane: Plane, home: Home, shape: Shape) -> None:
     command = str(Path(sys.executable).with_name("cellwright"))
     snippet = json.dumps({"mcpServers": {"cellwright": {"command": command, "args": ["mcp"]}}})
     private = ", ".join(shape.allow_egress) or "none. To test your own app, pass --allow-egress localhost"
+    link = link_url(plane, await plane.db.write(sign_in_link, LOCAL_OWNER))
     print(
         f"""
 Cellwright is up at {", ".join(shape.urls)}
@@ -25,6 +28,10 @@ Cellwright is up at {", ".join(shape.urls)}
   Runtime        {_RUNTIMES[shape.runtime]}
   Private hosts  {private}
   Data and keys  {home.folder}
+
+Sign in to the console (the link works once, and `cellwright admin sign-in-link` prints another):
+
+  {link}
 
 Open a page (the CLI and the SDK find this server by themselves):
 

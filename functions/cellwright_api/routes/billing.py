@@ -1,0 +1,56 @@
+from litestar import Router, get, post
+from litestar.params import JSONBody
+
+from cellwright_api.access import PUBLIC, AnyRequest, TheCaller, ThePlane, needs
+from cellwright_core.billing import service
+from cellwright_core.billing.plans import billing_settings
+from cellwright_core.billing.subscriptions import take_event
+from cellwright_wire.base import Listing
+from cellwright_wire.billing import Billing, Plan, PlanChoice, StripePage
+from cellwright_wire.scopes import Scope
+
+
+@get(opt=needs(Scope.USAGE_READ))
+async def get_billing(plane: ThePlane, caller: TheCaller) -> Billing:
+    """The workspace's plan, and how much of it is used."""
+    return await plane.db.read(service.describe_billing, caller.workspace_id)
+
+
+@get("/plans", opt=needs(Scope.USAGE_READ))
+async def list_plans(caller: TheCaller) -> Listing[Plan]:
+    """The plan that workspaces start on, and those for sale."""
+    first, *others = billing_settings().plans
+    return Listing(data=[first, *(plan for plan in others if plan.price_cents)])
+
+
+@post("/checkout", status_code=200, opt=needs(Scope.BILLING_MANAGE))
+async def start_checkout(plane: ThePlane, caller: TheCaller, data: JSONBody[PlanChoice]) -> StripePage:
+    """Stripe's page for starting a subscription."""
+    return await service.start_checkout(plane, caller, data.plan)
+
+
+@post("/plan", status_code=200, opt=needs(Scope.BILLING_MANAGE))
+async def change_plan(plane: ThePlane, caller: TheCaller, data: JSONBody[PlanChoice]) -> Billing:
+    """Moves the subscription to another plan, at once and prorated."""
+    await service.change_plan(plane, caller, data.plan)
+    return await plane.db.read(service.describe_billing, caller.workspace_id)
+
+
+@post("/portal", status_code=200, opt=needs(Scope.BILLING_MANAGE))
+async def open_portal(plane: ThePlane, caller: TheCaller) -> StripePage:
+    """Stripe's page for invoices, the payment method and cancelling."""
+    return await service.open_portal(plane, caller.workspace_id)
+
+
+@post("/stripe-events", status_code=204, opt=PUBLIC, include_in_schema=False, request_max_body_size=2**20)
+async def take_stripe_event(request: AnyRequest, plane: ThePlane) -> None:
+    await take_event(plane, await request.body(), request.headers.get("stripe-signature"))
+
+
+ROUTES = [
+    Router(
+        "/v1/billing",
+        route_handlers=[get_billing, list_plans, start_checkout, change_plan, open_portal, take_stripe_event],
+        tags=["billing"],
+    )
+]

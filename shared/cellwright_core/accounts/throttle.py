@@ -1,0 +1,50 @@
+"""Limits on guessing passwords and on having mail sent, shared by all replicas."""
+
+from collections.abc import Mapping
+
+from cellwright_core.plane import Plane
+from cellwright_wire.errors import RATE_LIMITED
+
+_WINDOW_S = 900
+
+_SPEND = """
+for n, key in ipairs(KEYS) do
+  if tonumber(redis.call('GET', key) or 0) >= tonumber(ARGV[n + 1]) then return math.max(redis.call('TTL', key), 1) end
+end
+for _, key in ipairs(KEYS) do
+  redis.call('INCR', key)
+  redis.call('EXPIRE', key, ARGV[1], 'NX')
+end
+return 0
+"""
+_REFUND = """
+for _, key in ipairs(KEYS) do
+  if redis.call('EXISTS', key) == 1 then redis.call('DECR', key) end
+end
+"""
+
+Budgets = Mapping[str, int]
+"""How many tries each subject has in a window."""
+
+
+def guesses(email: str, address: str) -> Budgets:
+    """One address runs out first, so that it cannot lock a person out everywhere."""
+    return {f"guess {email} {address}": 10, f"guess {email}": 50, f"guess {address}": 200}
+
+
+def mails(email: str, sender: str) -> Budgets:
+    return {f"mail to {email}": 5, f"mail from {sender}": 200}
+
+
+async def spend(plane: Plane, budgets: Budgets) -> None:
+    """Before the try, so that many at once cannot get past the count."""
+    if wait_s := await plane.redis.eval(_SPEND, len(budgets), *_keys(plane, budgets), _WINDOW_S, *budgets.values()):
+        raise RATE_LIMITED(f"Too many tries. Try again in {-(-wait_s // 60)} minutes.", retry_after=wait_s)
+
+
+async def refund(plane: Plane, budgets: Budgets) -> None:
+    await plane.redis.eval(_REFUND, len(budgets), *_keys(plane, budgets))
+
+
+def _keys(plane: Plane, budgets: Budgets) -> list[str]:
+    return [f"cw:tries:{plane.signer.mac('tries', subject)}" for subject in budgets]
