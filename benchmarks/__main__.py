@@ -6,13 +6,14 @@ import platform
 
 import psutil
 
-from benchmarks import pages, sessions
+from benchmarks import pages, routing, sessions
 from benchmarks.arena import Arena
 from benchmarks.timing import HEADER
 
 GROUPS = {
     group.__name__: group
     for group in (
+        routing.routing,  # First: it needs this thread before Playwright runs its own event loop on it.
         sessions.lifecycle,
         sessions.create,
         pages.click,

@@ -1,13 +1,23 @@
 """Serves the replica on Granian."""
 
+from typing import Any
+
 from granian.constants import HTTPModes, Interfaces, Loops
 from granian.log import LogLevels
 from granian.server import Server
 
 
+def create_observed_app() -> Any:
+    """Runs in Granian's worker, so that its supervisor need not import the app."""
+    from cellwright_api.app import create_app
+    from cellwright_api.observing import Observed
+
+    return Observed(create_app())
+
+
 def serve(host: str, port: int) -> None:
     Server(
-        "cellwright_api.app:create_app",
+        "cellwright_api.main:create_observed_app",
         factory=True,
         address=host,
         port=port,

@@ -32,21 +32,35 @@ async def relay(
         return
     try:
         await socket.send({"type": "websocket.accept", "subprotocol": None, "headers": []})
-        link = _Link(socket, node)
-        lapsed = asyncio.create_task(socket.app.state.key_watch.until_lapsed(route.caller.key_id))
-        watching = link.watch(keepalive, socket.app.state.settings.keepalive_s)
-        tasks = [lapsed, *map(asyncio.create_task, (link.inward(), link.outward(), watching))]
-        try:
-            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            code = _POLICY_VIOLATION if lapsed.done() else _NORMAL if node.close_code == _NORMAL else _SERVICE_RESTART
-        finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+    except BaseException:
+        await node.close()
+        raise
+    await _pass_messages(socket, node, route.caller.key_id, keepalive)
+
+
+async def _pass_messages(
+    socket: WebSocket[Any, Any, Any], node: ClientWebSocketResponse, key_id: str, keepalive: str
+) -> None:
+    link, state = _Link(socket, node), socket.app.state
+    parts = (
+        state.key_watch.until_lapsed(key_id),
+        link.inward(),
+        link.outward(),
+        link.watch(keepalive, state.settings.keepalive_s),
+    )
+    lapsed, *_ = tasks = list(map(asyncio.create_task, parts))
+    to_caller = to_node = _SERVICE_RESTART
+    try:
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        to_node = _NORMAL
+        to_caller = _POLICY_VIOLATION if lapsed.done() else _NORMAL if node.close_code == _NORMAL else _SERVICE_RESTART
     finally:
-        route.plane.background.spawn(node.close())
-    with suppress(Exception):  # The caller may be gone, or may have stopped reading.
-        await asyncio.wait_for(socket.send({"type": "websocket.close", "code": code, "reason": ""}), 2)
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        closing = (socket.send({"type": "websocket.close", "code": to_caller, "reason": ""}), node.close(code=to_node))
+        with suppress(TimeoutError):  # Either may be gone, or may have stopped reading.
+            await asyncio.wait_for(asyncio.gather(*closing, return_exceptions=True), 2)
 
 
 async def _refuse(socket: WebSocket[Any, Any, Any], exception: Exception) -> None:

@@ -19,3 +19,7 @@ class WrappedKey(Reply):
 class RootVersions(Reply):
     current: int
     versions: list[int]
+
+
+class SealedKeyring(Reply):
+    file: str

@@ -5,6 +5,8 @@ import sys
 
 import structlog
 
+REQUEST_ID_HEADER = "X-Request-Id"
+
 
 def configure_logs(part: str, level: str = "info") -> None:
     def name_part(_logger: object, _method: str, event: structlog.typing.EventDict) -> structlog.typing.EventDict:

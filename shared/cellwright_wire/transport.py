@@ -24,6 +24,7 @@ from cellwright_wire.errors import (
     invalid_request,
 )
 from cellwright_wire.hosts import is_loopback_host
+from cellwright_wire.logs import REQUEST_ID_HEADER
 from cellwright_wire.tokens import same_secret
 
 log = structlog.get_logger()
@@ -53,10 +54,17 @@ def open_client(endpoint: str, bearer: str, fingerprint: str | None = None) -> a
         endpoint,
         connector=connector,
         headers={"Authorization": f"Bearer {bearer}"},
+        middlewares=[_pass_request_id],
         cookie_jar=aiohttp.DummyCookieJar(),
         skip_auto_headers=["User-Agent", "Accept", "Accept-Encoding"],
         timeout=aiohttp.ClientTimeout(sock_connect=3, sock_read=125),
     )
+
+
+async def _pass_request_id(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
+    if request_id := structlog.contextvars.get_contextvars().get("request_id"):
+        request.headers[REQUEST_ID_HEADER] = request_id
+    return await send(request)
 
 
 async def raise_problem(response: aiohttp.ClientResponse) -> None:
@@ -70,6 +78,7 @@ def guard(bearer: str) -> Middleware:
 
     @web.middleware
     async def middleware(request: web.Request, handler: Handler) -> web.StreamResponse:
+        structlog.contextvars.bind_contextvars(request_id=request.headers.get(REQUEST_ID_HEADER))
         try:
             if not same_secret(request.headers.get("Authorization", ""), expected):
                 raise UNAUTHORIZED("This service answers only to the plane's bearer.")

@@ -9,11 +9,37 @@ from cellwright_cli.failure import CommandError
 from cellwright_wire.errors import CellwrightError
 
 _COMMANDS = {
+    "Drive a browser": {
+        "open": ("browse:open_page", "Start a session at a URL, and print its snapshot."),
+        "goto": ("browse:goto", "Go to a URL."),
+        "snapshot": ("browse:snapshot", "Print the page as roles, names and refs."),
+        "click": ("browse:click", "Click a ref or a selector."),
+        "fill": ("browse:fill", "Replace what a field holds."),
+        "press": ("browse:press", "Press a key, such as Enter or Control+a."),
+        "select": ("browse:select", "Choose options in a select."),
+        "scroll": ("browse:scroll", "Scroll the page, or a pane."),
+        "upload": ("browse:upload", "Give local files to a file input."),
+        "act": ("browse:act", "Run any actions, given as JSON."),
+        "content": ("browse:content", "Print the page as Markdown, text or HTML."),
+        "screenshot": ("browse:screenshot", "Save a picture of the page."),
+        "download": ("browse:download", "List the session's files, or save one."),
+        "list": ("browse:list_sessions", "List sessions."),
+        "close": ("browse:close", "End a session."),
+        "scrape": ("scrape:scrape", "Turn one URL, or thousands, into Markdown and more."),
+        "mcp": ("mcp:mcp", "Serve the MCP tools over stdio."),
+    },
     "Run it": {
         "up": ("embedded.up:up", "Run all of Cellwright on this machine."),
         "setup": ("setup:setup", "Install the browser and the Redis that `up` needs."),
         "cell": ("cell:app", "Build the image that sealed cells run."),
-        "admin": ("admin:app", "The operator's commands."),
+    },
+    "Operate it": {
+        "admin": ("admin:app", "Workspaces, accounts and credentials."),
+        "fleet": ("operations.fleet:app", "List, drain and remove render nodes."),
+        "doctor": ("operations.doctor:doctor", "Check every part, and say what is wrong."),
+        "backup": ("operations.backups:backup", "Write the database and the root keyring to a file."),
+        "restore": ("operations.backups:restore", "Restore a backup."),
+        "move-to-postgres": ("operations.backups:move_to_postgres", "Move a SQLite installation to Postgres."),
     },
     "Run one part, set by CELLWRIGHT_* variables": {
         "api": ("parts:api", "Run a replica."),
@@ -42,5 +68,7 @@ def main() -> None:
             name = ".".join(map(str, fault["loc"]))
             print(f"cellwright: {prefix}{name.upper() if prefix else name}: {fault['msg']}", file=sys.stderr)
         sys.exit(2)
-    except (CommandError, CellwrightError) as error:
+    except (CommandError, CellwrightError, OSError) as error:
+        if isinstance(error, CellwrightError) and "--json" in sys.argv:
+            print(error.problem().model_dump_json())
         sys.exit(f"cellwright: {error}")

@@ -16,10 +16,13 @@ from cellwright_wire.logs import configure_logs
 T = TypeVar("T")
 
 
+def is_embedded(data_dir: Path | None) -> bool:
+    """A command is about the installation in `data_dir`, or else the one in the environment, or else the default."""
+    return data_dir is not None or "CELLWRIGHT_SECRET" not in os.environ
+
+
 def on_plane(data_dir: Path | None, work: Callable[[Plane], Awaitable[T]]) -> T:
-    """Uses the installation in `data_dir`, or else the one that the environment names, or else the default one."""
-    embedded = data_dir is not None or "CELLWRIGHT_SECRET" not in os.environ
-    settings = settings_from(PlaneSettings, Home(data_dir).plane_environment() if embedded else {})
+    settings = settings_from(PlaneSettings, Home(data_dir).plane_environment() if is_embedded(data_dir) else {})
     configure_logs("admin", "warning")
 
     async def run() -> T:

@@ -3,7 +3,7 @@
 import json
 
 from cellwright_wire.actions import Step
-from cellwright_wire.reading import Content, Snapshot
+from cellwright_wire.reading import Content, Extracted, Snapshot
 
 MAX_VALUE_CHARS = 8000
 _MAX_TABS = 20
@@ -15,7 +15,7 @@ def quoted(text: str, limit: int = 300) -> str:
     return shown.translate({0x85: "\\u0085", 0x2028: "\\u2028", 0x2029: "\\u2029"})
 
 
-def render_page(page: Step | Snapshot | Content) -> str:
+def render_page(page: Step | Snapshot | Content | Extracted) -> str:
     return f"Page: {quoted(page.title)} {page.url[:300]}"
 
 

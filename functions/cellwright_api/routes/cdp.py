@@ -6,9 +6,8 @@ import orjson
 from litestar import WebSocket, get, websocket
 from litestar.params import FromPath, FromQuery
 
-from cellwright_api.access import AnyRequest, Connection, origin_of, plane_of, token_of
+from cellwright_api.access import AnyRequest, Connection, caller_of, needs, origin_of, plane_of
 from cellwright_api.relay import relay
-from cellwright_core.keys.auth import authenticate
 from cellwright_core.keys.tickets import issue_ticket, redeem_ticket
 from cellwright_core.sessions.routes import Route, find_route
 from cellwright_wire.cdp import KEEPALIVE_EVENT, MAX_MESSAGE_BYTES
@@ -24,17 +23,17 @@ async def _admit(connection: Connection, session_id: str) -> Route:
     if ticket:
         caller = await redeem_ticket(plane, "cdp", session_id, ticket)
     else:
-        caller = await authenticate(plane, token_of(connection))
+        caller = await caller_of(connection)
     caller.require(Scope.SESSIONS_CDP)
     return await find_route(plane, caller, session_id)
 
 
-@websocket(PATH)
+@websocket(PATH, opt=needs(Scope.SESSIONS_CDP))
 async def cdp_socket(socket: WebSocket[Any, Any, Any], session_id: FromPath[str]) -> None:
     await relay(socket, _admit(socket, session_id), "/cdp", keepalive=KEEPALIVE_EVENT, max_bytes=MAX_MESSAGE_BYTES)
 
 
-@get(f"{PATH}/json/version", tags=["sessions"])
+@get(f"{PATH}/json/version", tags=["sessions"], opt=needs(Scope.SESSIONS_CDP))
 async def cdp_version(
     request: AnyRequest, session_id: FromPath[str], ticket: FromQuery[str | None] = None
 ) -> dict[str, str]:

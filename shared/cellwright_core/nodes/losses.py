@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 
 import structlog
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from cellwright_core.nodes.records import Node
 from cellwright_core.nodes.registry import known_nodes
@@ -15,7 +15,7 @@ from cellwright_core.plane import Plane
 from cellwright_core.sessions.closing import mark_closed
 from cellwright_core.sessions.rows import SessionRow, live_sessions_on
 from cellwright_core.store.schema import now
-from cellwright_wire.errors import CellwrightError
+from cellwright_wire.errors import NOT_FOUND, CellwrightError
 from cellwright_wire.nodes import Outcome
 from cellwright_wire.sessions import EndReason
 
@@ -59,6 +59,20 @@ async def declare_lost(plane: Plane, node_id: str, heard_at: datetime) -> None:
     for row in await plane.db.write(_mark_lost, node_id, heard_at):
         await plane.slots.release(row.slot)
     await plane.redis.hdel("cw:nodes", node_id)
+
+
+async def remove_node(plane: Plane, node_id: str, *, revoke: bool) -> None:
+    """The operator's word that a node is gone. Unless it is revoked, its next heartbeat brings it back."""
+    await declare_lost(plane, node_id, await plane.db.write(_last_heard, node_id, revoke))
+
+
+def _last_heard(conn: Connection, node_id: str, revoke: bool) -> datetime:
+    heard_at: datetime | None = conn.scalar(select(nodes.c.heard_at).where(nodes.c.id == node_id))
+    if heard_at is None:
+        raise NOT_FOUND(f"No node {node_id} has ever registered.")
+    if revoke:
+        conn.execute(nodes.update().where(nodes.c.id == node_id).values(revoked_at=now()))
+    return heard_at
 
 
 def _mark_lost(conn: Connection, node_id: str, heard_at: datetime) -> list[SessionRow]:

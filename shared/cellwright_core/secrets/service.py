@@ -12,7 +12,7 @@ from cellwright_core.secrets.tables import data_keys
 from cellwright_core.store.database import Database
 from cellwright_core.store.schema import upsert
 from cellwright_wire.errors import UNAVAILABLE, CellwrightError
-from cellwright_wire.kms import PlainKey, RootVersions, WrappedKey
+from cellwright_wire.kms import PlainKey, RootVersions, SealedKeyring, WrappedKey
 from cellwright_wire.sealing import new_key, seal, unseal
 from cellwright_wire.transport import raise_problem
 
@@ -47,6 +47,17 @@ class Secrets:
             await self._db.write(_replace, await self._call("/wrap", plain, WrappedKey))
         return version, len(stale)
 
+    async def sealed_keyring(self) -> bytes:
+        return (await self._call("/keyring", None, SealedKeyring, "GET")).file.encode()
+
+    async def check_keyring(self) -> int:
+        """Unwraps one data key under each root key that is in use. Returns how many those are."""
+        await self._call("/versions", None, RootVersions, "GET")
+        samples = {key.version: key for key in await self._db.read(_wrapped_before, 2**31 - 1)}
+        for sample in samples.values():
+            await self._call("/unwrap", sample, PlainKey)
+        return len(samples)
+
     async def _data_key(self, workspace_id: str) -> bytes:
         fresh_until, key = self._cache.get(workspace_id, (0, b""))
         if fresh_until > time.monotonic():
@@ -60,10 +71,10 @@ class Secrets:
         self._cache[workspace_id] = (time.monotonic() + _CACHE_S, key)
         return key
 
-    async def _call(self, path: str, body: BaseModel | None, reply: type[M]) -> M:
+    async def _call(self, path: str, body: BaseModel | None, reply: type[M], method: str = "POST") -> M:
         data = body.model_dump_json() if body else None
         try:
-            async with self._kms.post(path, data=data, timeout=aiohttp.ClientTimeout(total=5)) as response:
+            async with self._kms.request(method, path, data=data, timeout=aiohttp.ClientTimeout(total=5)) as response:
                 await raise_problem(response)
                 return reply.model_validate_json(await response.read())
         except (aiohttp.ClientError, TimeoutError):

@@ -71,7 +71,8 @@ async def serve(settings: JobsSettings) -> None:
 
         async def run_held(task_id: str) -> None:
             try:
-                await plane.background.spawn(runner.run(task_id))
+                if not stop.is_set():
+                    await plane.background.spawn(runner.run(task_id))
             except Exception as error:  # The row is still there, and the sweep will bring it back.
                 log.warning("task not run", task=task_id, error=str(explain(error)))
 

@@ -17,7 +17,7 @@ _CONTEXT = "the root keyring"
 class Keyring:
     def __init__(self, path: Path, passphrase: str) -> None:
         """Opens the file, or makes it with a first root key."""
-        self._path = path
+        self.path = path
         stored = json.loads(path.read_bytes()) if path.exists() else None
         if stored and stored["format"] != FORMAT:
             raise ValueError(f"{path} has format {stored['format']}, which needs a later release.")
@@ -56,5 +56,5 @@ class Keyring:
     def _save(self, keys: dict[int, bytes]) -> None:
         plain = json.dumps({version: key.hex() for version, key in keys.items()}).encode()
         stored = {"format": FORMAT, "salt": self._salt.hex(), "keys": seal(self._file_key, _CONTEXT, plain).hex()}
-        write_private(self._path, json.dumps(stored).encode())
+        write_private(self.path, json.dumps(stored).encode())
         self._keys = keys

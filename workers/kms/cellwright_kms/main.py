@@ -7,7 +7,7 @@ from pydantic import Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from cellwright_kms.keyring import Keyring
-from cellwright_wire.kms import PlainKey, WrappedKey
+from cellwright_wire.kms import PlainKey, SealedKeyring, WrappedKey
 from cellwright_wire.logs import configure_logs
 from cellwright_wire.transport import guard, json_reply, listening, read_body, require_private, stop_signal
 
@@ -40,6 +40,11 @@ def create_app(keyring: Keyring, token: str) -> web.Application:
     async def rotate(_request: web.Request) -> web.Response:
         keyring.rotate()
         return json_reply(keyring.versions())
+
+    @routes.get("/keyring")
+    async def sealed_keyring(_request: web.Request) -> web.Response:
+        """For backups. It opens only with the passphrase, which the plane never has."""
+        return json_reply(SealedKeyring(file=keyring.path.read_text()))
 
     @routes.get("/versions")
     async def versions(_request: web.Request) -> web.Response:

@@ -59,6 +59,7 @@ async def serve(settings: NodeSettings) -> None:
         runtime = make_runtime(settings)
         await runtime.prepare()
         host = Host(settings, runtime)
+        host.draining = settings.drain_file.exists()
         stack.push_async_callback(host.close)
         await host.start()
         heartbeats = Heartbeats(host)

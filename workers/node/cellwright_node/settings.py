@@ -61,5 +61,9 @@ class NodeSettings(BaseSettings):
         return self.binding.capacity or max(1, int(min(by_cpu, by_memory)))
 
     @property
+    def drain_file(self) -> Path:
+        return self.node_dir / "draining"
+
+    @property
     def upstream_proxy_allowed(self) -> bool:
         return self.binding.mode == "self" if self.allow_upstream_proxy is None else self.allow_upstream_proxy

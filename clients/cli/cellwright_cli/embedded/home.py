@@ -1,12 +1,16 @@
 """The data folder of an installation that `cellwright up` runs, and the settings that follow from it."""
 
+import fcntl
 import hashlib
 import os
 import secrets
 import stat
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 from urllib.parse import quote
 
 import platformdirs
@@ -27,19 +31,48 @@ class Saved(BaseModel):
     secret: str = Field(default_factory=_secret)
     kms_token: str = Field(default_factory=_secret)
     kms_passphrase: str = Field(default_factory=_secret)
+    database_url: str | None = None
     workspace_id: str | None = None
     api_key: str | None = None
     admin_key: str | None = None
 
 
+def sqlite_url(path: Path) -> str:
+    return f"sqlite:///{quote(str(path))}"
+
+
+def _locate(folder: Path | None) -> Path:
+    return (folder or platformdirs.user_data_path("cellwright")).expanduser().resolve()
+
+
 class Home:
     def __init__(self, folder: Path | None) -> None:
-        self.folder = (folder or platformdirs.user_data_path("cellwright")).expanduser().resolve()
+        self.folder = _locate(folder)
         self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         self._saved_at = self.folder / "secrets.json"
         if not self._saved_at.exists():
             write_private(self._saved_at, Saved().model_dump_json().encode())
         self.saved = Saved.model_validate_json(self._saved_at.read_bytes())
+
+    @classmethod
+    def existing(cls, folder: Path | None) -> Self:
+        """For commands that a mistyped path must not send to a new, empty installation."""
+        if not (_locate(folder) / "secrets.json").exists():
+            raise CommandError(f"{_locate(folder)} holds no installation. Check --data-dir, or run `cellwright up`.")
+        return cls(folder)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        with (self.folder / "up.lock").open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise CommandError(f"Cellwright is already running from {self.folder}.") from None
+            yield
+
+    @property
+    def database_url(self) -> str:
+        return self.saved.database_url or sqlite_url(self.folder / "cellwright.db")
 
     def save(self) -> None:
         write_private(self._saved_at, self.saved.model_dump_json().encode())
@@ -57,7 +90,7 @@ class Home:
     def plane_environment(self) -> dict[str, str]:
         """For replicas and jobs workers. The operator's own variables win, to name a Postgres for example."""
         ours = {
-            "CELLWRIGHT_DATABASE_URL": f"sqlite:///{quote(str(self.folder / 'cellwright.db'))}",
+            "CELLWRIGHT_DATABASE_URL": self.database_url,
             "CELLWRIGHT_REDIS_URL": f"unix://{self.sockets}/redis.sock",
             "CELLWRIGHT_SECRET": self.saved.secret,
             "CELLWRIGHT_KMS_URL": f"unix://{self.sockets}/kms.sock",

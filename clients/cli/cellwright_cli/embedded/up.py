@@ -1,7 +1,6 @@
 """`cellwright up`: the whole system on one machine."""
 
 import asyncio
-import fcntl
 import json as jsonlib
 import shutil
 import socket
@@ -80,11 +79,7 @@ def up(
     runtime = runtime or ("docker" if not headful and cell_image_exists() else "process")
     shape = Shape(port, runtime, replicas, warm, capacity, allow_egress or [], trust_cdp, headful)
     home = Home(data_dir)
-    with (home.folder / "up.lock").open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise CommandError(f"Cellwright is already running from {home.folder}.") from None
+    with home.locked():
         _check(shape)
         configure_logs("up", "warning")
         uvloop.run(_run(home, shape, as_json=json))

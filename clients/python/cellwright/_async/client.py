@@ -4,9 +4,15 @@ from typing import Self
 
 import httpx
 
+from cellwright._async.audit import AsyncAudit
+from cellwright._async.keys import AsyncKeys
+from cellwright._async.profiles import AsyncProfiles
+from cellwright._async.recordings import AsyncRecordings
 from cellwright._async.scraping import AsyncScraper
 from cellwright._async.sessions import AsyncSessions
 from cellwright._async.transport import AsyncTransport
+from cellwright._async.usage import AsyncUsageReports
+from cellwright._async.webhooks import AsyncWebhooks
 from cellwright.config import load_config
 
 
@@ -25,6 +31,12 @@ class AsyncCellwright:
         """
         self.transport = AsyncTransport(load_config(url, api_key), retry_s, transport)
         self.sessions = AsyncSessions(self.transport)
+        self.profiles = AsyncProfiles(self.transport)
+        self.recordings = AsyncRecordings(self.transport)
+        self.keys = AsyncKeys(self.transport)
+        self.usage = AsyncUsageReports(self.transport)
+        self.webhooks = AsyncWebhooks(self.transport)
+        self.audit = AsyncAudit(self.transport)
         scraper = AsyncScraper(self.transport)
         self.scrape, self.scrape_many = scraper.scrape, scraper.scrape_many
 

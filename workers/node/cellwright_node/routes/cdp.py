@@ -40,6 +40,7 @@ async def socket(request: web.Request) -> web.StreamResponse:
         client = web.WebSocketResponse(max_msg_size=MAX_MESSAGE_BYTES, compress=False, decode_text=False, heartbeat=150)
         if not client.can_prepare(request):
             return web.Response(status=204)
+        await session.recorder.before_action()  # So that a client does not meet the recorder's helper page.
         try:
             browser = await session.seat.browser.endpoint.connect()
         except (aiohttp.ClientError, TimeoutError):

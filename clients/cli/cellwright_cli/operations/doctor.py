@@ -1,0 +1,93 @@
+"""`cellwright doctor`: tries each part that the plane depends on, and says what is wrong."""
+
+import secrets
+import sys
+from pathlib import Path
+
+from redis.exceptions import RedisError
+from sqlalchemy.exc import OperationalError
+
+from cellwright_cli.embedded.home import Home
+from cellwright_cli.failure import CommandError
+from cellwright_cli.operator import is_embedded, on_plane
+from cellwright_cli.setup import missing_programs
+from cellwright_core.nodes.vitals import read_vitals
+from cellwright_core.plane import Plane
+from cellwright_wire.errors import CellwrightError
+from cellwright_wire.nodes import NodeHealth
+
+
+def doctor(*, data_dir: Path | None = None) -> None:
+    """Check the database, Redis, the key service, storage, the nodes and the jobs. Exits 1 if any is unwell."""
+    if is_embedded(data_dir):
+        if missing := missing_programs():
+            print(f"note  this machine has no {' and no '.join(missing)}: run `cellwright setup`")
+        Home.existing(data_dir)
+    try:
+        sys.exit(not on_plane(data_dir, _examine))
+    except OperationalError as error:
+        raise CommandError(f"The database cannot be used: {error.orig}") from None
+
+
+async def _examine(plane: Plane) -> bool:
+    healthy = True
+    checks = {"Redis": _redis, "key service": _keys, "storage": _storage, "nodes": _nodes, "jobs": _jobs}
+    print(f"ok    database: {plane.db.engine.dialect.name}, at this release's schema")
+    for name, check in checks.items():
+        try:
+            print(f"ok    {name}: {await check(plane)}")
+        except (CommandError, CellwrightError, RedisError, OSError) as error:
+            print(f"FAIL  {name}: {error}")
+            healthy = False
+    return healthy
+
+
+async def _redis(plane: Plane) -> str:
+    info = await plane.redis.info()
+    if info["maxmemory_policy"] != "noeviction":
+        raise CommandError(f"its policy {info['maxmemory_policy']} would drop slots and revocations. Set noeviction.")
+    return f"version {info['redis_version']}, using {info['used_memory_human']}"
+
+
+async def _keys(plane: Plane) -> str:
+    return f"it opens {await plane.secrets.check_keyring()} root key versions in use"
+
+
+async def _storage(plane: Plane) -> str:
+    key = f"doctor/{secrets.token_hex(8)}"
+    await plane.storage.put_bytes(key, b"probe")
+    try:
+        if await plane.storage.read(key, 0, 5) != b"probe":
+            raise CommandError("it gave back other bytes than it was given")
+    finally:
+        await plane.storage.delete(key)
+    return "it writes, reads and deletes"
+
+
+async def _nodes(plane: Plane) -> str:
+    fleet = [entry for entry in (await plane.db.read(read_vitals)).nodes if not entry.lost]
+    faults = [] if fleet else ["none has registered"]
+    for entry in fleet:
+        try:
+            health = NodeHealth.model_validate_json(await plane.nodes.call(entry.node, "GET", "/health", timeout_s=5))
+        except CellwrightError:
+            faults.append(f"{entry.node.id} does not answer at {entry.node.endpoint} with its pinned certificate")
+            continue
+        if health.error:
+            faults.append(f"{entry.node.id} cannot start browsers: {health.error}")
+        if not health.registered:
+            faults.append(f"{entry.node.id} cannot reach a replica")
+    if faults:
+        raise CommandError("; ".join(faults))
+    return (
+        f"{len(fleet)} up, with {sum(e.sessions for e in fleet)} of {sum(e.node.capacity for e in fleet)} slots in use"
+    )
+
+
+async def _jobs(plane: Plane) -> str:
+    vitals = await plane.db.read(read_vitals)
+    if vitals.unstarted_tasks:
+        raise CommandError(f"no worker has taken {dict(vitals.unstarted_tasks)}. Is `cellwright jobs` running?")
+    if vitals.failing_tasks:
+        raise CommandError(f"these keep failing, and the workers' log says why: {dict(vitals.failing_tasks)}")
+    return "none is late or failing"

@@ -1,0 +1,68 @@
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import docker
+import psutil
+import pytest
+
+from tests.harness.cdp import RawCdp
+from tests.harness.waiting import eventually
+
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(1500)]
+
+
+def census(stack):
+    """What must come back exactly, then what must come back nearly."""
+    family = psutil.Process(stack.process.pid).children(recursive=True)
+    node = stack.data / "node"
+    mounts = [cell.attrs["Mounts"] for cell in docker.from_env(version="auto").containers.list(all=True, sparse=True)]
+    exact = {
+        "processes": len(family),
+        "containers": sum(str(node) in str(mounted) for mounted in mounts),
+        "files": sum(
+            len(folders) + len(files) for root in (node, stack.sockets) for _, folders, files in os.walk(root)
+        ),
+        "Redis keys": {key for key in stack.redis.scan_iter() if b"ses_" in key or b"slots" in key or b"job" in key},
+    }
+    return (
+        exact,
+        sum(p.num_fds() for p in family),
+        sum(p.memory_info().rss for p in family) / 2**20,
+        stack.redis.dbsize(),
+    )
+
+
+def test_500_sessions_leave_nothing_behind(make_stack, cell_image, site):
+    stack = make_stack(runtime="docker", warm=2)
+    client, url = stack.sdk(), site.page("<button>Go</button><script>localStorage.n = 1</script>")
+
+    def visit(number):
+        session = client.sessions.create(url, tier="isolated" if number % 2 else "shared")
+        session.click("button")
+        if session.cdp_url:
+            with RawCdp(session.cdp_url) as cdp:
+                cdp.pages()
+        session.close()
+
+    def churn(count):
+        with ThreadPoolExecutor(3) as threads:
+            list(threads.map(visit, range(count)))
+        eventually(lambda: not stack.sql("SELECT 1 FROM tasks WHERE subject LIKE 'ses_%'"), 120)
+        eventually(lambda: len(list((stack.data / "node" / "browsers").iterdir())) == 3, 60)
+        assert stack.sql("SELECT DISTINCT status FROM recordings") == [("stored",)]
+
+    churn(30)
+    before = eventually(lambda: (first := census(stack))[0]["containers"] == 3 and not first[0]["Redis keys"] and first)
+    churn(500)
+
+    def back_at_baseline():
+        exact, descriptors, megabytes, keys = census(stack)
+        print(before, (exact, descriptors, megabytes, keys))
+        assert exact == before[0]
+        # Pools of connections and threads fill to their bounds, and Python keeps memory that it has freed.
+        assert descriptors <= before[1] + 20
+        assert megabytes <= before[2] * 1.1
+        assert keys <= before[3] + 5
+        return True
+
+    eventually(back_at_baseline, 60)
