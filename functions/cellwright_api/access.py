@@ -5,7 +5,6 @@ An API key and a web session both come out as a `Caller`. A route for a person, 
 
 from collections.abc import Awaitable, Callable
 from typing import Annotated, Any, TypeVar, cast
-from urllib.parse import urlsplit
 
 from litestar import Request
 from litestar.connection import ASGIConnection
@@ -93,7 +92,7 @@ def cookie_of(connection: Connection) -> str:
 def require_own_origin(connection: Connection) -> None:
     """Browsers name the origin of every POST and socket. SameSite alone would let in other ports and subdomains."""
     origin = connection.headers.get("origin")
-    if origin is not None and origin != origin_of(connection) and urlsplit(origin).netloc != connection.url.netloc:
+    if origin is not None and origin != origin_of(connection) and origin.partition("://")[2] != connection.url.netloc:
         raise CSRF_FAILED("Another site's page cannot use a web session. Use an API key.")
 
 
