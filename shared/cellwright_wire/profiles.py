@@ -7,12 +7,16 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StringConstraints
 from pydantic.alias_generators import to_camel
 
-from cellwright_wire.base import Printable, Reply, Request
+from cellwright_wire.base import Name, Printable, Reply, Request
 from cellwright_wire.errors import ErrorCode
 from cellwright_wire.hosts import normalize_host
 from cellwright_wire.states import MAX_ORIGINS
 
 PROFILE_IN_USE = ErrorCode("profile_in_use", 409)
+
+
+class ProfileOptions(Request):
+    name: Name
 
 
 class Profile(Reply):

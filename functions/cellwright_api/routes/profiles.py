@@ -1,14 +1,14 @@
 from typing import Annotated, cast
 
-from litestar import MediaType, Response, Router, delete, get, put
-from litestar.params import FromPath, QueryParameter
+from litestar import MediaType, Response, Router, delete, get, post, put
+from litestar.params import FromPath, FromQuery, JSONBody, QueryParameter
 from pydantic import TypeAdapter, ValidationError
 
 from cellwright_api.access import AnyRequest, TheCaller, ThePage, ThePlane, needs
 from cellwright_core.profiles import rows, service
 from cellwright_wire.base import Listing, Name
 from cellwright_wire.errors import INVALID_REQUEST
-from cellwright_wire.profiles import Profile, StorageState
+from cellwright_wire.profiles import Profile, ProfileOptions, StorageState
 from cellwright_wire.scopes import Scope
 from cellwright_wire.states import MAX_STATE_BYTES
 
@@ -21,8 +21,17 @@ def _name(profile: str) -> str:
 
 
 @get(opt=needs(Scope.PROFILES_USE))
-async def list_profiles(plane: ThePlane, caller: TheCaller, page: ThePage) -> Listing[Profile]:
-    return await plane.db.read(rows.list_profiles, caller.workspace_id, page)
+async def list_profiles(
+    plane: ThePlane, caller: TheCaller, page: ThePage, name: FromQuery[str | None] = None
+) -> Listing[Profile]:
+    """`name` finds the id of a profile whose name cannot be in a path, such as one with a slash."""
+    return await plane.db.read(rows.list_profiles, caller.workspace_id, name and _name(name), page)
+
+
+@post(opt=needs(Scope.PROFILES_USE))
+async def create_profile(plane: ThePlane, caller: TheCaller, data: JSONBody[ProfileOptions]) -> Profile:
+    """An empty profile, or the one that has this name already."""
+    return (await plane.db.write(rows.ensure_profile, caller.workspace_id, data.name)).describe()
 
 
 @get("/{profile:str}", opt=needs(Scope.PROFILES_USE))
@@ -58,7 +67,7 @@ async def export_profile(plane: ThePlane, caller: TheCaller, profile: FromPath[s
 ROUTES = [
     Router(
         "/v1/profiles",
-        route_handlers=[list_profiles, get_profile, delete_profile, import_profile, export_profile],
+        route_handlers=[list_profiles, create_profile, get_profile, delete_profile, import_profile, export_profile],
         tags=["profiles"],
     )
 ]

@@ -139,7 +139,9 @@ def _picture(jpeg: bytes) -> Response[bytes]:
 
 def _attachment(download: service.Download) -> Response[Any]:
     if isinstance(download.source, str):
-        return Redirect(download.source, status_code=302, headers={"Cache-Control": "no-store"})
+        return Redirect(
+            download.source, status_code=302, media_type="text/plain", headers={"Cache-Control": "no-store"}
+        )
     headers = {
         "Content-Disposition": f'attachment; filename="{download.filename}"',
         "Content-Length": str(download.size),

@@ -94,8 +94,11 @@ def ensure_profile(conn: Connection, workspace_id: str, name: str) -> ProfileRow
     return get_profile(conn, workspace_id, name, lock=True)
 
 
-def list_profiles(conn: Connection, workspace_id: str, page: PageRequest) -> Listing[Profile]:
-    rows, cursor = fetch_page(conn, _with_holder().where(profiles.c.workspace_id == workspace_id), profiles.c.id, page)
+def list_profiles(conn: Connection, workspace_id: str, name: str | None, page: PageRequest) -> Listing[Profile]:
+    query = _with_holder().where(profiles.c.workspace_id == workspace_id)
+    if name:
+        query = query.where(profiles.c.folded_name == fold(name))
+    rows, cursor = fetch_page(conn, query, profiles.c.id, page)
     return Listing(data=[Profile.model_validate(row) for row in rows], next_cursor=cursor)
 
 

@@ -2,17 +2,16 @@
 
 import json
 import os
+import re
 from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 from cellwright._async.transport import AsyncTransport
+from cellwright_wire.errors import NOT_FOUND
 from cellwright_wire.profiles import Profile
 
-
-def _path(profile: str) -> str:
-    return f"/v1/profiles/{quote(profile, safe='').replace('.', '%2E')}"
+_PROFILES = "/v1/profiles"
 
 
 class AsyncProfiles:
@@ -22,13 +21,17 @@ class AsyncProfiles:
         self._transport = transport
 
     def list(self) -> AsyncIterator[Profile]:
-        return self._transport.pages(Profile, "/v1/profiles")
+        return self._transport.pages(Profile, _PROFILES)
+
+    async def create(self, name: str) -> Profile:
+        """An empty profile, or the one that has this name already."""
+        return await self._transport.call(Profile, "POST", _PROFILES, json={"name": name})
 
     async def get(self, profile: str) -> Profile:
-        return await self._transport.call(Profile, "GET", _path(profile))
+        return await self._transport.call(Profile, "GET", await self._path(profile))
 
     async def delete(self, profile: str) -> None:
-        await self._transport.send("DELETE", _path(profile))
+        await self._transport.send("DELETE", await self._path(profile))
 
     async def import_state(
         self, profile: str, storage_state: str | Path | Mapping[str, Any], *, merge: bool = False
@@ -36,13 +39,25 @@ class AsyncProfiles:
         """From a Playwright `storage_state`, or the path of its file. `merge` keeps what that does not replace."""
         file = json.dumps(storage_state) if isinstance(storage_state, Mapping) else Path(storage_state).read_bytes()
         sent = {"content": file, "params": {"merge": merge}, "headers": {"Content-Type": "application/json"}}
-        return await self._transport.call(Profile, "PUT", f"{_path(profile)}/storage_state", **sent)
+        return await self._transport.call(
+            Profile, "PUT", f"{await self._path(profile, create=True)}/storage_state", **sent
+        )
 
     async def export_state(self, profile: str, path: str | Path | None = None) -> dict[str, Any]:
         """As a Playwright `storage_state`. It needs the profiles:export scope. Only you can read the file."""
-        file = (await self._transport.send("GET", f"{_path(profile)}/storage_state")).content
+        file = (await self._transport.send("GET", f"{await self._path(profile)}/storage_state")).content
         if path is not None:
             with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as saved:
                 saved.write(file)
         state: dict[str, Any] = json.loads(file)
         return state
+
+    async def _path(self, profile: str, *, create: bool = False) -> str:
+        """Servers and proxies rewrite slashes, dots and percent signs in a path, so other names go by their id."""
+        if re.fullmatch(r"[A-Za-z0-9_-]+", profile):
+            return f"{_PROFILES}/{profile}"
+        if create:
+            return f"{_PROFILES}/{(await self.create(profile)).id}"
+        async for found in self._transport.pages(Profile, _PROFILES, {"name": profile or " "}):
+            return f"{_PROFILES}/{found.id}"
+        raise NOT_FOUND(f"There is no profile {profile!r} in this workspace.")
