@@ -66,9 +66,10 @@ class Frames:
         if self._starting is None:
             return
         self._starting.cancel()
-        if browser_alive and (self._waiting or time.monotonic() - self._newest_at < _INTERVAL_S or not self._newest):
+        may_have_changed = self._waiting or time.monotonic() - self._newest_at < _INTERVAL_S + _PAINT_S
+        if browser_alive and (may_have_changed or not self._newest):
             self._screencast.subscribe(self._subscriber)
-            await self._screencast.refresh(timeout_s=2)
+            await self._screencast.next_frame(timeout_s=2)
         self._screencast.unsubscribe(self._subscriber)
         self._keep_newest()
         self._give_newest(max(self._waiting, default=0))

@@ -5,10 +5,15 @@ import base64
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from cellwright_node.cdp.connection import CdpError, Params
 from cellwright_node.page.tab import Tab
 from cellwright_node.page.tabs import Tabs
+
+# A cast that waits for an ack still copies every repaint, which on an animated page takes about 0.4 of a core.
+# So for a pause this long it is stopped. On a page at rest it is left running, which costs nothing.
+_STOP_FOR_S = 0.1
 
 
 @dataclass(frozen=True)
@@ -35,8 +40,11 @@ class Screencast:
         self._tabs = tabs
         self._subscribers: set[Subscriber] = set()
         self._tab: Tab | None = None
+        """The one that is being cast."""
         self._stop_listening: Callable[[], None] = lambda: None
-        self._ack: asyncio.TimerHandle | None = None
+        self._timer: asyncio.TimerHandle | None = None
+        self._just_started = False
+        self._last_jpeg = b""
         self._arrived = asyncio.Event()
         tabs.on_switch(lambda _: self._restart())
 
@@ -48,24 +56,26 @@ class Screencast:
         self._subscribers.discard(subscriber)
         self._restart()
 
-    async def refresh(self, timeout_s: float) -> None:
-        """Has subscribers given the page as it is now, whether or not it has repainted."""
-        self._restart()
+    async def next_frame(self, timeout_s: float) -> None:
+        """One follows each `subscribe`, whether or not the page has repainted."""
         self._arrived.clear()
         with suppress(TimeoutError):
             await asyncio.wait_for(self._arrived.wait(), timeout_s)
 
-    def _restart(self) -> None:
-        self._stop_listening()
-        self._stop_listening = lambda: None
-        if self._ack:
-            self._ack.cancel()
-        before, self._tab = self._tab, self._tabs.active if self._subscribers else None
-        if before:
-            self._tabs.spawn(before.session.post("Page.stopScreencast"))
+    def _stop(self) -> None:
+        if self._timer:
+            self._timer.cancel()
         if self._tab:
-            self._stop_listening = self._tab.session.on("Page.screencastFrame", self._on_frame)
-            self._tabs.spawn(self._start(self._tab))
+            self._stop_listening()
+            self._tabs.spawn(self._tab.session.post("Page.stopScreencast"))
+        self._tab = None
+
+    def _restart(self) -> None:
+        self._stop()
+        if self._subscribers and (tab := self._tabs.active):
+            self._tab, self._just_started = tab, True
+            self._stop_listening = tab.session.on("Page.screencastFrame", partial(self._on_frame, tab))
+            self._tabs.spawn(self._start(tab))
 
     async def _start(self, tab: Tab) -> None:
         await self._tabs.changes.until(lambda: tab.ready or tab.closed)
@@ -82,14 +92,20 @@ class Screencast:
                     return
                 await asyncio.sleep(0.2)  # It refuses while a navigation commits, or the page has crashed.
 
-    def _on_frame(self, event: Params) -> None:
-        assert self._tab
-        picture = Picture(base64.b64decode(event["data"]), self._tab.id, event["metadata"])
+    def _on_frame(self, tab: Tab, event: Params) -> None:
+        picture = Picture(base64.b64decode(event["data"]), tab.id, event["metadata"])
+        at_rest = self._just_started and picture.jpeg == self._last_jpeg
+        self._just_started, self._last_jpeg = False, picture.jpeg
         interval_s = min(subscriber.interval_s for subscriber in self._subscribers)
-        self._ack = asyncio.get_running_loop().call_later(interval_s, self._send_ack, self._tab, event["sessionId"])
+        loop = asyncio.get_running_loop()
+        if at_rest or interval_s < _STOP_FOR_S:
+            self._timer = loop.call_later(0 if at_rest else interval_s, self._ack, tab, event["sessionId"])
+        else:
+            self._stop()
+            self._timer = loop.call_later(interval_s, self._restart)
         self._arrived.set()
         for subscriber in list(self._subscribers):
             subscriber.take(picture)
 
-    def _send_ack(self, tab: Tab, cast: int) -> None:
+    def _ack(self, tab: Tab, cast: int) -> None:
         self._tabs.spawn(tab.session.post("Page.screencastFrameAck", {"sessionId": cast}))
