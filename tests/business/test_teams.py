@@ -91,12 +91,19 @@ def test_the_workspace_policy_bounds_new_sessions(admin, api):
     assert api.post("/v1/sessions", json=asked).json()["policy"]["allow_domains"] == ["example.com"]
 
 
-def test_deleting_a_workspace_closes_its_sessions_and_leaves_no_row(stack, workspace, admin, api):
+def test_deleting_a_workspace_closes_its_sessions_and_leaves_nothing(stack, workspace, admin, api):
     session = api.post("/v1/sessions", json={"tier": "shared"}).json()
+    admin.put("/v1/profiles/kept/storage_state", json={"cookies": [], "origins": []}).raise_for_status()
+
+    def stored():
+        return [path for path in (stack.data / "storage").rglob("*") if workspace.id in str(path) and path.is_file()]
+
+    assert stored()
     assert admin.delete("/v1/workspace").status_code == 400
     assert admin.delete("/v1/workspace", params={"confirm": "test "}).status_code == 204
     assert api.get(f"/v1/sessions/{session['id']}").status_code == 401
     eventually(lambda: not stack.sql("select 1 from workspaces where id = :id", id=workspace.id), timeout=30)
     assert not stack.sql("select 1 from sessions where id = :id", id=session["id"])
+    eventually(lambda: not stored())
     assert not stack.redis.exists(f"cw:route:{session['id']}")
     assert api.get("/v1/sessions").status_code == 401
