@@ -94,6 +94,7 @@ class Outcome(Reply):
 
 class SessionState(Reply):
     outcome: Outcome | None
+    restrictions: Restrictions = []
 
 
 class Heartbeat(Reply):

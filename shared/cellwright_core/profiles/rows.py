@@ -118,9 +118,9 @@ def take_profile(conn: Connection, workspace_id: str, session_id: str, use: Prof
     return profile
 
 
-def commit_version(conn: Connection, profile: ProfileRow, new: Version) -> None:
+def commit_version(conn: Connection, profile: ProfileRow, new: Version, saved_at: datetime) -> None:
     """`profile` must be locked, or leased."""
-    conn.execute(profiles.update().where(profiles.c.id == profile.id).values(saved_at=now(), **new.model_dump()))
+    conn.execute(profiles.update().where(profiles.c.id == profile.id).values(saved_at=saved_at, **new.model_dump()))
     meter_stored_bytes(conn, profile.workspace_id, new.size - profile.size)
     if profile.version:
         discard_version(conn, profile, profile.version, now() + _READERS_FINISH)

@@ -12,6 +12,7 @@ from cellwright_core.profiles.contents import load_state, store_state
 from cellwright_core.profiles.playwright import from_storage_state, merged, to_storage_state
 from cellwright_core.profiles.rows import ProfileRow, Version
 from cellwright_core.sessions.closing import await_save
+from cellwright_core.store.schema import now
 from cellwright_core.usage.service import meter_download
 from cellwright_wire.errors import CONFLICT, ConflictError, NotFoundError
 from cellwright_wire.profiles import Profile
@@ -57,6 +58,6 @@ def _commit_import(conn: Connection, caller: Caller, before: ProfileRow, new: Ve
     profile.require_free()
     if merge and profile.version != before.version:
         raise CONFLICT("The profile was saved while this import was merged into it. Send it again.")
-    rows.commit_version(conn, profile, new)
+    rows.commit_version(conn, profile, new, now())
     record(conn, caller, "profile.imported", profile.id, {"name": profile.name, "merge": merge})
     return rows.get_profile(conn, caller.workspace_id, profile.id).describe()

@@ -17,12 +17,12 @@ from cellwright_core.nodes.registry import find_node
 from cellwright_core.plane import Plane
 from cellwright_core.recordings.rows import RecordingRow, find_recording, recording_lost
 from cellwright_core.recordings.untrusted import BAD_NODE_REPLY, ask_node
-from cellwright_core.sessions.rows import SessionRow
+from cellwright_core.sessions.rows import SessionRow, load_session
 from cellwright_core.storage.base import CHUNK_BYTES, MissingObjectError
 from cellwright_wire.actions import File
 from cellwright_wire.bundles import BundleIndex, Span
 from cellwright_wire.errors import NOT_FOUND, CellwrightError, NotFoundError
-from cellwright_wire.nodes import UNKNOWN_SESSION
+from cellwright_wire.nodes import UNKNOWN_SESSION, SessionState
 from cellwright_wire.recordings import MAX_EVENT_PAGE_BYTES, RECORDING_PENDING, Event, EventQuery
 from cellwright_wire.states import MAX_STATE_BYTES
 
@@ -55,6 +55,10 @@ class OnNode:
 
     async def downloads(self) -> list[File]:
         return TypeAdapter(list[File]).validate_json(await self._ask("GET", "files", max_bytes=_MAX_FILE_LIST_BYTES))
+
+    async def restrictions(self) -> list[str]:
+        reply = await ask_node(self.plane, self.node, "GET", f"/sessions/{self.session_id}", max_bytes=2**17)
+        return SessionState.model_validate_json(reply).restrictions
 
     async def _ask(self, method: str, path: str, body: EventQuery | None = None, *, max_bytes: int) -> bytes:
         path = f"/sessions/{self.session_id}/recording/{path}"
@@ -90,6 +94,9 @@ class InStorage:
 
     async def downloads(self) -> list[File]:
         return [file for file, _ in self.index.files]
+
+    async def restrictions(self) -> list[str]:
+        return (await self.plane.db.read(load_session, self.row.session_id)).restrictions
 
     def download(self, file_id: str) -> tuple[File, AsyncIterator[bytes]]:
         for file, span in self.index.files:

@@ -19,16 +19,11 @@ from cellwright_wire.states import (
 _AT_ONCE = 4
 
 
-async def read_manifest(plane: Plane, session: SessionRow, source: Source, name: str) -> StateManifest | None:
-    key = await plane.secrets.session_key(session.workspace_id, session.id)
-    sealed = await source.state(name)
-    return await asyncio.to_thread(unseal_state, key, StateManifest, sealed) if sealed else None
-
-
 async def read_state(plane: Plane, session: SessionRow, source: Source, name: str) -> BrowserState | None:
-    if (manifest := await read_manifest(plane, session, source, name)) is None:
+    if (sealed := await source.state(name)) is None:
         return None
     key = await plane.secrets.session_key(session.workspace_id, session.id)
+    manifest = await asyncio.to_thread(unseal_state, key, StateManifest, sealed)
     state = BrowserState(**manifest.model_dump(exclude={"parts"}))
 
     async def add(origin: str, part: str) -> None:

@@ -98,7 +98,7 @@ def mark_closed(conn: Connection, row: SessionRow, outcome: Outcome, save: Save 
             discard_version(conn, save.profile, save.version.version)
         return load_session(conn, row.id)
     if save:
-        commit_version(conn, save.profile, save.version)
+        commit_version(conn, save.profile, save.version, ended_at)
     add_task(conn, FINISH_SESSION, row.id)
     if row.options.record or outcome.downloads:
         expect_bundle(conn, row, ended_at)

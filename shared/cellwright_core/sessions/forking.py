@@ -4,9 +4,10 @@ from pydantic import ValidationError
 
 from cellwright_core.keys.auth import Caller
 from cellwright_core.plane import Plane
+from cellwright_core.profiles.rows import find_profile
 from cellwright_core.recordings.rows import find_recording, require_recorded
 from cellwright_core.recordings.sources import Source, read_recording
-from cellwright_core.recordings.states import read_manifest, read_state
+from cellwright_core.recordings.states import read_state
 from cellwright_core.sessions.closing import close_if_ended
 from cellwright_core.sessions.opening import create_session
 from cellwright_core.sessions.rows import SessionRow, load_session
@@ -33,6 +34,12 @@ async def resume_session(
     original = await plane.db.read(load_session, original.id)
     if original.status != "closed":
         raise CONFLICT(f"Session {original.id} has not ended. Go on using it, or fork it.")
+    if original.options.profile and original.options.saves_profile and original.ended_at:
+        profile = await plane.db.read(find_profile, original.workspace_id, original.options.profile.name)
+        if profile is None or (profile.saved_at and profile.saved_at > original.ended_at):
+            raise CONFLICT(
+                "This session's profile has since been saved or deleted, which resuming would undo. Fork it."
+            )
     return await _start_from(plane, caller, original, asked, idempotency_key, save=original.options.saves_profile)
 
 
@@ -61,8 +68,7 @@ async def _state_at(plane: Plane, original: SessionRow, seq: int | None) -> Brow
             which = f"step {seq}" if seq else "any moment"
             raise STATE_UNAVAILABLE(f"Session {original.id} has no state for {which}. Its /steps lists its steps.")
         # Whatever the step, a fork has every restriction that the original has come to have.
-        newest = await read_manifest(plane, original, source, LATEST) if seq else None
-        state.restrictions = sorted({*state.restrictions, *original.restrictions, *(newest or state).restrictions})
+        state.restrictions = sorted({*state.restrictions, *original.restrictions, *await source.restrictions()})
         return state
 
     return await read_recording(plane, original, read)

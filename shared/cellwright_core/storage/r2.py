@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from collections.abc import AsyncIterable, AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -20,6 +21,7 @@ T = TypeVar("T")
 
 _PART_BYTES = 8 * 2**20  # R2 wants every part but the last to be the same size.
 _LINK_S = 3600
+_CONNECTIONS = 32
 
 
 class R2Storage(Storage):
@@ -27,6 +29,7 @@ class R2Storage(Storage):
         self._settings = settings
         self._bucket = settings.r2_bucket or ""
         self._client: S3Client | None = None
+        self._threads = ThreadPoolExecutor(_CONNECTIONS, "r2")  # A slow store must not use up the loop's own.
         self._connecting = threading.Lock()
 
     async def put(self, key: str, chunks: AsyncIterable[bytes]) -> None:
@@ -97,7 +100,7 @@ class R2Storage(Storage):
                 s3.abort_multipart_upload(Bucket=self._bucket, Key=key, UploadId=upload["UploadId"])
 
     async def _call(self, request: Callable[["S3Client"], T]) -> T:
-        return await asyncio.to_thread(self._run, request)
+        return await asyncio.get_running_loop().run_in_executor(self._threads, self._run, request)
 
     def _run(self, request: Callable[["S3Client"], T]) -> T:
         s3 = self._connect()
@@ -133,7 +136,7 @@ class R2Storage(Storage):
                         response_checksum_validation="when_required",
                         connect_timeout=5,
                         retries={"mode": "standard", "total_max_attempts": 3},
-                        max_pool_connections=32,
+                        max_pool_connections=_CONNECTIONS,
                     ),
                 )
             return self._client

@@ -48,7 +48,7 @@ class Host:
     async def start(self) -> None:
         """Takes back the sessions that an earlier process left, then starts to warm browsers."""
         self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-        self._background.spawn(asyncio.to_thread(self.spool.revalidate))
+        self._background.spawn(self.spool.run(self.spool.revalidate))
         for folder in self._folder.iterdir():
             journal = Journal(folder / "journal")
             if "seat" in journal.state:

@@ -150,7 +150,7 @@ class Session:
         await asyncio.wait([self.recorder.finish(self.outcome)])
         if self.spec.options.record or self.downloads:
             contents = Contents(self.spec, self.outcome, self.recorder.tape, self.downloads)
-            await asyncio.to_thread(spool.publish, contents, self.folder)
+            await spool.run(spool.publish, contents, self.folder)
         self.journal.close()
         (self.folder / "journal").unlink(missing_ok=True)  # A folder that is partly removed must not be adopted.
         await asyncio.to_thread(shutil.rmtree, self.folder)

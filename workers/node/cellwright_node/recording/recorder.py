@@ -16,7 +16,7 @@ from cellwright_node.recording.screencast import Screencast
 from cellwright_node.recording.tape import Tape
 from cellwright_node.state.keeper import StateKeeper
 from cellwright_wire.nodes import Outcome, SessionSpec
-from cellwright_wire.states import BrowserState, unseal_state
+from cellwright_wire.states import LATEST, STATE_UNAVAILABLE, BrowserState, unseal_state
 
 # Shares of a recording's room. What a page can flood has its own, and cannot crowd out the actions.
 _PICTURES, _STATES, _PAGE_EVENTS, _ACTIONS = 0.6, 0.25, 0.1, 0.05
@@ -45,7 +45,8 @@ class Recorder:
     async def start(
         self, seat: Seat, events: Events, screencast: Screencast, key: bytes, sealed_state: str | None, *, adopted: bool
     ) -> None:
-        if not (self._options.record or self._options.saves_profile or sealed_state):
+        keeps = self._options.record or self._options.saves_profile
+        if not keeps and not sealed_state:
             return
         self._seat = seat
         state = await asyncio.to_thread(_open, key, sealed_state) if sealed_state else None
@@ -61,7 +62,7 @@ class Recorder:
             self._journal,
             self.tape.states,
             key,
-            max_bytes=int(self._max_bytes * _STATES),
+            max_bytes=int(self._max_bytes * _STATES) if keeps else 0,
             has_clients=self._has_clients,
             on_drop=self._drop,
         )
@@ -91,12 +92,14 @@ class Recorder:
             await self._frames.until_pictured(int(number))
         return await asyncio.to_thread(self.tape.pictures.read, name)
 
-    async def state(self, name: str, *, fresh: bool) -> bytes | None:
-        """Sealed. `fresh` has the browser read first."""
+    async def state(self, name: str) -> bytes | None:
+        """Sealed. For the latest state of a session that is running, its browser is read first."""
         if self._finishing:
             await asyncio.wait([self._finishing])
-        elif self._keeper:
-            await (self._keeper.keep_now() if fresh else self._keeper.until_kept())
+        elif self._keeper and name != LATEST:
+            await self._keeper.until_kept()
+        elif self._keeper and not await self._keeper.keep_now() and not self._seat.browser.lost:
+            raise STATE_UNAVAILABLE("The browser did not give its state, or the recording is full. Name a step's seq.")
         return await asyncio.to_thread(self.tape.states.read, name)
 
     async def _finish(self, outcome: Outcome) -> None:

@@ -3,17 +3,22 @@
     spool/SESSION.bundle, spool/SESSION.ready
     quarantine/            whatever failed its check, under the same names
 
-The methods that touch a bundle block, and are run on a thread.
+The methods that touch a bundle block, so the node calls them through `run`.
 """
 
+import asyncio
 import hashlib
 import os
 import shutil
 import stat
 import threading
 import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import ParamSpec, TypeVar
 
 import structlog
 
@@ -23,6 +28,8 @@ from cellwright_wire.disk import sync_folder
 from cellwright_wire.recordings import CANNOT_RECORD
 
 log = structlog.get_logger()
+P = ParamSpec("P")
+T = TypeVar("T")
 
 _FIRST_REMINDER_S = 1
 _REMIND_S = 30
@@ -38,8 +45,13 @@ class Spool:
         self._ready: dict[str, Ready] = {}
         self._remind_at: dict[str, float] = {}
         self._checked = threading.Event()
+        self._threads = ThreadPoolExecutor(8, "spool")
         for folder in (self.folder, self._quarantine):
             folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+
+    async def run(self, method: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """On threads of its own, so that large bundles hold up nothing that live sessions do."""
+        return await asyncio.get_running_loop().run_in_executor(self._threads, partial(method, *args, **kwargs))
 
     def require_room(self) -> None:
         """It takes microseconds, and is on the path of every create."""

@@ -35,7 +35,7 @@ async def state(request: web.Request) -> web.Response:
     session = session_of(request)
     if session.state is State.STOPPING:  # It may be saving a profile, which its next session has to see.
         await session.stop(EndReason.CLOSED)
-    return json_reply(SessionState(outcome=session.outcome))
+    return json_reply(SessionState(outcome=session.outcome, restrictions=session.journal.state.get("restrictions", [])))
 
 
 @routes.post("/sessions/{id}/stop")

@@ -47,7 +47,7 @@ async def state(request: web.Request) -> web.Response:
     with _recorded(request) as session:
         if name == LATEST and session.state is State.WAITING:
             raise NODE_UNAVAILABLE("The node has just restarted, and is taking this session back. Try again shortly.")
-        return web.Response(body=await session.recorder.state(name, fresh=name == LATEST))
+        return web.Response(body=await session.recorder.state(name))
 
 
 @routes.get("/sessions/{id}/recording/files")

@@ -1,7 +1,5 @@
 """The plane's calls that take bundles from the spool."""
 
-import asyncio
-
 from aiohttp import web
 
 from cellwright_node.routes.context import HOST
@@ -15,7 +13,8 @@ _BUNDLE = "/spool/{id:ses_[0-9a-f]+}"
 
 @routes.get("/spool")
 async def listing(request: web.Request) -> web.Response:
-    return json_reply(SpoolListing(session_ids=await asyncio.to_thread(request.app[HOST].spool.session_ids)))
+    spool = request.app[HOST].spool
+    return json_reply(SpoolListing(session_ids=await spool.run(spool.session_ids)))
 
 
 @routes.post(f"{_BUNDLE}/publish")
@@ -23,24 +22,25 @@ async def publish(request: web.Request) -> web.Response:
     """The sidecar of a session that the plane has closed."""
     host, session_id = request.app[HOST], request.match_info["id"]
     await host.release(session_id)
-    return json_reply(await asyncio.to_thread(host.spool.get, session_id))
+    return json_reply(await host.spool.run(host.spool.get, session_id))
 
 
 @routes.get(_BUNDLE)
 async def read(request: web.Request) -> web.FileResponse:
     spool = request.app[HOST].spool
-    ready = await asyncio.to_thread(spool.get, request.match_info["id"])
+    ready = await spool.run(spool.get, request.match_info["id"])
     return web.FileResponse(spool.folder / ready.path, chunk_size=2**20)
 
 
 @routes.post(f"{_BUNDLE}/check")
 async def check(request: web.Request) -> web.Response:
-    await asyncio.to_thread(request.app[HOST].spool.check, request.match_info["id"])
+    spool = request.app[HOST].spool
+    await spool.run(spool.check, request.match_info["id"])
     return web.Response(status=204)
 
 
 @routes.post(f"{_BUNDLE}/ack")
 async def acknowledge(request: web.Request) -> web.Response:
-    ack = await read_body(request, Ack)
-    await asyncio.to_thread(request.app[HOST].spool.acknowledge, request.match_info["id"], ack)
+    spool, ack = request.app[HOST].spool, await read_body(request, Ack)
+    await spool.run(spool.acknowledge, request.match_info["id"], ack)
     return web.Response(status=204)

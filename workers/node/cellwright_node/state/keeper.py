@@ -14,7 +14,7 @@ from cellwright_wire.errors import CellwrightError
 from cellwright_wire.states import LATEST, BrowserState, OriginState, StateManifest, seal_state, unseal_state
 
 _CHECKPOINT_S = 2
-_CAPTURE_S = 10
+_CAPTURE_S = 5
 _FINAL_CAPTURE_S = 20
 
 
@@ -30,6 +30,7 @@ class StateKeeper:
         has_clients: Callable[[], bool],
         on_drop: Callable[[str], object],
     ) -> None:
+        """With `max_bytes` 0 it only restores a state."""
         self._tracker = StateTracker(seat, journal, self.note_change, on_drop)
         self._pack = pack
         self._key = key
@@ -53,7 +54,7 @@ class StateKeeper:
 
     def note_change(self) -> None:
         """A page that a CDP client drives has no steps, so its state is kept a while after it changes."""
-        if self._checkpoint is None and not self._closed:
+        if self._checkpoint is None and self._max_bytes and not self._closed:
             self._checkpoint = asyncio.get_running_loop().call_later(_CHECKPOINT_S, self._take_checkpoint)
 
     def keep_step(self, seq: int) -> None:
@@ -81,7 +82,7 @@ class StateKeeper:
 
     def _take_checkpoint(self) -> None:
         self._checkpoint = None
-        if not self._kept:
+        if not self._kept and self._pack.size < self._max_bytes / 2:  # The other half is for steps.
             self._keep(None, helpers=False)
 
     def _keep(self, step: str | None, *, helpers: bool, final: bool = False) -> asyncio.Task[bool]:

@@ -66,9 +66,9 @@ class StateTracker:
         reads: list[asyncio.Task[None]] = []
         for (tab, origin), document in self._shown().items():
             script = self._scripts.setdefault(document, StorageScript(tab.session, document.frame.id))
-            # A page that spins holds its read for ever, and is not asked again meanwhile.
-            wanted = tab is self._tabs.active or origin in self._stale
-            if wanted and not tab.obstacle and script not in self._reading:
+            # A page does not answer while it spins, shows a dialog, or waits for a navigation to commit.
+            answers = not (tab.obstacle or tab.hung or tab.main.loader or script in self._reading)
+            if answers and (tab is self._tabs.active or origin in self._stale):
                 reads.append(self._start_reading(tab, origin, script))
         cookies = await read_cookies(self._seat)
         if reads:
