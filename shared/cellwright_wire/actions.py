@@ -27,6 +27,7 @@ TAB_CLOSED = ErrorCode("tab_closed", 409)
 TAB_CRASHED = ErrorCode("tab_crashed", 409)
 PAGE_LIMIT = ErrorCode("page_limit", 403)
 BROWSER_ERROR = ErrorCode("browser_error", 422)
+DOWNLOAD_FAILED = ErrorCode("download_failed", 422)
 
 DEFAULT_MAX_PAGES = 100
 MAX_VALUE_CHARS = 8_000_000

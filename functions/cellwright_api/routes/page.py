@@ -10,7 +10,15 @@ from cellwright_api.access import IdempotencyKey, TheRoute, needs
 from cellwright_api.queries import query_of
 from cellwright_core.sessions.acting import act
 from cellwright_wire.actions import Batch, Step
-from cellwright_wire.reading import SCALE_HEADER, ScreenshotQuery, Snapshot, SnapshotQuery
+from cellwright_wire.reading import (
+    SCALE_HEADER,
+    Content,
+    ContentQuery,
+    PdfQuery,
+    ScreenshotQuery,
+    Snapshot,
+    SnapshotQuery,
+)
 from cellwright_wire.scopes import Scope
 
 
@@ -33,10 +41,21 @@ async def get_screenshot(route: TheRoute, wanted: NamedDependency[SkipValidation
         return Response(await reply.read(), media_type=f"image/{wanted.format}", headers=headers)
 
 
+@get("/pdf", dependencies={"wanted": query_of(PdfQuery)}, media_type="application/pdf")
+async def get_pdf(route: TheRoute, wanted: NamedDependency[SkipValidation[PdfQuery]]) -> Response[bytes]:
+    return Response(await route.call("POST", "/pdf", wanted), media_type="application/pdf")
+
+
+@get("/content", dependencies={"wanted": query_of(ContentQuery)})
+async def get_content(route: TheRoute, wanted: NamedDependency[SkipValidation[ContentQuery]]) -> Content:
+    """The page as Markdown, text or HTML, with its frames and shadow DOM."""
+    return cast(Content, Response(await route.call("POST", "/content", wanted), media_type=MediaType.JSON))
+
+
 ROUTES = [
     Router(
         "/v1/sessions/{session_id:str}",
-        route_handlers=[run_actions, get_snapshot, get_screenshot],
+        route_handlers=[run_actions, get_snapshot, get_screenshot, get_pdf, get_content],
         tags=["page"],
         opt=needs(Scope.SESSIONS_READ),
     )

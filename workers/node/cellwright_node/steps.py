@@ -3,13 +3,19 @@
 import asyncio
 import base64
 import hmac
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
 
 from cellwright_node.cdp.connection import CdpError
 from cellwright_node.events import Events
 from cellwright_node.journal import Journal
+from cellwright_node.page.action_events import action_event
+from cellwright_node.page.changes import now
 from cellwright_node.page.engine import Engine
 from cellwright_wire.actions import (
     ACTION_LIMIT,
+    BROWSER_ERROR,
     OUTCOME_UNKNOWN,
     TIMEOUT,
     Action,
@@ -26,10 +32,14 @@ from cellwright_wire.sessions import SESSION_CLOSED
 
 # Past this, a journal keeps each step's results but not its snapshot or screenshot.
 _FULL_REPLIES_BYTES = 256 * 2**20
+# These are how a stuck action is freed, so at the head of a batch they never wait for their turn.
+_URGENT = ("dialog", "close_tab")
 
 
 class Steps:
     def __init__(self, engine: Engine, journal: Journal, events: Events, policy: Policy, key: bytes) -> None:
+        self.before_action: list[Callable[[], Awaitable[None]]] = []
+        """Awaited in order before each action that waits for its turn."""
         self._engine = engine
         self._journal = journal
         self._events = events
@@ -61,6 +71,7 @@ class Steps:
     async def close(self) -> None:
         """Ends the running batch and those that wait. Once this returns, no action touches the page."""
         await self._background.close()
+        await self._engine.downloads.finish()
 
     async def _outcome(self, task: asyncio.Task[bytes]) -> bytes:
         await asyncio.wait([task])
@@ -69,16 +80,27 @@ class Steps:
         return task.result()
 
     async def _run(self, batch: Batch, key: str | None, digest: str) -> bytes:
-        deadline = asyncio.get_running_loop().time() + batch.timeout_ms / 1000
-        async with self._turn:
-            if key is not None:
-                self._journal.begin(key, digest)
-            results = []
-            for action in batch.actions:
-                results.append(await self._perform(action, deadline))
-                if not results[-1].ok:
-                    break
-            step = await self._engine.observe(batch, results)
+        run = _Run(batch, now() + batch.timeout_ms / 1000, batch.tab)
+        urgent = list(takewhile(lambda action: action.type in _URGENT, batch.actions))
+        if urgent:
+            self._begin(key, digest)
+            await self._perform_all(run, urgent)
+        if urgent and (run.failed or len(urgent) == len(batch.actions)):
+            step = await self._observe(run)
+        elif await self._take_turn(run.deadline):
+            try:
+                if not urgent:
+                    self._begin(key, digest)
+                await self._perform_all(run, batch.actions[len(urgent) :])
+                step = await self._observe(run)
+            finally:
+                self._turn.release()
+        else:
+            late = TIMEOUT("An earlier batch was still running when timeout_ms ran out, so this action did not run.")
+            run.results.append(_failed(self._journal.state.get("seq", 0), late))
+            step = self._engine.describe(Step(ok=False, settled=False, results=run.results))
+            if not urgent:  # Nothing ran, so a retry may.
+                key = None
         reply = step.model_dump_json().encode()
         if key is not None:
             slim = self._journal.size > _FULL_REPLIES_BYTES
@@ -86,22 +108,48 @@ class Steps:
             self._journal.finish(key, base64.b64encode(seal(self._key, key, kept)).decode())
         return reply
 
-    async def _perform(self, action: Action, deadline: float) -> ActionResult:
-        seq = self._journal.state.get("seq", 0) + 1
+    def _begin(self, key: str | None, digest: str) -> None:
+        if key is not None:
+            self._journal.begin(key, digest)
+
+    async def _take_turn(self, deadline: float) -> bool:
+        try:
+            async with asyncio.timeout_at(deadline):
+                return await self._turn.acquire()
+        except TimeoutError:
+            return False
+
+    async def _observe(self, run: "_Run") -> Step:
+        if run.tab and not run.results:
+            self._engine.tabs.activate(self._engine.tabs.get(run.tab))
+        return await self._engine.observe(run.batch, run.results, settled=run.settled, deadline=run.deadline)
+
+    async def _perform_all(self, run: "_Run", actions: Sequence[Action]) -> None:
+        for action in actions:
+            run.results.append(await self._perform(run, action))
+            run.tab = None  # It is now the active tab, and the batch follows where that leads.
+            if run.failed:
+                return
+
+    async def _perform(self, run: "_Run", action: Action) -> ActionResult:
+        if action.type not in _URGENT:
+            for hook in self.before_action:
+                await hook()
+        seq, doing = self._journal.state.get("seq", 0) + 1, None
         try:
             if self._policy.max_actions is not None and seq > self._policy.max_actions:
                 raise ACTION_LIMIT(f"This session has used its max_actions of {self._policy.max_actions}.")
             self._journal.set("seq", seq)
-            try:
-                async with asyncio.timeout_at(deadline):
-                    result = ActionResult(ok=True, seq=seq, value=await self._engine.perform(action))
-            except TimeoutError:
-                raise TIMEOUT(f"{action.type} did not finish within timeout_ms.") from None
+            if now() >= run.deadline:
+                raise TIMEOUT(f"timeout_ms ran out before {action.type} began, so it did not run.")
+            doing = await self._engine.begin(action, run.tab, run.deadline)
+            result = ActionResult(ok=True, seq=seq, value=await self._engine.perform(doing, action))
         except CellwrightError as error:
-            result = ActionResult(ok=False, seq=seq, error=ActionFailure(code=error.code, message=error.detail))
+            result = _failed(seq, error)
         except CdpError as error:
-            result = ActionResult(ok=False, seq=seq, error=ActionFailure(code="browser_error", message=error.message))
-        self._events.emit("action", {"action": action.model_dump(mode="json"), **result.model_dump(mode="json")})
+            result = _failed(seq, BROWSER_ERROR(error.message))
+        run.settled = doing is None or doing.settled is not False
+        self._events.emit("action", action_event(action, result, doing, self._engine.tabs.active))
         return result
 
     def _cut_off(self) -> bytes:
@@ -109,3 +157,20 @@ class Steps:
         failure = ActionFailure(code=OUTCOME_UNKNOWN.name, message=message)
         result = ActionResult(ok=False, seq=self._journal.state.get("seq", 0), error=failure)
         return Step(ok=False, settled=False, results=[result]).model_dump_json().encode()
+
+
+@dataclass
+class _Run:
+    batch: Batch
+    deadline: float
+    tab: str | None
+    results: list[ActionResult] = field(default_factory=list)
+    settled: bool = True
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.results) and not self.results[-1].ok
+
+
+def _failed(seq: int, error: CellwrightError) -> ActionResult:
+    return ActionResult(ok=False, seq=seq, error=ActionFailure(code=error.code, message=error.detail))

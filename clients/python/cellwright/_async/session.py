@@ -1,5 +1,6 @@
 """A handle on one session."""
 
+import io
 import re
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
@@ -11,9 +12,22 @@ from pydantic import JsonValue
 
 from cellwright._async.transport import AsyncTransport, as_json, build
 from cellwright.errors import ActionError
-from cellwright_wire.actions import Action, Batch, Button, Step
-from cellwright_wire.errors import FORBIDDEN
-from cellwright_wire.reading import ScreenshotQuery, Snapshot, SnapshotQuery
+from cellwright.saving import free_path, written_whole
+from cellwright_wire.actions import MAX_UPLOAD_BYTES, Action, Batch, Button, File, Step
+from cellwright_wire.base import Listing
+from cellwright_wire.errors import FORBIDDEN, TOO_LARGE
+from cellwright_wire.ids import is_id
+from cellwright_wire.reading import (
+    ConsoleMessage,
+    Content,
+    ContentQuery,
+    LogQuery,
+    NetworkRequest,
+    PdfQuery,
+    ScreenshotQuery,
+    Snapshot,
+    SnapshotQuery,
+)
 from cellwright_wire.sessions import CDP_NOT_ALLOWED, SESSION_CLOSED
 from cellwright_wire.sessions import Session as SessionInfo
 
@@ -47,7 +61,7 @@ class AsyncSession:
         self.id = session_id
         self._transport = transport
         self._info = info
-        self._path = f"/v1/sessions/{quote(session_id, safe='')}"
+        self.path = f"/v1/sessions/{quote(session_id, safe='')}"
 
     def __repr__(self) -> str:
         return f"<Session {self.id}>"
@@ -74,17 +88,17 @@ class AsyncSession:
         return self.info.live_url
 
     async def refresh(self) -> SessionInfo:
-        self._info = await self._transport.call(SessionInfo, "GET", self._path)
+        self._info = await self._transport.call(SessionInfo, "GET", self.path)
         return self._info
 
     async def close(self) -> SessionInfo:
-        self._info = await self._transport.call(SessionInfo, "DELETE", self._path)
+        self._info = await self._transport.call(SessionInfo, "DELETE", self.path)
         return self._info
 
     async def act(self, actions: Sequence[Action | Mapping[str, Any]], **options: Unpack[StepOptions]) -> Step:
         """Runs a batch, which stops at its first failure. It does not raise for that: look at `ok`."""
         batch = build(Batch, {"actions": list(actions), **options})
-        return await self._transport.call(Step, "POST", f"{self._path}/actions", json=as_json(batch))
+        return await self._transport.call(Step, "POST", f"{self.path}/actions", json=as_json(batch))
 
     async def navigate(self, url: str, **options: Unpack[StepOptions]) -> Step:
         return await self._one("navigate", options, url=url)
@@ -138,6 +152,16 @@ class AsyncSession:
     async def drag(self, source: Where, to: Where, **options: Unpack[StepOptions]) -> Step:
         return await self._one("drag", options, source=target(source), to=target(to))
 
+    async def upload(self, where: Where, *files: str | Path | File, **options: Unpack[StepOptions]) -> Step:
+        """Gives files to an input, a button that opens a chooser, or a drop zone. Each is a local path, or a file."""
+        ids = []
+        for file in files:
+            if isinstance(file, File):
+                ids.append(file.id)
+            else:
+                ids.append(file if isinstance(file, str) and is_id(file) else (await self.add_file(file)).id)
+        return await self._one("upload", options, **target(where), files=ids)
+
     async def wait(
         self,
         *,
@@ -190,7 +214,7 @@ class AsyncSession:
         """Printing the result prints its lines."""
         fields = {"mode": mode, "find": find, "ref": ref, "cursor": cursor, "max_chars": max_chars, "tab": tab}
         params = as_json(build(SnapshotQuery, fields))
-        return await self._transport.call(Snapshot, "GET", f"{self._path}/snapshot", params=params)
+        return await self._transport.call(Snapshot, "GET", f"{self.path}/snapshot", params=params)
 
     async def screenshot(
         self,
@@ -207,6 +231,68 @@ class AsyncSession:
         fields = {"full_page": full_page, "max_side": max_side, "tab": tab, "format": format or by_suffix}
         params = as_json(build(ScreenshotQuery, fields | {"clip": clip and ",".join(map(str, clip))}))
         return await self._bytes("screenshot", params, path)
+
+    async def pdf(
+        self,
+        path: str | Path | None = None,
+        *,
+        paper: Literal["letter", "legal", "a3", "a4", "a5"] | None = None,
+        landscape: bool = False,
+        tab: str | None = None,
+    ) -> bytes:
+        params = as_json(build(PdfQuery, {"paper": paper, "landscape": landscape, "tab": tab}))
+        return await self._bytes("pdf", params, path)
+
+    async def content(
+        self,
+        format: Literal["markdown", "text", "html"] | None = None,
+        *,
+        main_content: bool = False,
+        cursor: str | None = None,
+        max_chars: int | None = None,
+        tab: str | None = None,
+    ) -> Content:
+        """Markdown by default. Printing the result prints the content."""
+        fields = {"format": format, "main_content": main_content, "cursor": cursor, "max_chars": max_chars, "tab": tab}
+        params = as_json(build(ContentQuery, fields))
+        return await self._transport.call(Content, "GET", f"{self.path}/content", params=params)
+
+    async def console(
+        self, *, errors: bool = False, cursor: str | None = None, limit: int | None = None, tab: str | None = None
+    ) -> Listing[ConsoleMessage]:
+        params = as_json(build(LogQuery, {"errors": errors, "cursor": cursor, "limit": limit, "tab": tab}))
+        return await self._transport.call(Listing[ConsoleMessage], "GET", f"{self.path}/console", params=params)
+
+    async def network(
+        self, *, errors: bool = False, cursor: str | None = None, limit: int | None = None, tab: str | None = None
+    ) -> Listing[NetworkRequest]:
+        params = as_json(build(LogQuery, {"errors": errors, "cursor": cursor, "limit": limit, "tab": tab}))
+        return await self._transport.call(Listing[NetworkRequest], "GET", f"{self.path}/network", params=params)
+
+    async def add_file(self, source: str | Path | bytes, name: str | None = None) -> File:
+        """Sends bytes to the session, or a local file, which is read a piece at a time."""
+        path = None if isinstance(source, bytes) else Path(source).expanduser()
+        with io.BytesIO(source) if isinstance(source, bytes) else Path(source).expanduser().open("rb") as stream:
+            if stream.seek(0, io.SEEK_END) > MAX_UPLOAD_BYTES:
+                raise TOO_LARGE(f"An upload may have {MAX_UPLOAD_BYTES // 2**30} GiB.")
+            form = {"file": (name or (path.name if path else "file"), stream)}
+            return await self._transport.call(File, "POST", f"{self.path}/files", files=form)
+
+    async def files(self) -> list[File]:
+        """Its uploads and downloads, oldest first."""
+        return (await self._transport.call(Listing[File], "GET", f"{self.path}/files")).data
+
+    async def download(self, file: File | str, path: str | Path = ".") -> Path:
+        """Saves a file, a piece at a time. In a folder it gets its own name, numbered if that is taken."""
+        file_id, path = file.id if isinstance(file, File) else file, Path(path).expanduser()
+        async with self._transport.stream("GET", f"{self.path}/files/{quote(file_id, safe='')}") as response:
+            if path.is_dir():
+                known = [file] if isinstance(file, File) else await self.files()
+                path = free_path(path, next(other.name for other in known if other.id == file_id))
+            with written_whole(path) as sink:
+                async for chunk in response.aiter_bytes(2**20):
+                    sink.write(chunk)
+        return path
 
     @asynccontextmanager
     async def playwright(self) -> AsyncIterator["Page"]:
@@ -233,7 +319,7 @@ class AsyncSession:
         return step
 
     async def _bytes(self, name: str, params: Mapping[str, Any], path: str | Path | None) -> bytes:
-        data = (await self._transport.send("GET", f"{self._path}/{name}", params=params)).content
+        data = (await self._transport.send("GET", f"{self.path}/{name}", params=params)).content
         if path is not None:
             Path(path).write_bytes(data)
         return data

@@ -1,1 +1,13 @@
-export {};
+/** Runs in the page's own world, before its scripts, to see what the isolated world cannot. */
+
+import { hear, keepHearing, tell } from "./channel";
+import { trackCauses } from "./hooks/causes";
+import { trackHandlers } from "./hooks/handlers";
+
+// A node that has restarted runs this again.
+if (!tell("present")) {
+  hear("present", () => {});
+  keepHearing();
+  trackHandlers();
+  trackCauses();
+}

@@ -28,10 +28,23 @@ class DocumentGoneError(CdpError):
     """The frame has moved on to another document, or has been removed."""
 
 
+class RefusalError(Exception):
+    """The bundle will not do this. `predicate` completes a sentence about the target: "is disabled"."""
+
+    def __init__(self, document: "Document", code: str, predicate: str) -> None:
+        super().__init__(code, predicate)
+        self.document = document
+        self.code = code
+        self.predicate = predicate
+
+
 @dataclass(frozen=True)
 class Element:
     document: "Document"
     id: int
+
+    async def call(self, name: str, *arguments: object) -> Any:
+        return await self.document.call(name, self.id, *arguments)
 
 
 class Document:
@@ -51,7 +64,10 @@ class Document:
     async def call(self, name: str, *arguments: object) -> Any:
         """Runs a function that `injected/main.ts` exports. Both ways it is one string, which V8 passes fastest."""
         result = await self._invoke(_CALL, name, orjson.dumps(arguments).decode())
-        return parse_json(result["value"].encode())
+        reply = parse_json(result["value"].encode())
+        if "refusal" in reply:
+            raise RefusalError(self, *reply["refusal"])
+        return reply["value"]
 
     async def handle(self, element: int) -> str | None:
         """The element's object id, for the commands that take one."""

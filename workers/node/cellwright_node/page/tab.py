@@ -9,6 +9,7 @@ from cellwright_node.cdp.connection import CdpSession, Params
 from cellwright_node.events import Events
 from cellwright_node.page.changes import Changes, now
 from cellwright_node.page.frames import Frame
+from cellwright_node.page.input import Input
 from cellwright_wire.actions import DIALOG_OPEN, TAB_CLOSED, TAB_CRASHED, Dialog
 from cellwright_wire.errors import CellwrightError
 
@@ -31,6 +32,8 @@ class Tab:
         self.ready = False
         """Whether it has been set up and resumed."""
         self.closed = False
+        self.dismissed = False
+        """Whether it was we who closed it."""
         self.crashed = False
         self.hung = False
         """Whether it failed to answer the last time that it was read."""
@@ -43,6 +46,9 @@ class Tab:
         self.popup: tuple[float, str] | None = None
         """When the page asked for a window that has not appeared yet, and its URL."""
         self.popup_by_user = True
+        self.diverted_at = 0.0
+        """When a navigation last got an answer that it did not show, as happens when a download begins."""
+        self.input = Input(session)
         self._changes = changes
         self._events = events
         self._alarms: set[asyncio.Timeout] = set()

@@ -1,6 +1,7 @@
 """The tabs of one seat: which there are, which is active, and how each is set up before it runs."""
 
 import asyncio
+from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager, suppress
 from functools import partial
@@ -11,6 +12,7 @@ from cellwright_node.events import Events
 from cellwright_node.page.assignment import Assignment
 from cellwright_node.page.changes import Changes, now
 from cellwright_node.page.emulation import Emulation, metrics
+from cellwright_node.page.frames import script
 from cellwright_node.page.tab import MAX_TITLE_CHARS, Tab
 from cellwright_node.page.targets import AUTO_ATTACH, RESUME, Targets
 from cellwright_wire.actions import DEFAULT_MAX_PAGES, PAGE_LIMIT
@@ -44,6 +46,7 @@ class Tabs:
         self._emulation = Emulation(self._targets.user_agent, self._targets.version)
         self._assignment: Assignment | None = None
         self._opened = 0
+        self._lately_closed: deque[Tab] = deque(maxlen=8)
         self._helpers_starting = 0
         self._held: dict[str, tuple[CdpSession, Params]] = {}
         self._set_ups: list[SetUp] = []
@@ -136,6 +139,11 @@ class Tabs:
             return tab
         raise NOT_FOUND(f"There is no tab {tab_id}. The open tabs are {', '.join(self.all) or 'none'}.")
 
+    def holding(self, frame_id: str) -> Tab | None:
+        """The tab that has this frame, or had it as its main one until just now."""
+        tabs = [*self.all.values(), *self._lately_closed]
+        return next((tab for tab in tabs if frame_id in tab.frames or frame_id == tab.target_id), None)
+
     async def current(self, tab_id: str | None = None) -> Tab:
         tab = self.get(tab_id) if tab_id else self.active or await self.open()
         if not tab.ready:
@@ -149,7 +157,8 @@ class Tabs:
 
     async def shut(self, tab: Tab) -> None:
         """The tab is gone from the list at once, though a hung one takes the browser a while to end."""
-        if len(self.all) == 1:  # A browser on a display exits with its last window.
+        tab.dismissed = True
+        if [*self.all.values()] == [tab]:  # A browser on a display exits with its last window.
             self._forget(tab)
             await self._create()
         self._forget(tab)
@@ -278,6 +287,8 @@ class Tabs:
                 tab.follow(session)
                 _, tree = await session.post_all([("Page.enable", {}), ("Page.getFrameTree", {})])
                 tree.add_done_callback(partial(_add_tree, tab, session))
+                hooks = {"source": script("hooks"), "runImmediately": True}
+                commands.append(("Page.addScriptToEvaluateOnNewDocument", hooks))
             for set_up in self._set_ups:
                 try:
                     async with asyncio.timeout(_SET_UP_S):
@@ -327,6 +338,7 @@ class Tabs:
         if self.all.pop(tab.id, None) is None:
             return
         tab.mark_closed()
+        self._lately_closed.append(tab)
         self.events.emit("tab", {"tab": tab.id, "change": "closed", "url": tab.url})
         if tab is self.active:
             self.active = None

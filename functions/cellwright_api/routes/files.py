@@ -1,0 +1,81 @@
+"""A session's uploads and downloads. Their bytes pass through a piece at a time."""
+
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from typing import cast
+from urllib.parse import quote
+
+from litestar import MediaType, Response, Router, get, post
+from litestar.openapi.spec import OpenAPIFormat, OpenAPIMediaType, OpenAPIType, Operation, RequestBody, Schema
+from litestar.params import FromPath
+from litestar.response import Stream
+
+from cellwright_api.access import AnyRequest, IdempotencyKey, TheRoute, needs
+from cellwright_wire.actions import MAX_UPLOAD_BYTES, File
+from cellwright_wire.base import Listing
+from cellwright_wire.errors import NOT_FOUND, TOO_LARGE
+from cellwright_wire.ids import is_id
+from cellwright_wire.scopes import Scope
+
+_FORM_OVERHEAD_BYTES = 2**16
+
+
+@dataclass
+class _Upload(Operation):
+    """The handler does not parse its body, so the document must be told of it."""
+
+    def __post_init__(self) -> None:
+        file = Schema(type=OpenAPIType.STRING, format=OpenAPIFormat.BINARY)
+        form = Schema(type=OpenAPIType.OBJECT, properties={"file": file}, required=["file"])
+        self.request_body = RequestBody({"multipart/form-data": OpenAPIMediaType(schema=form)}, required=True)
+
+
+# The node counts the bytes as they come.
+@post(opt=needs(Scope.SESSIONS_WRITE), request_max_body_size=None, operation_class=_Upload)
+async def upload_file(route: TheRoute, request: AnyRequest, idempotency_key: IdempotencyKey = None) -> File:
+    """Stores a file, for the `upload` action to give to a page."""
+    if (request.content_length or 0) > MAX_UPLOAD_BYTES + _FORM_OVERHEAD_BYTES:
+        raise TOO_LARGE(f"An upload may have {MAX_UPLOAD_BYTES // 2**30} GiB.")
+    headers = {"Content-Type": request.headers.get("content-type", "")}
+    headers |= {"Idempotency-Key": idempotency_key} if idempotency_key else {}
+    file = await route.call("POST", "/files", data=request.stream(), headers=headers)
+    return cast(File, Response(file, media_type=MediaType.JSON))
+
+
+@get()
+async def list_files(route: TheRoute) -> Listing[File]:
+    return cast(Listing[File], Response(await route.call("GET", "/files"), media_type=MediaType.JSON))
+
+
+@get("/{file_id:str}", media_type="application/octet-stream")
+async def get_file(route: TheRoute, file_id: FromPath[str]) -> Stream:
+    if not is_id(file_id):
+        raise NOT_FOUND("This session has no such file.")
+    file = File.model_validate_json(await route.call("GET", f"/files/{file_id}/record"))
+
+    async def chunks() -> AsyncIterator[bytes]:
+        async with route.stream("GET", f"/files/{file_id}") as reply:
+            async for chunk in reply.content.iter_any():
+                yield chunk
+
+    return attachment(file, chunks())
+
+
+def attachment(file: File, chunks: AsyncIterator[bytes]) -> Stream:
+    """A page chose these bytes, so no browser may ever show them on our origin."""
+    headers = {
+        "Content-Length": str(file.size),
+        "Content-Disposition": f"attachment; filename*=UTF-8''{quote(file.name, safe='')}",
+        "X-Content-Type-Options": "nosniff",
+    }
+    return Stream(chunks, media_type="application/octet-stream", headers=headers)
+
+
+ROUTES = [
+    Router(
+        "/v1/sessions/{session_id:str}/files",
+        route_handlers=[upload_file, list_files, get_file],
+        tags=["files"],
+        opt=needs(Scope.SESSIONS_READ),
+    )
+]

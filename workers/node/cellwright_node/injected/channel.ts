@@ -1,0 +1,38 @@
+/**
+ * The two worlds of a frame share the DOM and nothing else, so they talk by events on the window.
+ * The page can forge these. That gains it nothing but a wrong picture of itself.
+ */
+
+export type Topic = "arm" | "settle" | "settled" | "report" | "clickable" | "root" | "present";
+
+const dispatch = EventTarget.prototype.dispatchEvent;
+const addListener = EventTarget.prototype.addEventListener;
+const Custom = CustomEvent;
+const listeners = new Map<Topic, (event: Event) => void>();
+
+export const eventName = (topic: Topic) => `cw:${topic}`;
+
+/** Returns whether the other world was listening. */
+export function tell(topic: Topic, detail = ""): boolean {
+  return send(new Custom(eventName(topic), { detail, cancelable: true }));
+}
+
+export function send(event: Event): boolean {
+  return !dispatch.call(window, event);
+}
+
+export function hear<E extends Event = CustomEvent<string>>(topic: Topic, listener: (event: E) => void): void {
+  const heard = (event: Event) => {
+    event.preventDefault();
+    listener(event as E);
+  };
+  listeners.set(topic, heard);
+  addListener.call(window, eventName(topic), heard);
+}
+
+/** `document.open()` removes the window's listeners. */
+export function keepHearing(): void {
+  new MutationObserver(() => {
+    for (const [topic, heard] of listeners) addListener.call(window, eventName(topic), heard);
+  }).observe(document, { childList: true });
+}

@@ -1,0 +1,65 @@
+/** Notes which elements listen for clicks, and which have closed shadow roots, and reports both when asked. */
+
+import { eventName, hear, send } from "../channel";
+import { apply, wrap } from "./wrap";
+
+const CLICKS = new Set(["click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup"]);
+const MAX_UNREPORTED = 200_000;
+
+export const shadowRoots = new Set<WeakRef<ShadowRoot>>();
+
+export function trackHandlers(): void {
+  const noted = new WeakSet<object>();
+  const delegates = new WeakSet<object>();
+  const clickables = new Set<WeakRef<HTMLElement>>();
+  const note = (target: unknown) => {
+    if (!(target instanceof HTMLElement) || noted.has(target) || clickables.size >= MAX_UNREPORTED) return;
+    noted.add(target);
+    clickables.add(new WeakRef(target));
+  };
+
+  wrap(EventTarget.prototype, "addEventListener", (original, self, args) => {
+    if (CLICKS.has(args[0])) note(self);
+    // A framework's root listens for everything, on behalf of what is inside it.
+    else if (args[0] === "gotpointercapture" && self) delegates.add(self);
+    return apply(original, self, args);
+  });
+  // React sets a handler that does nothing on each element that has an `onClick`.
+  const onclick = Object.getOwnPropertyDescriptor(HTMLElement.prototype, "onclick")!;
+  wrap(onclick, "set", (original, self, args) => {
+    if (args[0]) note(self);
+    return apply(original, self, args);
+  });
+  Object.defineProperty(HTMLElement.prototype, "onclick", onclick);
+  wrap(Element.prototype, "attachShadow", (original, self, args) => {
+    const root = apply(original, self, args);
+    shadowRoots.add(new WeakRef(root));
+    return root;
+  });
+
+  let reported = new WeakSet<object>();
+  // A submit event can carry an element to another world. Other events hide one that is in a shadow tree.
+  hear("report", ({ detail }) => {
+    if (detail === "all") reported = new WeakSet();
+    for (const root of alive(shadowRoots)) {
+      if (root.mode === "open" || reported.has(root)) continue;
+      const submitter = [...root.querySelectorAll("*")].find((element) => element instanceof HTMLElement);
+      if (!submitter) continue;
+      reported.add(root);
+      send(new SubmitEvent(eventName("root"), { submitter }));
+    }
+    for (const submitter of alive(clickables)) {
+      if (reported.has(submitter) || delegates.has(submitter)) continue;
+      reported.add(submitter);
+      send(new SubmitEvent(eventName("clickable"), { submitter }));
+    }
+  });
+}
+
+export function* alive<T extends object>(references: Set<WeakRef<T>>): Generator<T> {
+  for (const reference of references) {
+    const value = reference.deref();
+    if (value) yield value;
+    else references.delete(reference);
+  }
+}

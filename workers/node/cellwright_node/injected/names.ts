@@ -1,0 +1,178 @@
+/**
+ * Accessible names. `dom-accessibility-api` names what a tag's own rules name. Contents and labels are read here,
+ * since it does not enter shadow roots, and it asks for `labels`, which searches the whole document for each control.
+ */
+
+import { computeAccessibleName } from "dom-accessibility-api";
+import { eachChild, flatten, isFrame, listensForClicks, shorten, UNDRAWN } from "./dom";
+import { isPassword } from "./roles";
+
+const FROM_CONTENT = new Set(
+  "button checkbox heading link menuitem menuitemcheckbox menuitemradio option radio switch tab tooltip treeitem".split(" "),
+);
+const BY_LIBRARY = new Set(["img", "area", "svg", "fieldset", "table", "optgroup"]);
+const LABELABLE = new Set(["button", "input", "meter", "output", "progress", "select", "textarea"]);
+const NOTABLE = new Set(["a", "button", "input", "select", "textarea", "summary", "iframe"]);
+const BUTTON_TEXTS = new Map(Object.entries({ submit: "Submit", reset: "Reset", button: "", image: "Submit" }));
+const MAX_READ_CHARS = 2000;
+
+export interface Name {
+  text: string;
+  /** Whether the name is all that the element holds, so that nothing inside it needs a line. */
+  covers?: "text" | "everything";
+}
+
+let labelsByRoot = new Map<Node, Map<Element, HTMLLabelElement[]>>();
+
+/** Call this whenever the page may have changed. */
+export function forgetLabels(): void {
+  labelsByRoot = new Map();
+}
+
+export function labelsOf(element: Element): HTMLLabelElement[] {
+  const root = element.getRootNode() as Document | ShadowRoot;
+  let labels = labelsByRoot.get(root);
+  if (!labels) {
+    labelsByRoot.set(root, (labels = new Map()));
+    for (const label of root.querySelectorAll("label")) {
+      const control = label.control;
+      if (control) labels.set(control, [...(labels.get(control) ?? []), label]);
+    }
+  }
+  return labels.get(element) ?? [];
+}
+
+function generated(element: Element, pseudo: string): string {
+  const style = getComputedStyle(element, pseudo);
+  const content = style.content;
+  if (!content.includes('"') || style.display === "none") return "";
+  // What follows a slash is the text for those who cannot see the rest.
+  const spoken = content.replace(/url\("[^"]*"\)/g, "").replace(/^.*\s\/\s(?="|$)/, "");
+  const strings = [...spoken.matchAll(/"((?:[^"\\]|\\.)*)"/g)].map((match) => match[1]!);
+  const text = strings.join("").replace(/\\([0-9a-f]{1,6}) ?|\\(.)/gi, (_, hex, sign) => sign ?? String.fromCodePoint(parseInt(hex, 16)));
+  return style.display === "inline" ? text : ` ${text} `;
+}
+
+class Reader {
+  text = "";
+  sawControl = false;
+  readsValues = true;
+
+  constructor(
+    private readonly subject: Element,
+    private readonly hiddenToo = false,
+    private readonly referenced = false,
+  ) {}
+
+  contents(element: Element, tag = element.localName): this {
+    this.text += generated(element, "::before");
+    eachChild(element, tag, (child) => {
+      if (this.text.length > MAX_READ_CHARS) this.sawControl = true;
+      else if (child.nodeType === Node.TEXT_NODE) this.text += (child as Text).data.replace(/\s{2,}/g, " ");
+      else if (child.nodeType === Node.ELEMENT_NODE && child !== this.subject) this.element(child as Element);
+    });
+    this.text += generated(element, "::after");
+    return this;
+  }
+
+  element(element: Element): this {
+    const tag = element.localName;
+    if (UNDRAWN.has(tag)) return this;
+    const style = getComputedStyle(element);
+    const display = style.display;
+    const hidden = display === "none" || style.visibility !== "visible" || element.ariaHidden === "true";
+    if (hidden && !this.hiddenToo) return this;
+    const hasRole = element.hasAttribute("role");
+    if (hasRole || NOTABLE.has(tag) || listensForClicks(element)) this.sawControl = true;
+    const gap = display === "inline" && tag !== "br" ? "" : " ";
+    this.text += gap;
+    const stated = (this.readsValues && element !== this.subject && embeddedValue(element, tag)) || statedName(element, tag, this.referenced);
+    if (stated) this.text += stated;
+    else if (tag !== "textarea" && !isFrame(element) && !(hasRole && element.role === "menu")) {
+      const before = this.text.length;
+      this.contents(element, tag);
+      if (!this.text.slice(before).trim()) this.text += element.getAttribute("title") ?? "";
+    }
+    this.text += gap;
+    return this;
+  }
+}
+
+function embeddedValue(element: Element, tag: string): string {
+  if (tag === "select") return [...(element as HTMLSelectElement).selectedOptions].map((o) => o.label).join(" ");
+  if (tag !== "input" && tag !== "textarea") return "";
+  const field = element as HTMLInputElement;
+  return ["checkbox", "radio", "file", "image"].includes(field.type) || isPassword(field) ? "" : field.value;
+}
+
+function labelledBy(element: Element): string {
+  const root = element.getRootNode() as Document | ShadowRoot;
+  const labels = element.getAttribute("aria-labelledby")!.split(/\s+/).map((id) => root.getElementById(id));
+  const read = (label: Element) => {
+    const hidden = !label.checkVisibility({ visibilityProperty: true }) || !!label.closest('[aria-hidden="true"]');
+    const reader = new Reader(element, hidden && getComputedStyle(label).display !== "contents", true).element(label);
+    return label === element && !reader.text.trim() ? labelText(element) : reader.text;
+  };
+  return labels.map((label) => (label ? read(label) : "")).join(" ").trim();
+}
+
+function labelText(element: Element): string {
+  const read = (label: Element) =>
+    label.getAttribute("aria-label") || new Reader(element, !label.checkVisibility(), true).contents(label).text;
+  return labelsOf(element).map(read).join(" ").trim();
+}
+
+function statedName(element: Element, tag: string, referenced: boolean): string {
+  if (element.hasAttributes()) {
+    const name = (!referenced && element.hasAttribute("aria-labelledby") && labelledBy(element)) || element.ariaLabel?.trim();
+    if (name) return name;
+  }
+  if (tag === "img" && element.hasAttribute("alt")) return element.getAttribute("alt")!;
+  return BY_LIBRARY.has(tag) ? computeAccessibleName(element, { hidden: true }) : "";
+}
+
+function nativeName(element: Element, tag: string): string {
+  if (tag === "option") return (element as HTMLOptionElement).label;
+  if (!LABELABLE.has(tag)) return "";
+  if (element instanceof HTMLInputElement && BUTTON_TEXTS.has(element.type)) {
+    const own = element.type === "image" ? labelText(element) || element.alt || element.title : element.value;
+    return own || BUTTON_TEXTS.get(element.type)!;
+  }
+  const isFile = element instanceof HTMLInputElement && element.type === "file";
+  return labelText(element) || (isFile ? "Choose File" : "");
+}
+
+export function nameOf(element: Element, role: string, tag = element.localName): Name {
+  const stated = statedName(element, tag, false) || nativeName(element, tag);
+  if (stated) return { text: flatten(stated) };
+  if (FROM_CONTENT.has(role)) {
+    const reader = new Reader(element).contents(element, tag);
+    const text = flatten(reader.text);
+    if (text) return { text, covers: reader.sawControl ? "text" : "everything" };
+  }
+  return { text: flatten(element.getAttribute("title") || element.getAttribute("placeholder") || "") };
+}
+
+/** The text that an element shows, without what its fields hold. */
+export function textOf(element: Element): string {
+  const reader = new Reader(element);
+  reader.readsValues = false;
+  return flatten(reader.contents(element).text);
+}
+
+const NOISE = /^(btn|button|icons?|svg|fa[srbl]?|bi|mdi|material|symbols|outlined|glyphicon|lucide|js|is|ui|el|sm|md|lg|png|img)$/i;
+
+/** For a control with no name: the words that its author left on it and on its icon. */
+export function hintFor(element: Element): string {
+  const hints = new Set<string>();
+  const parts = [element, ...[...element.querySelectorAll("*")].slice(0, 8)];
+  for (const part of parts) {
+    const file = (part.getAttribute("src") ?? part.getAttribute("href") ?? "").replace(/^data:.*|\?.*/s, "");
+    const attributes = ["title", "data-tooltip", "data-testid", "data-icon", "data-action", "icon", "name", "id"];
+    const classes = [...part.classList].filter((name) => !/\d|:/.test(name)).slice(0, 3);
+    const own = part.childElementCount || part.localName === "textarea" ? "" : part.textContent;
+    const found = [own, ...attributes.map((name) => part.getAttribute(name)), file.split(/[/#]/).pop(), ...classes];
+    for (const word of found.join(" ").split(/[^\p{L}×✕+]+/u)) if (word && !NOISE.test(word)) hints.add(word);
+  }
+  return shorten([...hints].slice(0, 6).join(" "), 60);
+}
