@@ -59,8 +59,8 @@ class _PlaywrightModel(Request):
 
 
 class Cookie(_PlaywrightModel):
-    name: Annotated[str, StringConstraints(max_length=4096, pattern=r"^[^;=]*$"), Printable]
-    value: Annotated[str, StringConstraints(max_length=4096, pattern=r"^[^;]*$"), Printable]
+    name: Annotated[str, StringConstraints(strip_whitespace=True, max_length=4096, pattern=r"^[^;=]*$"), Printable]
+    value: Annotated[str, StringConstraints(strip_whitespace=True, max_length=4096, pattern=r"^[^;]*$"), Printable]
     domain: Annotated[str, AfterValidator(_domain)]
     path: Annotated[str, StringConstraints(max_length=1024, pattern=r"^/"), Printable] = "/"
     expires: float = Field(-1, ge=-1, le=253_402_300_799, description="Unix time in seconds. -1 for a session cookie.")
