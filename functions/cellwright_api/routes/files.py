@@ -10,7 +10,11 @@ from litestar.openapi.spec import OpenAPIFormat, OpenAPIMediaType, OpenAPIType, 
 from litestar.params import FromPath
 from litestar.response import Stream
 
-from cellwright_api.access import AnyRequest, IdempotencyKey, TheRoute, needs
+from cellwright_api.access import AnyRequest, IdempotencyKey, TheCaller, ThePlane, TheRoute, needs
+from cellwright_core.recordings.replay import closed_file, closed_files, live_or_recorded
+from cellwright_core.sessions.routes import Route
+from cellwright_core.sessions.rows import SessionRow
+from cellwright_core.usage.service import meter_download
 from cellwright_wire.actions import MAX_UPLOAD_BYTES, File
 from cellwright_wire.base import Listing
 from cellwright_wire.errors import NOT_FOUND, TOO_LARGE
@@ -43,22 +47,37 @@ async def upload_file(route: TheRoute, request: AnyRequest, idempotency_key: Ide
 
 
 @get()
-async def list_files(route: TheRoute) -> Listing[File]:
-    return cast(Listing[File], Response(await route.call("GET", "/files"), media_type=MediaType.JSON))
+async def list_files(plane: ThePlane, caller: TheCaller, session_id: FromPath[str]) -> Listing[File]:
+    """Once the session has closed, only its complete downloads are kept."""
+
+    async def live(route: Route) -> Listing[File]:
+        return Listing[File].model_validate_json(await route.call("GET", "/files"))
+
+    async def recorded(session: SessionRow) -> Listing[File]:
+        return Listing(data=await closed_files(plane, session))
+
+    return await live_or_recorded(plane, caller, session_id, live, recorded)
 
 
 @get("/{file_id:str}", media_type="application/octet-stream")
-async def get_file(route: TheRoute, file_id: FromPath[str]) -> Stream:
+async def get_file(plane: ThePlane, caller: TheCaller, session_id: FromPath[str], file_id: FromPath[str]) -> Stream:
     if not is_id(file_id):
         raise NOT_FOUND("This session has no such file.")
-    file = File.model_validate_json(await route.call("GET", f"/files/{file_id}/record"))
 
-    async def chunks() -> AsyncIterator[bytes]:
+    async def chunks(route: Route) -> AsyncIterator[bytes]:
         async with route.stream("GET", f"/files/{file_id}") as reply:
             async for chunk in reply.content.iter_any():
                 yield chunk
 
-    return attachment(file, chunks())
+    async def live(route: Route) -> Stream:
+        file = File.model_validate_json(await route.call("GET", f"/files/{file_id}/record"))
+        await plane.db.write_unsynced(meter_download, caller, file.size)
+        return attachment(file, chunks(route))
+
+    async def recorded(session: SessionRow) -> Stream:
+        return attachment(*await closed_file(plane, caller, session, file_id))
+
+    return await live_or_recorded(plane, caller, session_id, live, recorded)
 
 
 def attachment(file: File, chunks: AsyncIterator[bytes]) -> Stream:

@@ -4,10 +4,13 @@ from typing import cast
 
 from litestar import MediaType, Response, Router, get
 from litestar.di import NamedDependency
-from litestar.params import SkipValidation
+from litestar.params import FromPath, SkipValidation
 
-from cellwright_api.access import TheRoute, needs
+from cellwright_api.access import TheCaller, ThePlane, needs
 from cellwright_api.queries import query_of
+from cellwright_core.keys.auth import Caller
+from cellwright_core.plane import Plane
+from cellwright_core.recordings.replay import closed_log, live_or_recorded
 from cellwright_wire.base import Listing
 from cellwright_wire.reading import ConsoleMessage, LogQuery, NetworkRequest
 from cellwright_wire.scopes import Scope
@@ -16,17 +19,32 @@ Wanted = NamedDependency[SkipValidation[LogQuery]]
 
 
 @get("/console")
-async def list_console_messages(route: TheRoute, wanted: Wanted) -> Listing[ConsoleMessage]:
-    """Console messages and uncaught errors, oldest first."""
-    listing = await route.call("POST", "/console", wanted)
-    return cast(Listing[ConsoleMessage], Response(listing, media_type=MediaType.JSON))
+async def list_console_messages(
+    plane: ThePlane, caller: TheCaller, session_id: FromPath[str], wanted: Wanted
+) -> Listing[ConsoleMessage]:
+    """Console messages and uncaught errors, oldest first. A closed session's come from its recording."""
+    return cast(Listing[ConsoleMessage], await _listing(plane, caller, session_id, "/console", "console", wanted))
 
 
 @get("/network")
-async def list_requests(route: TheRoute, wanted: Wanted) -> Listing[NetworkRequest]:
-    """Requests, oldest first. One that the session's policy refused says why."""
-    listing = await route.call("POST", "/network", wanted)
-    return cast(Listing[NetworkRequest], Response(listing, media_type=MediaType.JSON))
+async def list_requests(
+    plane: ThePlane, caller: TheCaller, session_id: FromPath[str], wanted: Wanted
+) -> Listing[NetworkRequest]:
+    """Requests, oldest first. One that the policy refused says why. A closed session's come from its recording."""
+    return cast(Listing[NetworkRequest], await _listing(plane, caller, session_id, "/network", "request", wanted))
+
+
+async def _listing(
+    plane: Plane, caller: Caller, session_id: str, path: str, kind: str, wanted: LogQuery
+) -> Response[bytes]:
+    listing = await live_or_recorded(
+        plane,
+        caller,
+        session_id,
+        lambda route: route.call("POST", path, wanted),
+        lambda session: closed_log(plane, session, kind, wanted),
+    )
+    return Response(listing, media_type=MediaType.JSON)
 
 
 ROUTES = [

@@ -1,19 +1,26 @@
 """A session's events, steps, frames and downloads, the same before and after it closes."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from typing import Any, TypeVar
+
+import orjson
 
 from cellwright_core.keys.auth import Caller
 from cellwright_core.plane import Plane
 from cellwright_core.recordings.rows import find_recording, require_recorded
 from cellwright_core.recordings.sources import InStorage, Source, no_such_file, read_recording, read_stored
-from cellwright_core.sessions.rows import SessionRow
-from cellwright_core.store.paging import PageRequest
+from cellwright_core.sessions.routes import Route, find_route
+from cellwright_core.sessions.rows import SessionRow, get_session
+from cellwright_core.store.paging import MAX_LIMIT, PageRequest
 from cellwright_core.usage.service import meter_download
 from cellwright_wire.actions import File
 from cellwright_wire.base import Listing
-from cellwright_wire.errors import INVALID_REQUEST, NOT_FOUND, CellwrightError, UnavailableError
+from cellwright_wire.errors import INVALID_REQUEST, NOT_FOUND, CellwrightError, SessionClosedError, UnavailableError
+from cellwright_wire.reading import LogQuery
 from cellwright_wire.recordings import RECORDING_PENDING, Event, EventQuery, Frame, RecordedStep
+
+T = TypeVar("T")
 
 _POLL_S = 10
 
@@ -83,6 +90,34 @@ async def read_picture(plane: Plane, session: SessionRow, name: str) -> bytes:
     return picture
 
 
+async def live_or_recorded(
+    plane: Plane,
+    caller: Caller,
+    session_id: str,
+    live: Callable[[Route], Awaitable[T]],
+    recorded: Callable[[SessionRow], Awaitable[T]],
+) -> T:
+    """For what a running session's node answers, and its recording once it has ended."""
+    try:
+        return await live(await find_route(plane, caller, session_id))
+    except SessionClosedError:
+        return await recorded(await plane.db.read(get_session, caller.workspace_id, session_id))
+
+
+async def closed_log(plane: Plane, session: SessionRow, kind: str, query: LogQuery) -> bytes:
+    """A `Listing` of `console` or `request` entries, as JSON. Each takes its event's id, which is the cursor."""
+    entries: list[dict[str, Any]] = []
+    cursor = query.cursor
+    while True:
+        events = await list_events(plane, session, [kind], PageRequest(cursor, MAX_LIMIT))
+        for event in events.data:
+            if query.tab in (None, event.data.get("tab")) and (not query.errors or _is_error(event.data)):
+                entries.append(event.data | {"id": event.id})
+        if len(entries) > query.limit or not (cursor := events.next_cursor):
+            more = str(entries[query.limit - 1]["id"]) if len(entries) > query.limit else None
+            return orjson.dumps({"data": entries[: query.limit], "next_cursor": more})
+
+
 async def closed_files(plane: Plane, session: SessionRow) -> list[File]:
     """The downloads of a session that has closed."""
     if await plane.db.read(find_recording, session.id) is None and session.status == "closed":
@@ -98,6 +133,10 @@ async def closed_file(
     file, chunks = (await read_stored(plane, session)).download(file_id)
     await plane.db.write_unsynced(meter_download, caller, file.size)
     return file, chunks
+
+
+def _is_error(entry: dict[str, Any]) -> bool:
+    return entry.get("level") == "error" or bool(entry.get("error")) or (entry.get("status") or 0) >= 400
 
 
 def _pictured(session: SessionRow, event: Event, kind: str, number: str) -> dict[str, object]:

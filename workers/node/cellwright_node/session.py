@@ -87,6 +87,7 @@ class Session:
             await self.recorder.start(self.seat, self.events, self.screencast, key, state, adopted=adopted)
         if self.state is State.WAITING:
             self.steps = Steps(self.seat.engine, self.journal, self.events, options.policy, key)
+            self.steps.before_action.append(self.recorder.before_action)
             self._gate = gate
             self.seat.proxy.open(gate)
             self.state, self._active_at = State.SERVING, time.monotonic()
