@@ -5,6 +5,7 @@ import csv
 import json as jsonlib
 import re
 import sys
+from itertools import takewhile
 from pathlib import Path
 from typing import Annotated, Any, cast
 
@@ -95,20 +96,18 @@ def read_urls(path: Path) -> list[str]:
         text = (sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()).decode("utf-8-sig")
     except UnicodeDecodeError:
         raise CommandError(f"{path} is not UTF-8. Save it as UTF-8 text.") from None
-    lines = [line.strip() for line in text.splitlines() if line.strip() and not line.lstrip().startswith("#")]
-    for number, line in enumerate(lines):
-        if "://" in line:
-            break
+    lines = [line for line in text.splitlines() if line.strip() and not line.lstrip().startswith("#")]
+    for number, line in enumerate(takewhile(lambda line: "://" not in line, lines)):
         for delimiter in ",;\t":
             headings = [cell.strip().lower() for cell in next(csv.reader([line], delimiter=delimiter))]
             column = next((place for place, heading in enumerate(headings) if heading in _URL_HEADINGS), None)
-            if column is not None and len(headings) == 1:
-                return [entry.strip('"') for entry in lines[number + 1 :]]
             if column is not None:
-                table = text[text.rfind("\n", 0, text.index(line)) + 1 :].splitlines()  # With its empty first cells.
-                rows = list(csv.reader(table, delimiter=delimiter, skipinitialspace=True))[1:]
+                # Below a lone heading, a comma is a part of its URL.
+                rows = csv.reader(
+                    lines[number + 1 :], delimiter=delimiter if len(headings) > 1 else "\t", skipinitialspace=True
+                )
                 return [row[column].strip() for row in rows if len(row) > column and row[column].strip()]
-    return [line.strip('"') for line in lines]
+    return [line.strip().strip('"') for line in lines]
 
 
 def _record(result: Scraped, formats: list[Format], out: Path | None) -> dict[str, Any]:
