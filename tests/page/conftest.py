@@ -10,8 +10,13 @@ ESBUILD = HERE.parent.parent / "node_modules" / ".bin" / "esbuild"
 
 
 @pytest.fixture(scope="package")
-def page_client(stack):
-    return stack.sdk(stack.new_workspace().api_key)
+def page_key(stack):
+    return stack.new_workspace().api_key
+
+
+@pytest.fixture(scope="package")
+def page_client(stack, page_key):
+    return stack.sdk(page_key)
 
 
 @pytest.fixture

@@ -16,6 +16,7 @@ from cellwright.saving import free_path, written_whole
 from cellwright_wire.actions import MAX_UPLOAD_BYTES, Action, Batch, Button, File, Step
 from cellwright_wire.base import Listing
 from cellwright_wire.errors import FORBIDDEN, TOO_LARGE
+from cellwright_wire.forks import ForkOptions
 from cellwright_wire.ids import is_id
 from cellwright_wire.reading import (
     ConsoleMessage,
@@ -94,6 +95,14 @@ class AsyncSession:
     async def close(self) -> SessionInfo:
         self._info = await self._transport.call(SessionInfo, "DELETE", self.path)
         return self._info
+
+    async def fork(self, seq: int | None = None, **options: Any) -> "AsyncSession":
+        """A new session in the state that this one had after that step, or has now. `options` are `ForkOptions`."""
+        return await self._copy("fork", {"seq": seq, **options})
+
+    async def resume(self, **options: Any) -> "AsyncSession":
+        """A new session that carries on from the last step of this one, whose browser crashed."""
+        return await self._copy("resume", options)
 
     async def act(self, actions: Sequence[Action | Mapping[str, Any]], **options: Unpack[StepOptions]) -> Step:
         """Runs a batch, which stops at its first failure. It does not raise for that: look at `ok`."""
@@ -311,6 +320,11 @@ class AsyncSession:
                 yield context.pages[-1] if context.pages else await context.new_page()
             finally:
                 await browser.close()
+
+    async def _copy(self, how: str, options: Mapping[str, Any]) -> "AsyncSession":
+        body = build(ForkOptions, options).model_dump(mode="json", exclude_unset=True)
+        info = await self._transport.call(SessionInfo, "POST", f"{self.path}/{how}", json=body)
+        return AsyncSession(self._transport, info.id, info)
 
     async def _one(self, kind: str, options: StepOptions, /, **fields: Any) -> Step:
         step = await self.act([{"type": kind, **fields}], **options)

@@ -162,12 +162,12 @@ export function takesFiles(element: Element, count: number): boolean {
   return true;
 }
 
-let drop: Event | undefined;
+let dragOver: Event | undefined;
 
-export function watchDrop(): void {
-  drop = undefined;
-  addEventListener("drop", (event) => (drop = event), { capture: true, once: true });
+export function watchDrag(): void {
+  dragOver = undefined;
+  addEventListener("dragover", (event) => (dragOver = event), { capture: true, once: true });
 }
 
-/** A page takes a drop by cancelling its event. */
-export const tookDrop = () => drop?.defaultPrevented ?? false;
+/** A page says that it takes a drop by cancelling `dragover`. Dropped anywhere else, a file would be opened. */
+export const takesDrop = () => dragOver?.defaultPrevented ?? false;

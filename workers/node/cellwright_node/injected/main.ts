@@ -3,7 +3,7 @@
 import { outOfFrame, type Point } from "./aiming";
 import { content, showsText, summary } from "./content";
 import { catchUp, Refusal } from "./dom";
-import { beginFill, choose, chosenIn, confirmFill, isTicked, takesFiles, tookDrop, watchDrop } from "./fields";
+import { beginFill, choose, chosenIn, confirmFill, isTicked, takesFiles, takesDrop, watchDrag } from "./fields";
 import { forgetLabels } from "./names";
 import { forgetItems, held, peek } from "./refs";
 import { afterWheel, beforeWheel, nextFrame, scroll } from "./scrolling";
@@ -42,8 +42,8 @@ const functions: Record<string, (...args: never[]) => unknown> = {
   snapshot,
   summary,
   takesFiles: byId(takesFiles),
-  tookDrop,
-  watchDrop,
+  takesDrop,
+  watchDrag,
 };
 
 export async function call(name: string, json: string): Promise<string> {

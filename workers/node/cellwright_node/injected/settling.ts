@@ -19,6 +19,8 @@ let downloads = false;
   if ((event as { downloadRequest?: string | null }).downloadRequest != null) downloads = true;
 });
 
+hear("download", () => (downloads = true));
+
 export function arm(): void {
   downloads = false;
   tell("arm");

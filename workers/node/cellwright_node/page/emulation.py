@@ -36,6 +36,10 @@ class Emulation:
             commands += [metrics(self.viewport), ("Emulation.setFocusEmulationEnabled", {"enabled": True})]
         return commands
 
+    def hint_headers(self) -> dict[str, str]:
+        brands = self._identity().get("userAgentMetadata", {}).get("brands", ())
+        return {"sec-ch-ua": ", ".join(f'"{brand["brand"]}";v="{brand["version"]}"' for brand in brands)}
+
     def _identity(self) -> Params:
         user_agent, locale = self.options.user_agent or self._user_agent, self.options.locale or "en-US"
         system, platform = next((p[1:] for p in _PLATFORMS if p[0] in user_agent), ("Linux", "Linux x86_64"))

@@ -51,10 +51,10 @@ class Input:
     async def wheel(self, spot: Spot, dx: float, dy: float) -> None:
         await spot.session.send_all([self._moved(spot, 0), self._mouse("mouseWheel", 0, deltaX=dx, deltaY=dy)])
 
-    async def drop_files(self, spot: Spot, paths: list[str]) -> None:
+    async def drag_files(self, spot: Spot, paths: list[str], *stages: str) -> None:
         event = {"x": spot.x, "y": spot.y, "data": {"items": [], "files": paths, "dragOperationsMask": 1}}
-        for kind in ("dragEnter", "dragOver", "drop"):
-            await spot.session.send("Input.dispatchDragEvent", event | {"type": kind})
+        for stage in stages:
+            await spot.session.send("Input.dispatchDragEvent", event | {"type": stage})
 
     async def press(self, session: CdpSession, chord: list[KeyCap]) -> None:
         held = self._modifiers

@@ -22,6 +22,7 @@ from cellwright_wire.errors import NOT_FOUND, CellwrightError
 from cellwright_wire.sessions import Viewport
 
 _SET_UP_S = 2
+_FIRST_REQUEST_S = 0.5
 _CHILDREN = AUTO_ATTACH | {"filter": [{"type": "iframe"}, {"type": "worker"}]}
 _WORKERS = ("worker", "shared_worker", "service_worker")
 
@@ -254,10 +255,7 @@ class Tabs:
         if opener := self._by_target(info.get("openerId")):
             opener.popup = None
         self.changes.notify()
-        # A popup that is closed while it is paused would leave its opener paused too.
-        blocked: list[Command] = [("Fetch.enable", {}), (RESUME, {})]
-        self.spawn(session.post_all(blocked))
-        self.spawn(self._browser.post("Target.closeTarget", {"targetId": info["targetId"]}))
+        self.spawn(_close_unloaded(session, info))
 
     def _add(self, session: CdpSession, info: Params) -> Tab:
         self._opened += 1
@@ -289,6 +287,8 @@ class Tabs:
                 tree.add_done_callback(partial(_add_tree, tab, session))
                 hooks = {"source": script("hooks"), "runImmediately": True}
                 commands.append(("Page.addScriptToEvaluateOnNewDocument", hooks))
+                if tab.session is session and tab.opener and self.is_own(tab):
+                    commands += self._correct_first_request(session)
             for set_up in self._set_ups:
                 try:
                     async with asyncio.timeout(_SET_UP_S):
@@ -303,6 +303,16 @@ class Tabs:
             if tab and tab.session is session:
                 tab.ready = True
                 self.changes.notify()
+
+    def _correct_first_request(self, popup: CdpSession) -> list[Command]:
+        """A popup's first request is given its client hints before we can attach."""
+
+        def undo(_: Params) -> None:
+            stop()
+            self.spawn(popup.post("Network.setExtraHTTPHeaders", {"headers": {}}))
+
+        stop = popup.on("Network.requestWillBeSent", undo)
+        return [("Network.setExtraHTTPHeaders", {"headers": self._emulation.hint_headers()})]
 
     def _emulation_for(self, info: Params) -> list[Command]:
         # The first locale and time zone win, so a CDP client's own contexts are left to it.
@@ -368,6 +378,17 @@ class Tabs:
         for tab, opener in openers.items():
             tab.opener = self.all.get(opener)
         self.active = self.all.get(saved["active"], self.active)
+
+
+async def _close_unloaded(session: CdpSession, info: Params) -> None:
+    """Closed while paused, a popup would leave its opener paused. Closed with a request held, it would send that."""
+    held: asyncio.Queue[Params] = asyncio.Queue()
+    session.on("Fetch.requestPaused", held.put_nowait)
+    await session.post_all([("Fetch.enable", {}), (RESUME, {})])
+    with suppress(TimeoutError):
+        request = await asyncio.wait_for(held.get(), _FIRST_REQUEST_S)
+        await session.send("Fetch.failRequest", {"requestId": request["requestId"], "errorReason": "Aborted"})
+    await session.connection.browser.post("Target.closeTarget", {"targetId": info["targetId"]})
 
 
 def _add_tree(tab: Tab, session: CdpSession, reply: asyncio.Future[Params]) -> None:

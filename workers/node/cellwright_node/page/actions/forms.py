@@ -92,13 +92,21 @@ async def upload(doing: Doing, action: Upload) -> None:
             raise WRONG_ELEMENT(f"{doing.subject} takes one file.")
         field = {"backendNodeId": chooser["backendNodeId"]}
     else:
-        await found.element.call("watchDrop")
-        await doing.tab.input.drop_files(found.spot, paths)
-        if await _read_back(found.element, "tookDrop") is False:
-            raise WRONG_ELEMENT(f"{doing.subject} is no file input, opens no file chooser and takes no dropped file.")
+        await _drop(doing, found, paths)
         return
     doing.sent = True
     await found.session.send("DOM.setFileInputFiles", field | {"files": paths})
+
+
+async def _drop(doing: Doing, zone: Located, paths: list[str]) -> None:
+    document, mouse = zone.element.document, doing.tab.input
+    await document.call("watchDrag")
+    await mouse.drag_files(zone.spot, paths, "dragEnter", "dragOver")
+    if not await document.call("takesDrop"):
+        await mouse.drag_files(zone.spot, paths, "dragCancel")
+        raise WRONG_ELEMENT(f"{doing.subject} is no file input, opens no file chooser and takes no dropped file.")
+    doing.sent = True
+    await mouse.drag_files(zone.spot, paths, "drop")
 
 
 async def _open_chooser(doing: Doing, button: Located) -> Params | None:

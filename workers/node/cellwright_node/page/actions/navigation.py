@@ -48,8 +48,7 @@ async def navigate(doing: Doing, action: Navigate | NewTab) -> JsonValue:
 
 
 async def travel(doing: Doing, action: History) -> None:
-    tab = doing.tab
-    await _make_ready_to_leave(tab)
+    tab, has_page = doing.tab, not doing.tab.crashed and not doing.tab.hung
     command: tuple[str, dict[str, int]] = ("Page.reload", {})
     if action.type != "reload":
         history = await tab.session.send("Page.getNavigationHistory")
@@ -57,8 +56,9 @@ async def travel(doing: Doing, action: History) -> None:
         if not 0 <= index < len(history["entries"]):
             raise NAVIGATION_FAILED(f"This tab has no page to go {action.type} to.")
         command = ("Page.navigateToHistoryEntry", {"entryId": history["entries"][index]["id"]})
-        if not tab.crashed:
-            await doing.arm()
+    await _make_ready_to_leave(tab)
+    if has_page and action.type != "reload":  # The entry may be in the same document.
+        await doing.arm()
     with _leaving(doing):
         tab.main.asked_at = now()
         await tab.session.send(*command)
@@ -109,6 +109,7 @@ async def answer_dialog(doing: Doing, action: AnswerDialog) -> None:
 async def _make_ready_to_leave(tab: Tab) -> None:
     if tab.dialog and (obstacle := tab.obstacle):
         raise obstacle
+    tab.crashed = False  # It gets a new process.
     if tab.hung:  # A script that never ends would keep its process from loading the next page.
         await tab.session.post("Runtime.terminateExecution")
 
