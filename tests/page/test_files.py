@@ -21,7 +21,9 @@ def upload_and_download(session, site, tmp_path):
     source = tmp_path / 'Résumé "1".txt'
     source.write_text("hello")
     link = site.route(attachment(b"a,b\n", "data.csv"))
-    session.navigate(site.page(f'<input type=file onchange="report(files)"><a href="{link}">Get</a><script>{REPORT}</script>'))
+    session.navigate(
+        site.page(f'<input type=file onchange="report(files)"><a href="{link}">Get</a><script>{REPORT}</script>')
+    )
     assert source.name in session.upload("input", source).snapshot
     eventually(lambda: session.evaluate("document.title") == f"{source.name},5,hello")
     (file,) = session.click("a").downloads
@@ -63,9 +65,14 @@ def test_every_way_to_start_a_download(session, site, show):
     pdf, named = site.route(inline_pdf, "/paper.pdf"), site.route(attachment(b"x", "tab.bin"))
     show(
         f"""<a id=pdf href="{pdf}">PDF</a> <a id=blank target=_blank href="{named}">Tab</a> <a id=attribute download=page.html href="{site.page("x")}">Save</a>
-        <button onclick="Object.assign(document.createElement('a'), {{download: 'made.txt', href: URL.createObjectURL(new Blob(['x']))}}).click()">Make</button>"""
+        <button onclick="Object.assign(document.createElement('a'), {{download: 'made.txt', href: window.URL.createObjectURL(new Blob(['x']))}}).click()">Make</button>"""
     )
-    for selector, name in {"#pdf": "paper.pdf", "#blank": "tab.bin", "#attribute": "page.html", "button": "made.txt"}.items():
+    for selector, name in {
+        "#pdf": "paper.pdf",
+        "#blank": "tab.bin",
+        "#attribute": "page.html",
+        "button": "made.txt",
+    }.items():
         step = session.click(selector)
         assert ([(file.name, file.status) for file in step.downloads], len(step.tabs)) == ([(name, "complete")], 1)
     assert session.navigate(pdf).downloads[0].name == "paper.pdf"
@@ -113,7 +120,10 @@ def test_a_large_download_is_streamed(stack, session, site, show, tmp_path):
 
 def test_bad_uploads_are_refused_clearly(api):
     path = f"/v1/sessions/{api.post('/v1/sessions', json={'tier': 'shared'}).json()['id']}/files"
-    cut = {"content": b'--b\r\nContent-Disposition: form-data; name="file"; filename="a"\r\n\r\nabc', "headers": {"Content-Type": "multipart/form-data; boundary=b"}}
+    cut = {
+        "content": b'--b\r\nContent-Disposition: form-data; name="file"; filename="a"\r\n\r\nabc',
+        "headers": {"Content-Type": "multipart/form-data; boundary=b"},
+    }
     for request in ({"json": {}}, {"files": {"other": ("a", b"x")}}, cut):
         assert "field `file`" in api.post(path, **request).json()["detail"]
     twice = [api.post(path, files={"file": ("../../a.txt", b"x")}, headers={"Idempotency-Key": "k"}) for _ in range(2)]
@@ -121,7 +131,9 @@ def test_bad_uploads_are_refused_clearly(api):
     assert [file["name"] for file in api.get(path).json()["data"]] == ["a.txt"]
 
 
-@pytest.mark.parametrize(("name", "safe"), [("..", "file"), ("C:\\x\\a\n.txt", "a_.txt"), ("é" * 300 + ".pdf", "é" * 118 + ".pdf")])
+@pytest.mark.parametrize(
+    ("name", "safe"), [("..", "file"), ("C:\\x\\a\n.txt", "a_.txt"), ("é" * 300 + ".pdf", "é" * 118 + ".pdf")]
+)
 def test_names_are_made_safe(name, safe):
     assert safe_name(name) == safe
 

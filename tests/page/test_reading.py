@@ -12,10 +12,18 @@ from tests.harness.waiting import eventually
 
 
 def test_a_page_20000_px_tall_is_pictured_whole_or_scaled(stack, page_key, session, show):
-    show('<body style="margin: 0"><div style="height: 19900px; background: red"></div><div style="height: 100px; background: blue"></div>')
+    show(
+        '<body style="margin: 0"><div style="height: 19900px; background: red"></div><div style="height: 100px; background: blue"></div>'
+    )
     whole = Image.open(io.BytesIO(session.screenshot(full_page=True))).convert("RGB")
-    assert (whole.size, whole.getpixel((9, 17_000)), whole.getpixel((9, 19_990))) == ((1280, 20_000), (255, 0, 0), (0, 0, 255))
-    reply = stack.http(page_key).get(f"{session.path}/screenshot", params={"full_page": True, "max_side": 2000, "format": "webp"})
+    assert (whole.size, whole.getpixel((9, 17_000)), whole.getpixel((9, 19_990))) == (
+        (1280, 20_000),
+        (255, 0, 0),
+        (0, 0, 255),
+    )
+    reply = stack.http(page_key).get(
+        f"{session.path}/screenshot", params={"full_page": True, "max_side": 2000, "format": "webp"}
+    )
     assert (Image.open(io.BytesIO(reply.content)).size, reply.headers["Cellwright-Scale"]) == ((128, 2000), "0.1")
     session.scroll(dy=20_000)
     clip = Image.open(io.BytesIO(session.screenshot(clip=(0, 700, 50, 500)))).convert("RGB")
@@ -45,7 +53,10 @@ def test_content_keeps_tables_and_links_and_takes_in_frames_and_shadow_roots(ses
         "```\nif a:\n    b()\n```",
         f"Framed [link]({site.other_origin}/in)",
     ]
-    assert session.content("text").content == "Home\n\nPrices\n\nShadowed\n\nItem\tCost\nTea\t3 | 4\n\nif a:\n    b()\n\nFramed link"
+    assert (
+        session.content("text").content
+        == "Home\n\nPrices\n\nShadowed\n\nItem\tCost\nTea\t3 | 4\n\nif a:\n    b()\n\nFramed link"
+    )
     html = session.content("html").content
     assert all(part in html for part in ('<template shadowrootmode="open"><p>Shadowed', "Framed", "Unseen"))
 
@@ -61,12 +72,20 @@ def test_content_comes_in_pages_that_join_up(session, show):
 
 def test_console_and_network_are_listed_and_new_errors_counted(session, site):
     moved = site.redirect("/absent")
-    step = session.navigate(site.page(f"Hi<script>console.log('%cn=%d', 'color: red', 1, {{a: 'b'}}, [null]); fetch('{moved}'); null.x</script>"))
+    step = session.navigate(
+        site.page(
+            f"Hi<script>console.log('%cn=%d', 'color: red', 1, {{a: 'b'}}, [null]); fetch('{moved}'); null.x</script>"
+        )
+    )
     assert (step.console_errors, step.network_errors, session.act([]).console_errors) == (1, 1, 0)
     logged, thrown = session.console().data
     assert (logged.level, logged.text, logged.tab) == ("log", "n=1 {a: 'b'} [null]", "t1")
     assert thrown.text.startswith("Uncaught TypeError")
     first = session.network(limit=2)
     requests = [*first.data, *session.network(cursor=first.next_cursor).data]
-    assert [(request.type, request.status) for request in requests] == [("document", 200), ("fetch", 302), ("fetch", 404)]
+    assert [(request.type, request.status) for request in requests] == [
+        ("document", 200),
+        ("fetch", 302),
+        ("fetch", 404),
+    ]
     assert eventually(lambda: session.network(errors=True).data)[0].url.endswith("/absent")

@@ -14,7 +14,11 @@ DOCS = Path("/usr/share/doc")
 PAGES = {
     "python3.11-doc": [
         *("python3.11/html/index.html", "python3.11/html/search.html", "python3.11/html/py-modindex.html"),
-        *("python3.11/html/library/json.html", "python3.11/html/tutorial/index.html", "python3.11/html/genindex-Q.html"),
+        *(
+            "python3.11/html/library/json.html",
+            "python3.11/html/tutorial/index.html",
+            "python3.11/html/genindex-Q.html",
+        ),
         *("python3.11/html/download.html", "python3.11/html/howto/sorting.html"),
     ],
     "valgrind": ["valgrind/html/index.html", "valgrind/html/manual.html", "valgrind/html/faq.html"],
@@ -25,7 +29,10 @@ PAGES = {
     "libffi-dev": ["libffi8/html/index.html", "libffi8/html/Index.html"],
 }
 LIBRARIES = ["shoelace", "material", "element", "aria"]
-ROLES = "button|checkbox|combobox|link|listbox|menuitem\\w*|option|radio|searchbox|slider|spinbutton|switch|tab|textbox|treeitem"
+ROLES = (
+    "button|checkbox|combobox|link|listbox|menuitem\\w*|option|radio|searchbox|slider|spinbutton|switch|tab|"
+    "textbox|treeitem"
+)
 LINE = re.compile(rf"""^ *- ('?)({ROLES})\b(?: ("(?:[^"\\]|\\.)*"|/.*?/(?=:|$)))?""", re.MULTILINE)
 
 
@@ -72,7 +79,7 @@ def test_a_form_built_from_each_library_can_be_filled(session, app, name):
     session.fill(ref(view, 'textbox "Name"'), "Grace")
     session.check(ref(view, 'checkbox "Agree"'))
     session.check(ref(view, 'switch "Alerts"'))
-    plan = ref(view, 'Plan" [ref' if name == "aria" else 'combobox "Plan"')
+    plan = ref(view, 'button "Select an item Plan"' if name == "aria" else 'combobox "Plan"')
     session.click(ref(session.click(plan).snapshot, 'option "Paid"'))
     view = session.click(ref(view, 'button "Save"')).snapshot
     assert all(text in view for text in ("]: Grace", 'checkbox "Agree" [checked]', "Paid"))

@@ -16,7 +16,9 @@ def test_emulation_reaches_frames_workers_and_popups(page_client, site, tier):
     worker = site.route(slowly(f"postMessage({WHO})", 0, "text/javascript"))
     tell = f"<body><script>document.write(`<p>${{{WHO}}}</p>`)</script>"
     frame, popup = site.page(tell, other=True), site.page(f"{tell}<script>document.title = innerWidth</script>")
-    url = site.page(f"""{tell}<iframe src="{frame}"></iframe><a target=_blank href="{popup}">Pop</a><script>new Worker('{worker}').onmessage = (e) => document.body.append(`Worker ${{e.data}}`)</script>""")
+    url = site.page(
+        f"""{tell}<iframe src="{frame}"></iframe><a target=_blank href="{popup}">Pop</a><script>new Worker('{worker}').onmessage = (e) => document.body.append(`Worker ${{e.data}}`)</script>"""
+    )
     with page_client.sessions.create(url=url, tier=tier, **PARIS) as session:
         assert session.wait(text="Worker").snapshot.count("fr-FR Europe/Paris 1,5 true") == 3
         step = session.click("a")
@@ -39,7 +41,9 @@ def test_settings_return_when_a_cdp_client_leaves(page_client, site):
 def test_blocked_resources_are_never_asked_for_and_images_keep_their_place(page_client, site):
     inner = site.page("<img src=/framed.png>", other=True)
     url = site.page(f'<img id=i src=/a.png><link rel=stylesheet href=/a.css><iframe src="{inner}"></iframe>')
-    with page_client.sessions.create(url=url, tier="shared", policy={"block_resources": ["image", "stylesheet"]}) as session:
+    with page_client.sessions.create(
+        url=url, tier="shared", policy={"block_resources": ["image", "stylesheet"]}
+    ) as session:
         assert session.evaluate("i.decode().then(() => i.naturalWidth)") == 1
         assert "block_resources" in session.network(errors=True).data[0].error
     assert not [seen for seen in site.requests if "." in seen.path]
@@ -56,7 +60,9 @@ def test_max_pages(page_client, site):
 
 def test_the_agent_is_told_why_a_request_was_blocked(page_client, site):
     outside = site.page("x", "/outside", other=True)
-    url = site.page(f"""<a id=plain href="{site.redirect(outside)}">A</a> <a id=secure href="{outside.replace("http", "https")}">B</a><button onclick="fetch('{outside}')">C</button>""")
+    url = site.page(
+        f"""<a id=plain href="{site.redirect(outside)}">A</a> <a id=secure href="{outside.replace("http", "https")}">B</a><button onclick="fetch('{outside}')">C</button>"""
+    )
     with page_client.sessions.create(url=url, tier="shared", policy={"allow_domains": ["127.0.0.1"]}) as session:
         reason = "localhost is not in this session's allow_domains."
         assert session.click("button").blocked == [reason]
@@ -81,7 +87,9 @@ def test_a_crashed_tab_says_so_and_recovers(page_client, site):
 def test_a_restarted_node_keeps_tabs_viewport_and_files_and_reuses_no_ref(make_stack, site):
     stack = make_stack()
     inner = site.page("<input aria-label=Framed>", other=True)
-    url = site.page(f"""<a href="{site.route(attachment(b"x", "a.txt"))}">Get</a><iframe src="{inner}"></iframe><div id=d>Card</div><script>d.addEventListener('click', () => setTimeout(() => document.title = 'late', 100))</script>""")
+    url = site.page(
+        f"""<a href="{site.route(attachment(b"x", "a.txt"))}">Get</a><iframe src="{inner}"></iframe><div id=d>Card</div><script>d.addEventListener('click', () => setTimeout(() => document.title = 'late', 100))</script>"""
+    )
     session = stack.sdk().sessions.create()
     session.act([{"type": "new_tab", "url": url}, {"type": "new_tab"}, {"type": "close_tab", "tab": "t1"}])
     old = ref(session.switch_tab("t2").snapshot, "Get")

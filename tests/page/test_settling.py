@@ -36,7 +36,10 @@ def test_a_search_that_debounces_fetches_and_renders_is_in_the_same_reply(sessio
 
 
 def test_each_kind_of_caused_work_is_waited_for(session, site, show):
-    text, script = site.route(slowly("xhr done", 0.15)), site.route(slowly("show('script done')", 0.15, "text/javascript"))
+    text, script = (
+        site.route(slowly("xhr done", 0.15)),
+        site.route(slowly("show('script done')", 0.15, "text/javascript")),
+    )
     frame = site.route(slowly("<p>frame done</p>", 0.15), other=True)
     work = {
         "xhr": f"const r = new XMLHttpRequest(); r.open('GET', '{text}'); r.onload = () => setTimeout(show, 50, r.response); r.send()",
@@ -114,9 +117,14 @@ def test_a_site_that_never_answers_times_out_and_leaves_the_old_page_usable(sess
 
 
 def test_each_kind_of_wait(session, site, show):
-    inner = site.page("<p id=p>Working</p><script>onmessage = () => setTimeout(() => p.innerHTML = '<b>All  done</b>', 100)</script>", other=True)
+    inner = site.page(
+        "<p id=p>Working</p><script>onmessage = () => setTimeout(() => p.innerHTML = '<b>All  done</b>', 100)</script>",
+        other=True,
+    )
     show(f'<iframe src="{inner}"></iframe>')
-    start = "void (t = setInterval(() => { clearInterval(t); frames[0].postMessage(0, '*'); location.hash = 'next' }, 200))"
+    start = (
+        "void (t = setInterval(() => { clearInterval(t); frames[0].postMessage(0, '*'); location.hash = 'next' }, 200))"
+    )
     waits = [{"url": "127.0.0.1*#next"}, {"text": "all done"}, {"text_gone": "Working"}, {"selector": "b"}, {"ms": 1}]
     assert session.act([{"type": "evaluate", "expression": start}, *({"type": "wait", **wait} for wait in waits)]).ok
     step = session.act([{"type": "wait", "text": "Absent"}], timeout_ms=200)
@@ -124,7 +132,17 @@ def test_each_kind_of_wait(session, site, show):
 
 
 def test_evaluate_gives_json_or_the_scripts_error(session):
-    values = {"{a: [1]}": {"a": [1]}, "await 1": 1, "() => 2": 2, "Promise.resolve(3)": 3, "let x = 4; x": 4, "undefined": None, "NaN": None, "new Set([5])": [5], "'\\ud800'": "\ufffd"}
+    values = {
+        "{a: [1]}": {"a": [1]},
+        "await 1": 1,
+        "() => 2": 2,
+        "Promise.resolve(3)": 3,
+        "let x = 4; x": 4,
+        "undefined": None,
+        "NaN": None,
+        "new Set([5])": [5],
+        "'\\ud800'": "\ufffd",
+    }
     assert {source: session.evaluate(source) for source in values} == values
     for source, cause in {"nope": "ReferenceError", "window": "circular", "Promise.reject(Error('No'))": "No"}.items():
         refused = failure(session, "evaluate", expression=source)

@@ -11,7 +11,11 @@ from tests.harness.waiting import eventually
 from tests.page.helpers import failure, ref
 
 
-@pytest.mark.parametrize("opening", ["document.title = confirm('Sure?')", "setTimeout(() => document.title = confirm('Sure?'), 100)"], ids=["during", "after"])
+@pytest.mark.parametrize(
+    "opening",
+    ["document.title = confirm('Sure?')", "setTimeout(() => document.title = confirm('Sure?'), 100)"],
+    ids=["during", "after"],
+)
 def test_a_confirm_is_in_the_reply_and_can_be_answered(session, show, opening):
     show(f'<button onclick="{opening}">Delete</button>')
     step = session.click("button")
@@ -27,7 +31,10 @@ def test_a_confirm_is_in_the_reply_and_can_be_answered(session, show, opening):
 
 def test_a_dialog_as_a_page_loads_and_a_prompt_in_a_frame(session, site):
     inner = site.page("<button onclick=\"this.textContent = prompt('Name?', 'Ada')\">Ask</button>", other=True)
-    assert session.navigate(site.page(f'<script>alert("Hi")</script><iframe src="{inner}"></iframe>')).dialog.message == "Hi"
+    assert (
+        session.navigate(site.page(f'<script>alert("Hi")</script><iframe src="{inner}"></iframe>')).dialog.message
+        == "Hi"
+    )
     session.answer_dialog()
     assert session.click("button").dialog.default_text == "Ada"
     assert 'button "Grace"' in session.answer_dialog(text="Grace").snapshot
@@ -47,8 +54,13 @@ def test_beforeunload_is_asked_after_a_click_but_not_of_navigate(session, site, 
 
 
 def test_a_sign_in_popup_is_reported_driven_and_hands_the_focus_back(session, site, show):
-    popup = site.page("<title>Sign in</title><button onclick=\"opener.postMessage('Ada', '*'); window.close()\">Allow</button>", other=True)
-    show(f"""<button onclick="window.open('{popup}', '', 'width=400')">Log in</button><script>onmessage = (e) => document.body.append(e.data)</script>""")
+    popup = site.page(
+        "<title>Sign in</title><button onclick=\"opener.postMessage('Ada', '*'); window.close()\">Allow</button>",
+        other=True,
+    )
+    show(
+        f"""<button onclick="window.open('{popup}', '', 'width=400')">Log in</button><script>onmessage = (e) => document.body.append(e.data)</script>"""
+    )
     step = session.click("button")
     assert [(tab.id, tab.active, tab.opener) for tab in step.tabs] == [("t1", False, None), ("t2", True, "t1")]
     assert (step.url, step.title) == (popup, "Sign in")
@@ -72,7 +84,9 @@ def test_tabs_open_switch_and_close(session, site, show):
 
 def test_a_spinning_tab_times_out_and_is_closed_past_the_queue(session, site, show):
     show("<p>Calm</p>")
-    session.new_tab(site.page("<button onclick=\"navigator.sendBeacon('/spinning'); for (;;);\">Spin</button>", other=True))
+    session.new_tab(
+        site.page("<button onclick=\"navigator.sendBeacon('/spinning'); for (;;);\">Spin</button>", other=True)
+    )
     with ThreadPoolExecutor() as threads:
         stuck = threads.submit(session.act, [{"type": "click", "selector": "button"}], timeout_ms=60_000)
         eventually(lambda: site.hits("/spinning"))
@@ -102,7 +116,9 @@ def test_closing_the_session_does_not_wait_for_an_action(session, site):
 
 def test_sessions_in_one_browser_see_nothing_of_each_other(page_client, session, site, show):
     with page_client.sessions.create(tier="shared", record=False) as neighbour:
-        show(f"""<a download=a.txt href="data:,hi" onclick="console.log('mine'); window.open('{site.page("Popup")}')">Go</a>""")
+        show(
+            f"""<a download=a.txt href="data:,hi" onclick="console.log('mine'); window.open('{site.page("Popup")}')">Go</a>"""
+        )
         assert len(session.click("a").tabs) == 2
         eventually(session.files)
         assert [tab.url for tab in neighbour.act([]).tabs] == ["about:blank"]

@@ -80,6 +80,8 @@ export function coveredBy(hit: Element, target: Element): Refusal {
 export function aim(target: Element): Point {
   const drawn = target instanceof HTMLAreaElement ? imageOf(target) : target;
   const surfaces = [...(drawn && isShown(drawn) ? [target] : []), ...labelsOf(target).filter(isShown)];
+  // A switch is often an input of no size, in a wrapper that is painted and takes the click.
+  if (surfaces[0] === target && target.matches("[type=checkbox], [type=radio]")) surfaces.push(parentOf(target)!);
   let cover: Element | undefined;
   for (const block of ALIGNMENTS) {
     for (const surface of surfaces) {

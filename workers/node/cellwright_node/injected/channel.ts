@@ -3,7 +3,7 @@
  * The page can forge these. That gains it nothing but a wrong picture of itself.
  */
 
-export type Topic = "arm" | "settle" | "settled" | "report" | "clickable" | "root" | "present" | "download";
+export type Topic = "arm" | "settle" | "settled" | "report" | "clickable" | "root" | "present";
 
 const dispatch = EventTarget.prototype.dispatchEvent;
 const addListener = EventTarget.prototype.addEventListener;

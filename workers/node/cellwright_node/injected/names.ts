@@ -88,13 +88,17 @@ class Reader {
     this.text += gap;
     const stated = (this.readsValues && element !== this.subject && embeddedValue(element, tag)) || statedName(element, tag, this.referenced);
     if (stated) this.text += stated;
-    else if (tag !== "textarea" && !isFrame(element) && !(hasRole && element.role === "menu")) {
+    else if (tag !== "textarea" && !isFrame(element) && !(hasRole && this.isSubmenu(element))) {
       const before = this.text.length;
       this.contents(element, tag);
       if (!this.text.slice(before).trim()) this.text += element.getAttribute("title") ?? "";
     }
     this.text += gap;
     return this;
+  }
+
+  private isSubmenu(element: Element): boolean {
+    return element.role === "menu" || (element.role === "group" && this.subject.role === "treeitem");
   }
 }
 

@@ -19,8 +19,6 @@ let downloads = false;
   if ((event as { downloadRequest?: string | null }).downloadRequest != null) downloads = true;
 });
 
-hear("download", () => (downloads = true));
-
 export function arm(): void {
   downloads = false;
   tell("arm");

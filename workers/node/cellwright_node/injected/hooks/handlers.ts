@@ -1,6 +1,6 @@
 /** Notes which elements listen for clicks, and which have closed shadow roots, and reports both when asked. */
 
-import { eventName, hear, send, tell } from "../channel";
+import { eventName, hear, send } from "../channel";
 import { apply, wrap } from "./wrap";
 
 const CLICKS = new Set(["click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup"]);
@@ -36,15 +36,6 @@ export function trackHandlers(): void {
     shadowRoots.add(new WeakRef(root));
     return root;
   });
-
-  // Scripts save a file by clicking a link that is in no document, which nothing else announces.
-  for (const [owner, name] of [[HTMLElement.prototype, "click"], [EventTarget.prototype, "dispatchEvent"]] as const) {
-    wrap(owner, name, (original, self, args) => {
-      const saves = self instanceof HTMLAnchorElement && !self.isConnected && self.hasAttribute("download");
-      if (saves && (name === "click" || args[0]?.type === "click")) tell("download");
-      return apply(original, self, args);
-    });
-  }
 
   let reported = new WeakSet<object>();
   // A submit event can carry an element to another world. Other events hide one that is in a shadow tree.
