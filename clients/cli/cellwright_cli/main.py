@@ -1,5 +1,6 @@
 """The command's table of contents. Each entry is imported only when it runs, which keeps start-up quick."""
 
+import io
 import sys
 
 from cyclopts import App, Parameter
@@ -51,6 +52,8 @@ _COMMANDS = {
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Pages are in every script, whatever the locale.
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     app = App(
         name="cellwright",
         help="Self-hostable browsers for AI agents.",
