@@ -2,6 +2,12 @@
 
 # ruff: noqa: E501 - pages are written in place
 
+import ssl
+import subprocess
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
 import pytest
 
 from tests.harness.waiting import eventually
@@ -103,3 +109,45 @@ def test_a_restarted_node_keeps_tabs_viewport_and_files_and_reuses_no_ref(make_s
     session.click(ref(step.snapshot, "Get"))
     assert [file.status for file in session.files()] == ["complete"] * 2
     session.close()
+
+
+def test_ignore_https_errors(page_client, tmp_path):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    request = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"]
+    subprocess.run([*request, "-subj", "/CN=x", "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    context.load_cert_chain(certificate, key)
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True, do_handshake_on_connect=False)
+        server.handle_error = lambda *_: None
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        url = f"https://127.0.0.1:{server.server_port}/"
+        with page_client.sessions.create(url=url, tier="shared", ignore_https_errors=True) as trusting:
+            assert "certificate.pem" in trusting.new_tab(url).snapshot
+            with page_client.sessions.create(tier="shared") as strict:
+                assert "ERR_CERT" in failure(strict, "navigate", url=url).message
+        server.shutdown()
+
+
+def test_events_describe_each_target_and_hold_no_password(api, client, site):
+    url = site.page(
+        "<h2>Staff</h2><form name=login><input id=u aria-label=User><input type=password aria-label=Password></form><ul><li>Ada <button>Edit</button></ul>"
+    )
+    session = client.sessions.create(url=url, tier="shared")
+    session.fill("[type=password]", "hunter2")
+    session.type("ada\thunter2", "#u")
+    session.act([{"type": "fill", "selector": "#typo", "text": "hunter2"}])
+    session.fill("#u", "grace")
+    session.click("button")
+
+    def actions():
+        events = api.get(f"{session.path}/events").json()["data"]
+        found = [event["data"] for event in events if "action" in event["data"]]
+        return found if len(found) == 6 else None
+
+    _, password, _, _, user, click = found = eventually(actions)
+    assert "hunter2" not in str(found)
+    assert (password["target"]["sensitive"], password["target"]["context"]["form"]) == (True, "login")
+    assert user["action"]["text"] == "grace"
+    assert (click["target"]["role"], click["target"]["name"]) == ("button", "Edit")
+    assert click["target"]["context"] == {"row": "Ada Edit", "form": "", "heading": "Staff"}

@@ -222,3 +222,17 @@ def test_fifty_frames_all_appear(site, show):
     frames = [site.page(f"<button>In {n}</button>", other=n % 2 == 0) for n in range(50)]
     view = show("".join(f'<iframe width=60 height=40 src="{url}"></iframe>' for url in frames))
     assert view.count('- button "In') == 50
+
+
+def test_a_collapsed_box_hides_its_contents_but_not_what_escapes_it(show):
+    view = show(
+        """<div style="height: 0; overflow: hidden"><p>Folded <a href=/a>link</a></p>
+        <div><div style="position: fixed; top: 50px"><button>Floating</button></div></div></div>"""
+    )
+    assert bare(view) == '- button "Floating" [ref]'
+
+
+def test_a_page_of_200000_elements_is_viewed_and_searched(session, show):
+    view = show("<div id=d></div><script>d.innerHTML = Array.from({length: 50000}, (_, n) => `<p><b>Row</b> <i>${n}</i> <button>Edit</button></p>`).join('')</script>")
+    assert len(view) <= 8000
+    assert session.snapshot(find="Row 49999").snapshot.startswith("# 1 match.")

@@ -13,7 +13,11 @@ function App() {
   return (
     <>
       <input aria-label="Text" value={text} onChange={(event) => setText(event.target.value)} />
-      <input aria-label="Digits" value={digits} onChange={(event) => /^\d*$/.test(event.target.value) && setDigits(event.target.value)} />
+      <input
+        aria-label="Digits"
+        value={digits}
+        onChange={(event) => /^\d*$/.test(event.target.value) && setDigits(event.target.value)}
+      />
       <input aria-label="Day" type="date" value={day} onChange={(event) => setDay(event.target.value)} />
       <input aria-label="Secret" type="password" value={secret} onChange={(event) => setSecret(event.target.value)} />
       <select aria-label="Size" value={size} onChange={(event) => setSize(event.target.value)}>

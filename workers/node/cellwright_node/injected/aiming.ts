@@ -8,7 +8,15 @@ import { titled } from "./snapshot";
 
 export type Point = [x: number, y: number];
 
-const SPOTS: Point[] = [[0.5, 0.5], [0.15, 0.5], [0.85, 0.5], [0.5, 0.15], [0.5, 0.85], [0.03, 0.1], [0.97, 0.9]];
+const SPOTS: Point[] = [
+  [0.5, 0.5],
+  [0.15, 0.5],
+  [0.85, 0.5],
+  [0.5, 0.15],
+  [0.5, 0.85],
+  [0.03, 0.1],
+  [0.97, 0.9],
+];
 const ALIGNMENTS: (ScrollLogicalPosition | null)[] = [null, "center", "end", "start"];
 const MAX_DECORATED_HEIGHT = 100;
 
@@ -63,7 +71,12 @@ export function reaches(hit: Element, target: Element): boolean {
   if (nearest || !(target instanceof HTMLInputElement)) return false;
   // Libraries draw a placeholder or a tick over their input, inside one small wrapper that takes the click.
   const wrapper = [...lineage(parentOf(target))].slice(0, 3).find((outer) => holds(outer, hit));
-  return !!wrapper && wrapper !== document.body && wrapper.getBoundingClientRect().height < MAX_DECORATED_HEIGHT && !closest(hit, (e) => !holds(e, target) && getComputedStyle(e).position === "fixed");
+  return (
+    !!wrapper &&
+    wrapper !== document.body &&
+    wrapper.getBoundingClientRect().height < MAX_DECORATED_HEIGHT &&
+    !closest(hit, (e) => !holds(e, target) && getComputedStyle(e).position === "fixed")
+  );
 }
 
 export function coveredBy(hit: Element, target: Element): Refusal {
@@ -85,7 +98,8 @@ export function aim(target: Element): Point {
   let cover: Element | undefined;
   for (const block of ALIGNMENTS) {
     for (const surface of surfaces) {
-      if (block) (surface === target ? drawn! : surface).scrollIntoView({ block, inline: "center", behavior: "instant" });
+      if (block)
+        (surface === target ? drawn! : surface).scrollIntoView({ block, inline: "center", behavior: "instant" });
       let onInnerControl: Point | undefined;
       for (const point of pointsOn(surface)) {
         const hit = elementAt(...point);
@@ -143,7 +157,16 @@ export function outOfFrame(frame: Element, [x, y]: Point): Point {
   throw cover ? coveredBy(cover, frame) : new Refusal("not_visible", "is in a frame that is hidden");
 }
 
-const PRESS_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "auxclick", "dblclick", "contextmenu"];
+const PRESS_EVENTS = [
+  "pointerdown",
+  "mousedown",
+  "pointerup",
+  "mouseup",
+  "click",
+  "auxclick",
+  "dblclick",
+  "contextmenu",
+];
 let guard: { stop: AbortController; intruder?: Refusal } | undefined;
 
 /** The page can change between our hit test and the press, on hover for one. Then the press is swallowed. */
@@ -158,7 +181,8 @@ export function guardPress(target: Element): void {
       const { clientX, clientY } = event as MouseEvent;
       const hit = elementAt(clientX, clientY);
       // An element that redraws itself on hover has a successor in its place.
-      if (hit && target.isConnected && !reaches(hit, target) && !isAtEdge(target, clientX, clientY)) current.intruder = coveredBy(hit, target);
+      if (hit && target.isConnected && !reaches(hit, target) && !isAtEdge(target, clientX, clientY))
+        current.intruder = coveredBy(hit, target);
     }
     if (!current.intruder) return;
     event.preventDefault();

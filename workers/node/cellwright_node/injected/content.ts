@@ -7,26 +7,42 @@ import { isPassword } from "./roles";
 
 const VOID = new Set("area base br col embed hr img input link meta source track wbr".split(" "));
 const KEPT = new Set(
-  ("a b blockquote br caption code dd del dl dt em h1 h2 h3 h4 h5 h6 hr i img kbd li ol p pre s strong sub sup table " +
-    "tbody td tfoot th thead tr ul").split(" "),
+  (
+    "a b blockquote br caption code dd del dl dt em h1 h2 h3 h4 h5 h6 hr i img kbd li ol p pre s strong sub sup table " +
+    "tbody td tfoot th thead tr ul"
+  ).split(" "),
 );
 const TAG_BY_ROLE = new Map(
-  Object.entries({ table: "table", grid: "table", treegrid: "table", row: "tr", rowgroup: "tbody", cell: "td", gridcell: "td", rowheader: "td", columnheader: "th" }),
+  Object.entries({
+    table: "table",
+    grid: "table",
+    treegrid: "table",
+    row: "tr",
+    rowgroup: "tbody",
+    cell: "td",
+    gridcell: "td",
+    rowheader: "td",
+    columnheader: "th",
+  }),
 );
-const AROUND = "nav, aside, dialog, [role=navigation], [role=banner], [role=contentinfo], [role=complementary], [role=search], [role=dialog], [role=alertdialog]";
+const AROUND =
+  "nav, aside, dialog, [role=navigation], [role=banner], [role=contentinfo], [role=complementary], [role=search], [role=dialog], [role=alertdialog]";
 const MAX_DEPTH = 700;
 
 const ESCAPES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\0": "" };
- 
+
 const escapeText = (text: string) => text.replace(/[&<>\0]/g, (sign) => ESCAPES[sign]!);
- 
+
 const escapeValue = (text: string) => text.replace(/[&"<\0]/g, (sign) => ESCAPES[sign]!);
 const marker = (frame: Element) => `\0${refer(frame)}\0`;
 
 function mainOf(): Element | null {
   for (const selector of ["main, [role=main]", "article", "#content, #main, #main-content"]) {
     const found = queryAll(selector).filter(isShown);
-    const outermost = found.length < 20 ? found.filter((inner) => !found.some((outer) => outer !== inner && outer.contains(inner))) : [];
+    const outermost =
+      found.length < 20
+        ? found.filter((inner) => !found.some((outer) => outer !== inner && outer.contains(inner)))
+        : [];
     if (outermost.length === 1 && textOf(outermost[0]!)) return outermost[0]!;
   }
   return null;
@@ -50,7 +66,8 @@ function source(root: Element, mainOnly: boolean): string {
     out.push(`<${tag}`);
     for (const { name, value } of node.attributes) {
       // Frameworks copy what is typed into the attribute.
-      if (!(name === "value" && isPassword(node)) && !(framed && name === "srcdoc")) out.push(` ${name}="${escapeValue(value)}"`);
+      if (!(name === "value" && isPassword(node)) && !(framed && name === "srcdoc"))
+        out.push(` ${name}="${escapeValue(value)}"`);
     }
     out.push(framed ? ` srcdoc="${marker(node)}">` : ">");
     if (VOID.has(tag)) return;
@@ -86,7 +103,8 @@ function read(root: Element, mainOnly: boolean, writer: Writer): void {
     const visible = style.visibility === "visible";
     if (isFrame(element)) return visible ? writer.frame(marker(element)) : undefined;
     const close = visible || display !== "inline" ? writer.open(element, tag, display) : undefined;
-    if (element instanceof HTMLSelectElement) writer.text([...element.selectedOptions].map((o) => o.label).join(", "), style);
+    if (element instanceof HTMLSelectElement)
+      writer.text([...element.selectedOptions].map((o) => o.label).join(", "), style);
     else if (element instanceof HTMLTextAreaElement) writer.text(isPassword(element) ? "" : element.value, style);
     else {
       eachChild(element, tag === "details" ? "div" : tag, (child) => {
@@ -109,7 +127,8 @@ function prose(root: Element, mainOnly: boolean): string {
     frame: (mark) => out.push(`<div>${mark}</div>`),
     open(element, tag, display) {
       const role = element.getAttribute("role") ?? "";
-      let name = TAG_BY_ROLE.get(role) ?? (role === "heading" ? `h${Math.min(6, Number(element.ariaLevel) || 2)}` : tag);
+      let name =
+        TAG_BY_ROLE.get(role) ?? (role === "heading" ? `h${Math.min(6, Number(element.ariaLevel) || 2)}` : tag);
       let attributes = "";
       if (name === "a") {
         const href = address((element as HTMLAnchorElement).href);
@@ -121,7 +140,8 @@ function prose(root: Element, mainOnly: boolean): string {
         return void out.push(url ? `<img src="${escapeValue(url)}" alt="${escapeValue(alt)}">` : escapeText(alt));
       } else if (name === "td" || name === "th" || name === "ol") {
         for (const span of ["colspan", "rowspan", "start"]) {
-          if (Number(element.getAttribute(span)) > 1) attributes += ` ${span}="${Math.min(1000, Number(element.getAttribute(span)))}"`;
+          if (Number(element.getAttribute(span)) > 1)
+            attributes += ` ${span}="${Math.min(1000, Number(element.getAttribute(span)))}"`;
         }
       } else if (name === "code" || name === "pre") {
         const language = /\blang(?:uage)?-([\w+#-]+)/.exec(element.getAttribute("class") ?? "");
@@ -129,7 +149,7 @@ function prose(root: Element, mainOnly: boolean): string {
       }
       if (!KEPT.has(name)) {
         if (display === "inline" || display === "contents") return;
-        if (display.startsWith("inline")) return out.push(" "), () => out.push(" ");
+        if (display.startsWith("inline")) return (out.push(" "), () => out.push(" "));
         name = "div";
       }
       out.push(`<${name}${attributes}>`);
@@ -151,7 +171,8 @@ function plainText(root: Element, mainOnly: boolean): string {
   let cells = 0;
   read(root, mainOnly, {
     text(text, style) {
-      if (style.whiteSpace.startsWith("pre") || style.whiteSpace === "break-spaces") return put(text.replaceAll("\0", ""));
+      if (style.whiteSpace.startsWith("pre") || style.whiteSpace === "break-spaces")
+        return put(text.replaceAll("\0", ""));
       if (/^\s/.test(text)) separate(" ");
       const flat = flatten(text);
       if (flat) put(flat);
@@ -168,7 +189,8 @@ function plainText(root: Element, mainOnly: boolean): string {
         return () => cells--;
       }
       if ((display === "inline" && tag !== "br") || display === "contents") return;
-      const block = cells || (display.startsWith("inline") && tag !== "br") ? " " : /^(p|h\d|pre|table)$/.test(tag) ? "\n\n" : "\n";
+      const block =
+        cells || (display.startsWith("inline") && tag !== "br") ? " " : /^(p|h\d|pre|table)$/.test(tag) ? "\n\n" : "\n";
       separate(block);
       return () => separate(block);
     },
@@ -177,9 +199,13 @@ function plainText(root: Element, mainOnly: boolean): string {
 }
 
 function links(root: Element, mainOnly: boolean): string {
-  const found = queryAll("a[href], area[href], iframe, frame", root).filter((link) => !mainOnly || !link.closest(AROUND));
+  const found = queryAll("a[href], area[href], iframe, frame", root).filter(
+    (link) => !mainOnly || !link.closest(AROUND),
+  );
   const line = (link: Element) =>
-    isFrame(link) ? marker(link) : `${address((link as HTMLAnchorElement).href)}\t${flatten(link.textContent) || textOf(link) || flatten(link.ariaLabel ?? "")}`;
+    isFrame(link)
+      ? marker(link)
+      : `${address((link as HTMLAnchorElement).href)}\t${flatten(link.textContent) || textOf(link) || flatten(link.ariaLabel ?? "")}`;
   return found.map(line).join("\n");
 }
 
@@ -191,7 +217,8 @@ export function content(format: keyof typeof FORMATS, mainOnly: boolean) {
 }
 
 export function summary(): [title: string, description: string] {
-  const meta = document.querySelector('meta[name="description" i]') ?? document.querySelector('meta[property="og:description"]');
+  const meta =
+    document.querySelector('meta[name="description" i]') ?? document.querySelector('meta[property="og:description"]');
   return [document.title, flatten(meta?.getAttribute("content") ?? "")];
 }
 

@@ -42,7 +42,9 @@ export function describe(element: Element) {
     sensitive: isSensitive(element),
     context: {
       row: item ? shorten(textOf(item), 300) : "",
-      form: form ? shorten(nameOf(form, "form").text || form.getAttribute("name") || form.getAttribute("id") || "", 200) : "",
+      form: form
+        ? shorten(nameOf(form, "form").text || form.getAttribute("name") || form.getAttribute("id") || "", 200)
+        : "",
       heading: headingBefore(element),
     },
   };

@@ -75,7 +75,7 @@ export function queryAll(selector: string, scope: Document | Element | ShadowRoo
 
 export function elementAt(x: number, y: number): Element | null {
   let element = document.elementFromPoint(x, y);
-  for (let root; element && (root = shadowOf(element)); ) {
+  for (let root; element && (root = shadowOf(element));) {
     // On slotted text the first answer is the host itself, and the second is what the text is drawn in.
     const inner = root.elementsFromPoint(x, y).find((candidate) => candidate.getRootNode() === root);
     if (!inner) break;
@@ -86,7 +86,7 @@ export function elementAt(x: number, y: number): Element | null {
 
 export function focused(): Element | null {
   let element = document.activeElement;
-  for (let inner; element && (inner = shadowOf(element)?.activeElement); ) element = inner;
+  for (let inner; element && (inner = shadowOf(element)?.activeElement);) element = inner;
   return element;
 }
 
@@ -98,7 +98,18 @@ export function isShown(element: Element): boolean {
 
 export const isFrame = (element: Element) => element.localName === "iframe" || element.localName === "frame";
 
-export const UNDRAWN = new Set(["script", "style", "noscript", "template", "head", "title", "desc", "defs", "link", "meta"]);
+export const UNDRAWN = new Set([
+  "script",
+  "style",
+  "noscript",
+  "template",
+  "head",
+  "title",
+  "desc",
+  "defs",
+  "link",
+  "meta",
+]);
 
 // eslint-disable-next-line no-control-regex -- these are what could break a line
 const SPACES = /[\s\u0000-\u001f\u007f-\u009f]+/g;
@@ -107,7 +118,8 @@ const UNSEEN = /[\u200b\u00ad]/g;
 /** One line of text. */
 export const flatten = (text: string) => text.replace(UNSEEN, "").replace(SPACES, " ").trim();
 
-export const shorten = (text: string, length: number) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
+export const shorten = (text: string, length: number) =>
+  text.length > length ? `${text.slice(0, length - 1)}…` : text;
 
 /** A failure that the agent should hear of, with one of the API's codes. */
 export class Refusal extends Error {

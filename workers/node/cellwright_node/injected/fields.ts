@@ -36,7 +36,8 @@ export function fieldFor(element: Element, kind: FieldKind): Element {
   return inside.length === 1 ? inside[0]! : element;
 }
 
-const isTextControl = (element: Element) => element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement;
+const isTextControl = (element: Element) =>
+  element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement;
 const what = (element: Element) => roleOf(element) || element.localName;
 const contentOf = (element: Element) => (isTextControl(element) ? element.value : (element as HTMLElement).innerText);
 
@@ -47,7 +48,8 @@ function announce(element: Element): void {
 
 /** Returns whether the element has the focus. */
 export function focus(element: Element): boolean {
-  const hasFocus = () => !!focused() && (holds(element, focused()!) || (isEditingHost(focused()!) && holds(focused()!, element)));
+  const hasFocus = () =>
+    !!focused() && (holds(element, focused()!) || (isEditingHost(focused()!) && holds(focused()!, element)));
   if (hasFocus()) return true;
   ((closest(element, isEditingHost) ?? element) as HTMLElement).focus({ preventScroll: true });
   if (!hasFocus()) return false;
@@ -64,10 +66,15 @@ export function requireWritable(element: Element): void {
 
 function setFormatted(input: HTMLInputElement, text: string): void {
   const trial = document.createElement("input");
-  for (const name of ["min", "max", "step", "type"]) if (input.hasAttribute(name)) trial.setAttribute(name, input.getAttribute(name)!);
+  for (const name of ["min", "max", "step", "type"])
+    if (input.hasAttribute(name)) trial.setAttribute(name, input.getAttribute(name)!);
   trial.value = text;
-  const exact = input.type === "range" ? Number(trial.value) === Number(text) : input.type !== "color" || trial.value === text.toLowerCase();
-  if (!exact || (text && !trial.value)) throw new Refusal("invalid_value", `is a ${input.type} field, which takes ${FORMATS.get(input.type)}`);
+  const exact =
+    input.type === "range"
+      ? Number(trial.value) === Number(text)
+      : input.type !== "color" || trial.value === text.toLowerCase();
+  if (!exact || (text && !trial.value))
+    throw new Refusal("invalid_value", `is a ${input.type} field, which takes ${FORMATS.get(input.type)}`);
   if (trial.validity.rangeUnderflow || trial.validity.rangeOverflow) {
     throw new Refusal("invalid_value", `takes values from ${input.min || "any"} to ${input.max || "any"}`);
   }
@@ -79,24 +86,31 @@ function setFormatted(input: HTMLInputElement, text: string): void {
 /** Selects all that the field holds. Returns the text still to be entered, or null if it is a field without a caret. */
 export function beginFill(element: Element, text: string): string | null {
   if (!element.matches(TEXT_FIELDS) && !(element as HTMLElement).isContentEditable) {
-    const instead = element.localName === "select" ? "Use select" : element.matches(KINDS.check) ? "Use check" : "Click it, then use type";
+    const instead =
+      element.localName === "select"
+        ? "Use select"
+        : element.matches(KINDS.check)
+          ? "Use check"
+          : "Click it, then use type";
     throw new Refusal("wrong_element", `is a ${what(element)}, not a text field. ${instead}`);
   }
   requireWritable(element);
   if (element instanceof HTMLInputElement) {
-    if (FORMATS.has(element.type)) return setFormatted(element, text.trim()), null;
+    if (FORMATS.has(element.type)) return (setFormatted(element, text.trim()), null);
     if (element.type === "number") text = text.trim();
     if (element.type === "number" && text && !/^-?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(text)) {
       throw new Refusal("invalid_value", "is a number field, which takes a number such as 1234.5");
     }
-    if (text.includes("\n")) throw new Refusal("invalid_value", "holds one line. To submit it, fill and then press Enter");
+    if (text.includes("\n"))
+      throw new Refusal("invalid_value", "holds one line. To submit it, fill and then press Enter");
   }
   if (isTextControl(element) && element.maxLength >= 0 && text.length > element.maxLength) {
     throw new Refusal("invalid_value", `takes at most ${element.maxLength} characters`);
   }
   if (!focus(element)) {
     // Some fields hand the focus to a twin, which is then the one to fill.
-    if (!focused()?.matches(TEXT_FIELDS) || !overlap(element, focused()!)) throw new Refusal("no_effect", "does not take the focus");
+    if (!focused()?.matches(TEXT_FIELDS) || !overlap(element, focused()!))
+      throw new Refusal("no_effect", "does not take the focus");
     element = focused()!;
   }
   if (isTextControl(element)) element.select();
@@ -111,14 +125,22 @@ function overlap(first: Element, second: Element): boolean {
 
 /** Returns what the field holds if the page has reformatted the text, as for a phone number. */
 export function confirmFill(element: Element, text: string): string | null {
-  const content = contentOf(element.contains(focused()) || !focused()?.matches(TEXT_FIELDS) || !overlap(element, focused()!) ? element : focused()!);
+  const content = contentOf(
+    element.contains(focused()) || !focused()?.matches(TEXT_FIELDS) || !overlap(element, focused()!)
+      ? element
+      : focused()!,
+  );
   // Chromium leaves the caret short of the end of text that has paragraphs.
-  if (!isTextControl(element) && text.includes("\n") && isEditingHost(element)) getSelection()?.modify("move", "forward", "documentboundary");
+  if (!isTextControl(element) && text.includes("\n") && isEditingHost(element))
+    getSelection()?.modify("move", "forward", "documentboundary");
   if (content === text || (!isTextControl(element) && flatten(content) === flatten(text))) return null;
   const core = (value: string) => value.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
   const shown = isSensitive(element) ? null : shorten(content, 200);
   if (core(text) ? core(content).includes(core(text)) : !core(content)) return shown;
-  throw new Refusal("no_effect", `did not keep the text${shown === null ? "" : `, and holds ${JSON.stringify(shown)}`}. Try type`);
+  throw new Refusal(
+    "no_effect",
+    `did not keep the text${shown === null ? "" : `, and holds ${JSON.stringify(shown)}`}. Try type`,
+  );
 }
 
 export function choose(element: Element, wanted: string[]): string[] {
@@ -133,7 +155,8 @@ export function choose(element: Element, wanted: string[]): string[] {
       options.find((o) => o.label === text) ??
       options.find((o) => o.value === text) ??
       options.find((o) => loose(o.label) === loose(text) || loose(o.value) === loose(text));
-    if (option?.matches(":disabled")) throw new Refusal("disabled", `has the option ${JSON.stringify(option.label)} disabled`);
+    if (option?.matches(":disabled"))
+      throw new Refusal("disabled", `has the option ${JSON.stringify(option.label)} disabled`);
     if (option) return option;
     const near = options.filter((o) => loose(o.label).includes(loose(text)));
     const labels = (near.length ? near : options).slice(0, 30).map((o) => JSON.stringify(shorten(o.label, 60)));
@@ -147,12 +170,15 @@ export function choose(element: Element, wanted: string[]): string[] {
   return options.filter((option) => chosen.includes(option)).map((option) => option.label);
 }
 
-export const chosenIn = (element: Element) => [...(element as HTMLSelectElement).selectedOptions].map((option) => option.label);
+export const chosenIn = (element: Element) =>
+  [...(element as HTMLSelectElement).selectedOptions].map((option) => option.label);
 
 export function isTicked(element: Element, wanted: boolean): boolean {
-  if (!element.matches(KINDS.check)) throw new Refusal("wrong_element", `is a ${what(element)}, which cannot be checked. Use click`);
+  if (!element.matches(KINDS.check))
+    throw new Refusal("wrong_element", `is a ${what(element)}, which cannot be checked. Use click`);
   const already = checkedState(element) === wanted;
-  if (!already && !wanted && roleOf(element) === "radio") throw new Refusal("invalid_value", "is a radio button. Check another of its group");
+  if (!already && !wanted && roleOf(element) === "radio")
+    throw new Refusal("invalid_value", "is a radio button. Check another of its group");
   return already;
 }
 

@@ -8,7 +8,9 @@ import { eachChild, flatten, isFrame, listensForClicks, shorten, UNDRAWN } from 
 import { isPassword } from "./roles";
 
 const FROM_CONTENT = new Set(
-  "button checkbox heading link menuitem menuitemcheckbox menuitemradio option radio switch tab tooltip treeitem".split(" "),
+  "button checkbox heading link menuitem menuitemcheckbox menuitemradio option radio switch tab tooltip treeitem".split(
+    " ",
+  ),
 );
 const BY_LIBRARY = new Set(["img", "area", "svg", "fieldset", "table", "optgroup"]);
 const LABELABLE = new Set(["button", "input", "meter", "output", "progress", "select", "textarea"]);
@@ -49,7 +51,9 @@ function generated(element: Element, pseudo: string): string {
   // What follows a slash is the text for those who cannot see the rest.
   const spoken = content.replace(/url\("[^"]*"\)/g, "").replace(/^.*\s\/\s(?="|$)/, "");
   const strings = [...spoken.matchAll(/"((?:[^"\\]|\\.)*)"/g)].map((match) => match[1]!);
-  const text = strings.join("").replace(/\\([0-9a-f]{1,6}) ?|\\(.)/gi, (_, hex, sign) => sign ?? String.fromCodePoint(parseInt(hex, 16)));
+  const text = strings
+    .join("")
+    .replace(/\\([0-9a-f]{1,6}) ?|\\(.)/gi, (_, hex, sign) => sign ?? String.fromCodePoint(parseInt(hex, 16)));
   return style.display === "inline" ? text : ` ${text} `;
 }
 
@@ -86,7 +90,9 @@ class Reader {
     if (hasRole || NOTABLE.has(tag) || listensForClicks(element)) this.sawControl = true;
     const gap = display === "inline" && tag !== "br" ? "" : " ";
     this.text += gap;
-    const stated = (this.readsValues && element !== this.subject && embeddedValue(element, tag)) || statedName(element, tag, this.referenced);
+    const stated =
+      (this.readsValues && element !== this.subject && embeddedValue(element, tag)) ||
+      statedName(element, tag, this.referenced);
     if (stated) this.text += stated;
     else if (tag !== "textarea" && !isFrame(element) && !(hasRole && this.isSubmenu(element))) {
       const before = this.text.length;
@@ -111,13 +117,19 @@ function embeddedValue(element: Element, tag: string): string {
 
 function labelledBy(element: Element): string {
   const root = element.getRootNode() as Document | ShadowRoot;
-  const labels = element.getAttribute("aria-labelledby")!.split(/\s+/).map((id) => root.getElementById(id));
+  const labels = element
+    .getAttribute("aria-labelledby")!
+    .split(/\s+/)
+    .map((id) => root.getElementById(id));
   const read = (label: Element) => {
     const hidden = !label.checkVisibility({ visibilityProperty: true }) || !!label.closest('[aria-hidden="true"]');
     const reader = new Reader(element, hidden && getComputedStyle(label).display !== "contents", true).element(label);
     return label === element && !reader.text.trim() ? labelText(element) : reader.text;
   };
-  return labels.map((label) => (label ? read(label) : "")).join(" ").trim();
+  return labels
+    .map((label) => (label ? read(label) : ""))
+    .join(" ")
+    .trim();
 }
 
 function labelText(element: Element): string {
@@ -128,7 +140,8 @@ function labelText(element: Element): string {
 
 function statedName(element: Element, tag: string, referenced: boolean): string {
   if (element.hasAttributes()) {
-    const name = (!referenced && element.hasAttribute("aria-labelledby") && labelledBy(element)) || element.ariaLabel?.trim();
+    const name =
+      (!referenced && element.hasAttribute("aria-labelledby") && labelledBy(element)) || element.ariaLabel?.trim();
     if (name) return name;
   }
   if (tag === "img" && element.hasAttribute("alt")) return element.getAttribute("alt")!;
@@ -164,7 +177,8 @@ export function textOf(element: Element): string {
   return flatten(reader.contents(element).text);
 }
 
-const NOISE = /^(btn|button|icons?|svg|fa[srbl]?|bi|mdi|material|symbols|outlined|glyphicon|lucide|js|is|ui|el|sm|md|lg|png|img)$/i;
+const NOISE =
+  /^(btn|button|icons?|svg|fa[srbl]?|bi|mdi|material|symbols|outlined|glyphicon|lucide|js|is|ui|el|sm|md|lg|png|img)$/i;
 
 /** For a control with no name: the words that its author left on it and on its icon. */
 export function hintFor(element: Element): string {

@@ -43,7 +43,8 @@ function alike(element: Element, other: Element | null | undefined): other is El
 function isItem(element: Element): boolean {
   const tag = element.localName;
   if (ITEM_TAGS.has(tag) || ITEM_ROLES.has(element.getAttribute("role") ?? "")) return true;
-  if (FIELDS.has(tag) || tag === "td" || tag === "th" || element.role === "gridcell" || element.role === "cell") return false;
+  if (FIELDS.has(tag) || tag === "td" || tag === "th" || element.role === "gridcell" || element.role === "cell")
+    return false;
   const before = element.previousElementSibling;
   const after = element.nextElementSibling;
   if (alike(element, before)) return alike(element, after) || alike(element, before.previousElementSibling);
@@ -71,7 +72,10 @@ function textsOf(item: Element): string[] {
       if (node.nodeType === Node.TEXT_NODE) {
         const text = (node as Text).data.trim();
         if (text) into.push(text.slice(0, 200));
-      } else if (node instanceof Element && !node.matches("select, textarea, style, script, output, [contenteditable]")) {
+      } else if (
+        node instanceof Element &&
+        !node.matches("select, textarea, style, script, output, [contenteditable]")
+      ) {
         read(node, node.localName === "button" ? onButtons : into);
         const shadow = shadowOf(node);
         if (shadow) read(shadow, into);
@@ -153,7 +157,13 @@ export function held(id: number): Element {
 export function resolve(id: number): Element {
   const element = held(id);
   const role = roleOf(element);
-  if (!stillHolds(entries.get(element)!, element, destination(element, role) || meaningOf(role, nameOf(element, role).text))) {
+  if (
+    !stillHolds(
+      entries.get(element)!,
+      element,
+      destination(element, role) || meaningOf(role, nameOf(element, role).text),
+    )
+  ) {
     const now = shorten(flatten(textOf(itemOf(element) ?? element)), 80);
     throw new Refusal("stale_ref", `has come to stand for something else (${JSON.stringify(now)})`);
   }

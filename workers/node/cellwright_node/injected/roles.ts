@@ -23,7 +23,15 @@ export const CHECKABLE = words("checkbox menuitemcheckbox menuitemradio radio sw
 
 const PLAIN = words("div span b i em strong code pre small sub sup u br label slot tbody thead tfoot body html");
 const OWN_ROLES = new Map(
-  Object.entries({ p: "paragraph", blockquote: "blockquote", iframe: "iframe", frame: "iframe", search: "search", meter: "meter", caption: "caption" }),
+  Object.entries({
+    p: "paragraph",
+    blockquote: "blockquote",
+    iframe: "iframe",
+    frame: "iframe",
+    search: "search",
+    meter: "meter",
+    caption: "caption",
+  }),
 );
 const SECTIONS = "article, aside, main, nav, section";
 
@@ -80,7 +88,9 @@ export function isPassword(element: Element): boolean {
 addEventListener("input", () => focused() && isPassword(focused()!), true);
 
 export function isSensitive(element: Element): boolean {
-  return isPassword(element) || /\b(one-time-code|cc-(number|csc|exp))/i.test(element.getAttribute("autocomplete") ?? "");
+  return (
+    isPassword(element) || /\b(one-time-code|cc-(number|csc|exp))/i.test(element.getAttribute("autocomplete") ?? "")
+  );
 }
 
 export function isDisabled(element: Element): boolean {

@@ -1,5 +1,6 @@
 /** Scrolling, and saying whether anything moved. */
 
+import { bodyScrollsPage } from "./clipping";
 import { closest, elementAt, lineage } from "./dom";
 
 const page = () => document.scrollingElement ?? document.documentElement;
@@ -7,7 +8,7 @@ const page = () => document.scrollingElement ?? document.documentElement;
 function scrolls(element: Element, dx: number, dy: number): boolean {
   if (element === document.documentElement || (element === document.body && page() === element)) return false;
   const style = getComputedStyle(element);
-  if (element === document.body && getComputedStyle(document.documentElement).overflow === "visible") return false;
+  if (bodyScrollsPage(element)) return false;
   const allows = (overflow: string) => overflow === "auto" || overflow === "scroll";
   return (
     (dy !== 0 && allows(style.overflowY) && element.scrollHeight > element.clientHeight + 1) ||

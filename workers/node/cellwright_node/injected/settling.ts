@@ -63,7 +63,10 @@ export function changed(ms: number): Promise<void> {
 export function isShell(): boolean {
   const body = document.body;
   if (!body || !document.scripts.length || body.getElementsByTagName("*")[200]) return false;
-  if (queryAll("a, button, input, select, textarea, img, canvas, iframe, video, [contenteditable]", body).length) return false;
+  // With nothing to mount on and no code to fetch, it is no app.
+  if (!body.querySelector(":not(script)") && !document.querySelector("script[src]")) return false;
+  if (queryAll("a, button, input, select, textarea, img, canvas, iframe, video, [contenteditable]", body).length)
+    return false;
   const hasShadowText = queryAll("*", body).some((element) => element.shadowRoot?.childElementCount);
   return !hasShadowText && /^\W*(loading\W*)?$/i.test(body.innerText.replace(/[^\p{ASCII}…]/gu, "x"));
 }

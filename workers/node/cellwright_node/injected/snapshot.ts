@@ -1,8 +1,9 @@
 /** Turns the tree into lines. The node gives the refs their numbers, joins the frames and applies the budget. */
 
 import { shorten } from "./dom";
+import type { Item, Options } from "./items";
 import { resolve } from "./refs";
-import { type Item, MAX_NAME_CHARS, type Options, Walk } from "./tree";
+import { MAX_NAME_CHARS, Walk } from "./tree";
 import type { Zone } from "./zones";
 
 /** A key that later snapshots repeat, depth, zone, the text before the ref, its element, and the text after it. */

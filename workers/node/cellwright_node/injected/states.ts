@@ -51,9 +51,21 @@ export function valueOf(element: Element, role: string, tag: string): string | n
 /** How far a pane is scrolled, or "" if it does not scroll. */
 export function scrollState(element: Element, style: CSSStyleDeclaration): string {
   const axis = (name: string, overflow: string, at: () => number, range: () => number) =>
-    (overflow === "auto" || overflow === "scroll") && range() > 4 ? ` [${name}=${Math.round(Math.abs(at()))}/${range()}]` : "";
+    (overflow === "auto" || overflow === "scroll") && range() > 4
+      ? ` [${name}=${Math.round(Math.abs(at()))}/${range()}]`
+      : "";
   return (
-    axis("scroll", style.overflowY, () => element.scrollTop, () => element.scrollHeight - element.clientHeight) ||
-    axis("scroll-x", style.overflowX, () => element.scrollLeft, () => element.scrollWidth - element.clientWidth)
+    axis(
+      "scroll",
+      style.overflowY,
+      () => element.scrollTop,
+      () => element.scrollHeight - element.clientHeight,
+    ) ||
+    axis(
+      "scroll-x",
+      style.overflowX,
+      () => element.scrollLeft,
+      () => element.scrollWidth - element.clientWidth,
+    )
   );
 }

@@ -26,7 +26,10 @@ function matching(selector: string): Element[] {
   try {
     found = queryAll(selector);
   } catch {
-    throw new Refusal("invalid_request", "is not a CSS selector. To find an element by its text, use a snapshot's find");
+    throw new Refusal(
+      "invalid_request",
+      "is not a CSS selector. To find an element by its text, use a snapshot's find",
+    );
   }
   // Frameworks copy what is typed into the attribute, so `[value^="a"]` would let a caller guess a password.
   if (!/\[[^\]=]*(value|\\)/i.test(selector)) return found;
@@ -37,14 +40,22 @@ function matching(selector: string): Element[] {
   return found.filter((element) => !isPassword(element));
 }
 
-export const frames = () => queryAll("iframe, frame").filter(isShown).map((frame) => refer(frame));
+export const frames = () =>
+  queryAll("iframe, frame")
+    .filter(isShown)
+    .map((frame) => refer(frame));
 
 export function query(selector: string) {
   const all = matching(selector);
   const shown = all.filter(isShown);
   const found = shown.length ? shown : all;
   const listed = found.slice(0, MAX_LISTED);
-  return { count: found.length, shown: shown.length, id: listed[0] && refer(listed[0]), mentions: found.length > 1 ? listed.map(mention) : [] };
+  return {
+    count: found.length,
+    shown: shown.length,
+    id: listed[0] && refer(listed[0]),
+    mentions: found.length > 1 ? listed.map(mention) : [],
+  };
 }
 
 function ready(element: Element, needs: Needs, given: Point | null) {
@@ -55,7 +66,8 @@ function ready(element: Element, needs: Needs, given: Point | null) {
   arm();
   const dropdown = element.closest("select");
   if (needs.press && dropdown && isDropdown(dropdown)) {
-    if (element !== dropdown && !dropdown.matches(":open")) throw new Refusal("wrong_element", "is an option of a closed dropdown. Use select");
+    if (element !== dropdown && !dropdown.matches(":open"))
+      throw new Refusal("wrong_element", "is an option of a closed dropdown. Use select");
     drawPickerInPage(dropdown);
   }
   const point = given ?? (needs.point ? aim(element) : null);
@@ -77,7 +89,8 @@ export function prepareAt(point: Point, needs: Needs) {
 
 export function prepareFocused(needs: Needs) {
   const element = focused() ?? document.documentElement;
-  if (!isFrame(element)) return ready(element, { ...needs, field: null, point: false, enabled: false, focus: false }, null);
+  if (!isFrame(element))
+    return ready(element, { ...needs, field: null, point: false, enabled: false, focus: false }, null);
   arm();
   return { frame: refer(element) };
 }

@@ -1,34 +1,17 @@
 /** Builds the tree that a snapshot shows: one walk of the page, which skips what cannot fit the budget. */
 
 import { eachChild, flatten, isShown, listensForClicks, UNDRAWN } from "./dom";
-import { hintFor, type Name, nameOf } from "./names";
+import { becomesClickable, hint, type Item, type Options, simplified, split } from "./items";
+import { type Name, nameOf } from "./names";
 import { refer } from "./refs";
 import { CONTROLS, GROUPS, isDropdown, REGIONS, roleOf, STRUCTURE } from "./roles";
 import { isOpen, scrollState, statesOf, valueOf } from "./states";
+import { bodyScrollsPage, Clip, clipOf, collapsed } from "./clipping";
 import { type Band, holdersOfOverlays, wholeScreen, Zone, zoneOf, zoneOfBox } from "./zones";
-
-export interface Item {
-  node: Node;
-  role: string;
-  name: string;
-  states: string;
-  ref: number;
-  value: string;
-  zone: Zone;
-  children: Item[];
-  /** Which piece of a long text this is. */
-  piece?: number;
-}
-
-export interface Options {
-  full: boolean;
-  /** With a budget, items get zones, and a large page is walked only as far as needed. */
-  budget: number | null;
-  pieceChars: number;
-}
 
 interface Context {
   band: Band;
+  clip: Clip;
   visible: boolean;
   pointer: boolean;
   /** Text here is already the name of a control. */
@@ -39,7 +22,6 @@ interface Context {
 }
 
 export const MAX_NAME_CHARS = 300;
-const MAX_CLICKABLE_NAME_CHARS = 120;
 const MAX_DEPTH = 700;
 const MAX_LISTED_OPTIONS = 30;
 const SMALL_PAGE_ELEMENTS = 1500;
@@ -47,9 +29,7 @@ const LINE_CHARS = 10;
 const LISTS = new Set(["ul", "ol", "table", "tbody"]);
 const NEVER_CLICKABLE = new Set([...LISTS, "html", "body", "main", "nav", "form", "slot", "details"]);
 const BREAKS_TEXT = new Set(["a", "button", "input", "select", "textarea"]);
-const CELLS = new Set(["cell", "gridcell", "columnheader", "rowheader"]);
 const MEDIA = new Set(["canvas", "video", "audio", "embed", "object"]);
-const isRef = (item: Item) => item.ref > 0;
 
 export class Walk {
   readonly skipped = { before: false, after: false };
@@ -66,7 +46,15 @@ export class Walk {
   }
 
   from(root: Element): Item[] {
-    const context = { band: wholeScreen(), visible: true, pointer: false, muted: false, delegated: false, depth: 0 };
+    const context = {
+      band: wholeScreen(),
+      clip: Clip.None,
+      visible: true,
+      pointer: false,
+      muted: false,
+      delegated: false,
+      depth: 0,
+    };
     this.element(root, context);
     this.endText();
     return this.items;
@@ -109,8 +97,13 @@ export class Walk {
     }
     pieces.forEach((value, piece) => {
       const at = (n: number) => box!.top + (box!.height * n) / pieces.length;
-      const zone = !box ? Zone.Screen : pieces.length > 1 ? zoneOf(at(piece), at(piece + 1), run.band) : zoneOfBox(box, run.band, this.width);
-      if (!this.skips(zone)) this.add({ node: run.first, role: "text", name: "", states: "", ref: 0, value, zone, children: [], piece });
+      const zone = !box
+        ? Zone.Screen
+        : pieces.length > 1
+          ? zoneOf(at(piece), at(piece + 1), run.band)
+          : zoneOfBox(box, run.band, this.width);
+      if (!this.skips(zone))
+        this.add({ node: run.first, role: "text", name: "", states: "", ref: 0, value, zone, children: [], piece });
     });
   }
 
@@ -150,29 +143,29 @@ export class Walk {
 
     let band = outer.band;
     let scroll = "";
+    let clip = outer.clip && clipOf(outer.clip, style);
     if (!inline) {
       if (this.options.budget !== null && style.position === "fixed") band = wholeScreen(true);
       const breaksText = !display.startsWith("inline") || BREAKS_TEXT.has(tag);
-      if (this.prunes && breaksText && display !== "table-cell" && this.isOutOfReach(element, band)) return this.endText();
+      if (this.prunes && breaksText && display !== "table-cell" && this.isOutOfReach(element, band))
+        return this.endText();
       if (style.contentVisibility === "hidden") return;
       if (style.overflow !== "visible" && tag !== "html" && !bodyScrollsPage(element)) {
         const box = element.getBoundingClientRect();
-        if ((!box.height || !box.width) && !BREAKS_TEXT.has(tag) && !element.querySelector("dialog[open], [role=dialog]")) {
-          if (style.position !== "static" || !hasEscapingChild(element)) return;
-        } else {
-          scroll = tag === "textarea" || tag === "select" ? "" : scrollState(element, style);
-          if (scroll) band = { ...band, top: Math.max(band.top, box.top), bottom: Math.min(band.bottom, box.bottom) };
-        }
+        if ((!box.height || !box.width) && !BREAKS_TEXT.has(tag)) clip = collapsed(clip, style);
+        else if (!clip && tag !== "textarea" && tag !== "select") scroll = scrollState(element, style);
+        if (scroll) band = { ...band, top: Math.max(band.top, box.top), bottom: Math.min(band.bottom, box.bottom) };
       }
     } else if (this.prunes && tag === "a" && element.hasAttribute("href") && this.isOutOfReach(element, band)) {
       return this.endText();
     }
 
-    const visible = style.visibility === "visible";
+    const visible = !clip && style.visibility === "visible";
     const pointer = style.cursor === "pointer";
     const listens = listensForClicks(element);
     const context: Context = {
       band,
+      clip,
       visible,
       pointer,
       muted: outer.muted,
@@ -185,13 +178,21 @@ export class Walk {
     if (control && visible && !role) return this.label(element, control, context);
     const invites = (pointer && !outer.pointer) || (attributed && element.getAttribute("draggable") === "true");
     const clickable =
-      visible && !CONTROLS.has(role) && !NEVER_CLICKABLE.has(tag) && !REGIONS.has(role) &&
+      visible &&
+      !CONTROLS.has(role) &&
+      !NEVER_CLICKABLE.has(tag) &&
+      !REGIONS.has(role) &&
       (invites || (listens && !this.isBackdrop(element)) || (outer.delegated && (tag === "li" || tag === "tr")));
 
     if (role || clickable || scroll || (visible && MEDIA.has(tag))) {
       this.endText();
       if (role === "dialog" || role === "alertdialog") context.band = { ...band, overlay: true };
-      this.item(element, tag, role, context, { outerBand: scroll ? outer.band : band, scroll, clickable, sure: invites || listens });
+      this.item(element, tag, role, context, {
+        outerBand: scroll ? outer.band : band,
+        scroll,
+        clickable,
+        sure: invites || listens,
+      });
     } else {
       this.children(element, tag, context);
       if (inline) return;
@@ -209,7 +210,8 @@ export class Walk {
   private label(label: Element, control: Element, context: Context): void {
     const shown = isShown(control) && control.ariaHidden !== "true";
     const standsIn = !shown && control.matches("[type=checkbox], [type=radio], [type=file]");
-    const names = (shown || standsIn) && !control.hasAttribute("aria-label") && !control.hasAttribute("aria-labelledby");
+    const names =
+      (shown || standsIn) && !control.hasAttribute("aria-label") && !control.hasAttribute("aria-labelledby");
     this.endText();
     if (standsIn) {
       const role = roleOf(control);
@@ -251,15 +253,16 @@ export class Walk {
     } else if (tag === "svg" && !role) item.children = this.nested(element, tag, context);
     if (tag === "img" && element.hasAttribute("usemap")) item.children = this.areas(element);
 
-    if (clickable && this.becomesClickable(item, sure)) item.ref = refer(element, role, name.text);
+    if (clickable && becomesClickable(item, sure)) item.ref = refer(element, role, name.text);
     else if (scroll || MEDIA.has(tag)) {
       item.role ||= MEDIA.has(tag) ? tag : "scrollable";
       item.ref ||= refer(element, role, name.text);
     }
     item.states += scroll;
-    if (this.options.full && role === "link") item.states += ` [url=${JSON.stringify((element.getAttribute("href") ?? "").slice(0, 500))}]`;
+    if (this.options.full && role === "link")
+      item.states += ` [url=${JSON.stringify((element.getAttribute("href") ?? "").slice(0, 500))}]`;
 
-    const kept = item.ref ? item : this.simplified(item, context.muted);
+    const kept = item.ref ? item : simplified(item, context.muted, this.options);
     if (Array.isArray(kept)) return void kept.forEach((child) => this.items.push(child));
     if (this.options.budget !== null) {
       kept.zone = kept.children.length && !kept.name && !kept.ref ? Zone.Before : this.zone(element, outerBand);
@@ -268,45 +271,15 @@ export class Walk {
     this.add(kept);
   }
 
-  /** Names a card or a row by its text, unless it only wraps controls that speak for themselves. */
-  private becomesClickable(item: Item, sure: boolean): boolean {
-    const inside = descendants(item);
-    const controls = inside.filter(isRef);
-    const text = inside.map((part) => (part.ref ? "" : `${part.name} ${part.value}`)).join(" ");
-    const name = item.name || flatten(text);
-    if (controls.length && (!sure || !name || controls.length > 8)) return false;
-    item.role = ["row", "listitem", "heading", "img"].includes(item.role) || CELLS.has(item.role) ? item.role : "clickable";
-    if (!name) item.states += hint(item.node as Element);
-    if (item.name) return true;
-    item.name = name.length > MAX_CLICKABLE_NAME_CHARS ? `${name.slice(0, MAX_CLICKABLE_NAME_CHARS)}…` : name;
-    if (name.length <= MAX_CLICKABLE_NAME_CHARS) item.children = outermostRefs(item);
-    return true;
-  }
-
-  /** An item without a ref, or just its children if its own line would add nothing. */
-  private simplified(item: Item, muted: boolean): Item | Item[] {
-    const { role, children } = item;
-    if (!role || muted) return children;
-    if (!children.length && !item.name && !item.value && !CELLS.has(role) && role !== "separator") return [];
-    if (this.options.full || item.name) return item;
-    if (role === "group" || (role === "listitem" && !needsGrouping(children))) return children;
-    if (role !== "row") return item;
-    const isPlain = (cell: Item) => CELLS.has(cell.role) && !cell.ref && cell.children.every((c) => c.role === "text");
-    const text = (cell: Item) => cell.children.map((child) => child.value).join(" ") || cell.name;
-    const joined = children.every(isPlain) ? children.map(text).join(" | ") : null;
-    if (joined !== null && joined.length <= this.options.pieceChars) {
-      const zone = children[0]?.zone ?? Zone.Screen;
-      item.children = [{ ...item, role: "text", value: joined, zone, children: [], piece: 1 }];
-    } else item.children = children.flatMap((cell) => (CELLS.has(cell.role) && !cell.ref && cell.children.length === 1 && cell.children[0]!.ref ? cell.children : cell));
-    return item;
-  }
-
   private choices(select: HTMLSelectElement, band: Band): Item[] {
     const options = [...select.options].filter((option) => !option.hidden);
     const zone = this.zone(select, band);
     if (this.options.full || !isDropdown(select) || isOpen(select)) {
       const drawn = (option: Element) => (isDropdown(select) && !isOpen(select) ? zone : this.zone(option, band));
-      return options.map((o) => ({ ...this.described(o, "option", "option", nameOf(o, "option"), true), zone: drawn(o) }));
+      return options.map((o) => ({
+        ...this.described(o, "option", "option", nameOf(o, "option"), true),
+        zone: drawn(o),
+      }));
     }
     const listed = options.slice(0, MAX_LISTED_OPTIONS).map((option) => flatten(option.label));
     if (options.length > listed.length) listed.push(`… ${options.length - listed.length} more`);
@@ -320,42 +293,4 @@ export class Walk {
     const zone = this.zone(image, wholeScreen());
     return areas.map((area) => ({ ...this.described(area, "area", "link", nameOf(area, "link"), true), zone }));
   }
-}
-
-function hint(element: Element): string {
-  const words = hintFor(element);
-  return words && ` [hint=${JSON.stringify(words)}]`;
-}
-
-/** A list item gets a line if that tells which text a control belongs to. */
-function needsGrouping(parts: Item[]): boolean {
-  const telling = (part: Item) => (part.role === "text" ? /[\p{L}\p{N}]/u.test(part.value) : part.ref && part.role !== "link");
-  return parts.length > 1 && parts.some(isRef) && parts.some(telling);
-}
-
-const descendants = (item: Item): Item[] => item.children.flatMap((child) => [child, ...descendants(child)]);
-const outermostRefs = (item: Item): Item[] => item.children.flatMap((child) => (child.ref ? child : outermostRefs(child)));
-
-/** The body's overflow is the page's own, unless the root has one too. */
-function bodyScrollsPage(element: Element): boolean {
-  return element === document.body && getComputedStyle(document.documentElement).overflow === "visible";
-}
-
-/** A collapsed box does not clip a child that is positioned against something outside it. */
-function hasEscapingChild(element: Element): boolean {
-  return [...element.children].some((child) => ["fixed", "absolute"].includes(getComputedStyle(child).position));
-}
-
-function split(text: string, length: number): string[] {
-  const pieces = [];
-  let start = 0;
-  while (text.length - start > length) {
-    const space = text.slice(start, start + length + 1).lastIndexOf(" ");
-    let end = start + (space > length / 2 ? space : length);
-    if (/[\udc00-\udfff]/.test(text[end]!)) end--;
-    pieces.push(text.slice(start, end).trim());
-    start = end;
-  }
-  const last = text.slice(start).trim();
-  return last ? [...pieces, last] : pieces;
 }

@@ -37,9 +37,12 @@ const SAMPLES = [0.03, 0.5, 0.97];
  * Only reading every element's style would find them all, so this asks what is at the screen's edges and middle.
  */
 export function holdersOfOverlays(): Set<Element> {
-  const seen = [...document.querySelectorAll("dialog[open], [popover], [role=dialog], [role=alertdialog], [role=alert]")];
+  const seen = [
+    ...document.querySelectorAll("dialog[open], [popover], [role=dialog], [role=alertdialog], [role=alert]"),
+  ];
   for (const x of SAMPLES) {
-    for (const y of SAMPLES) seen.push(document.elementFromPoint(x * innerWidth, (y === 0.97 ? 0.94 : y) * innerHeight)!);
+    for (const y of SAMPLES)
+      seen.push(document.elementFromPoint(x * innerWidth, (y === 0.97 ? 0.94 : y) * innerHeight)!);
   }
   return new Set(seen.flatMap((element) => [...lineage(element)]));
 }

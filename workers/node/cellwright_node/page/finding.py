@@ -18,12 +18,8 @@ def _loose(text: str) -> str:
 
 def find_lines(lines: list[Line], query: str) -> tuple[list[Line], int]:
     """The lines to show, in the page's order, and how many matched."""
-    wanted, texts = (
-        _loose(query),
-        [_loose(line.head.removeprefix("text") if line.head == "text" else line.head) for line in lines],
-    )
-    tails = [_loose(line.tail[2:]) for line in lines]
-    whole = [f"{head} {tail}" for head, tail in zip(texts, tails, strict=True)]
+    wanted = _loose(query)
+    whole = [_loose(line.tail[2:] if line.head == "text" else f"{line.head} {line.tail[2:]}") for line in lines]
     matches = [n for n, text in enumerate(whole) if wanted in text]
     if not matches and len(words := set(wanted.split())) > 1:
         # A phrase may run through a link, and so over several lines.

@@ -55,7 +55,7 @@ class Reading:
 
 
 async def read_lines(document: Document, options: dict[str, object], within: int | None = None) -> Reading:
-    """`options` are those of `injected/tree.ts`."""
+    """`options` are those of `injected/items.ts`."""
     reply = await document.call("snapshot", options, within)
     reading = Reading(
         [Line(document, *line) for line in reply["lines"]], reply["title"], reply["before"], reply["after"]

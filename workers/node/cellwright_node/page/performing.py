@@ -65,6 +65,7 @@ async def perform(doing: Doing, action: Action, ready: Callable[[], Awaitable[ob
             value = await handler(doing, action)
     except TimeoutError:
         if doing.settled is None:
+            doing.tab.hung |= action.type in ON_PAGE and action.type not in ("wait", "evaluate")
             raise TIMEOUT(_too_slow(doing, action)) from None
     except RefusalError as refusal:
         raise doing.parts.refs.explain(refusal, doing.subject) from None

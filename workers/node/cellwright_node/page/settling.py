@@ -138,6 +138,7 @@ class _Settling:
         doing = self._doing
         reply = await document.call("settle", max(self._cap - now(), 0.05) * 1000)
         if document is doing.tab.main.document:
+            doing.tab.hung = False
             doing.tab.title = reply["title"][:MAX_TITLE_CHARS]
         if missed := reply.get("missed"):
             refusal = RefusalError(document, COVERED.name, f"was not clicked: once the mouse was over it, it {missed}")

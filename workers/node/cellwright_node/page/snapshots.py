@@ -1,5 +1,6 @@
 """Snapshots within a budget: the first view, what cursors add to it, matches, and differences."""
 
+import asyncio
 import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -77,7 +78,7 @@ class Snapshots:
             tab.title = reading.title[:MAX_TITLE_CHARS]
         rest = _Rest(root, within, options, set(), reading.lines)
         if query.find:
-            rest.lines, count = find_lines(reading.lines, query.find)
+            rest.lines, count = await asyncio.to_thread(find_lines, reading.lines, query.find)
             found = f"# {count} {'match' if count == 1 else 'matches'}."
             text, cursor = self._page(rest, None, 0, room - len(found))
             return f"{found}\n{text}".strip(), cursor

@@ -7,26 +7,19 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import Any
 
-from cellwright_node.cdp.connection import CdpError, CdpSession, Command, Connection, Params
+from cellwright_node.cdp.connection import CdpError, CdpSession, Connection, Params
 from cellwright_node.events import Events
 from cellwright_node.page.assignment import Assignment
 from cellwright_node.page.changes import Changes, now
 from cellwright_node.page.emulation import Emulation, metrics
-from cellwright_node.page.frames import script
+from cellwright_node.page.preparing import SET_UP_S, WORKERS, Preparer, SetUp, close_unloaded
 from cellwright_node.page.tab import MAX_TITLE_CHARS, Tab
-from cellwright_node.page.targets import AUTO_ATTACH, RESUME, Targets
+from cellwright_node.page.targets import RESUME, Targets
 from cellwright_wire.actions import DEFAULT_MAX_PAGES, PAGE_LIMIT
 from cellwright_wire.actions import Tab as TabInfo
-from cellwright_wire.background import Background, log_failure
+from cellwright_wire.background import Background
 from cellwright_wire.errors import NOT_FOUND, CellwrightError
 from cellwright_wire.sessions import Viewport
-
-_SET_UP_S = 2
-_FIRST_REQUEST_S = 0.5
-_CHILDREN = AUTO_ATTACH | {"filter": [{"type": "iframe"}, {"type": "worker"}]}
-_WORKERS = ("worker", "shared_worker", "service_worker")
-
-SetUp = Callable[[CdpSession, Tab | None], Awaitable[object]]
 
 
 class Tabs:
@@ -34,8 +27,6 @@ class Tabs:
         self.all: dict[str, Tab] = {}
         self.active: Tab | None = None
         """None only when a CDP client has closed every tab. `current` then opens one."""
-        self.sessions: dict[CdpSession, tuple[Params, Tab | None]] = {}
-        """Every page, cross-site frame and worker, with its target's description and its tab."""
         self.changes = Changes()
         self.events = Events()
         self.acting = 0
@@ -45,12 +36,16 @@ class Tabs:
         self._targets = Targets.of(connection)
         self._context_id = context_id
         self._emulation = Emulation(self._targets.user_agent, self._targets.version)
+        self._preparer = Preparer(
+            self._emulation, context_id or self._targets.default_context, self.changes, self.spawn
+        )
+        self.sessions = self._preparer.sessions
+        """Every page, cross-site frame and worker, with its target's description and its tab."""
         self._assignment: Assignment | None = None
         self._opened = 0
         self._lately_closed: deque[Tab] = deque(maxlen=8)
         self._helpers_starting = 0
         self._held: dict[str, tuple[CdpSession, Params]] = {}
-        self._set_ups: list[SetUp] = []
         self._switch_listeners: list[Callable[[Tab], object]] = []
         self._background = Background()
         self._stops = [
@@ -63,7 +58,7 @@ class Tabs:
 
         A paused target may not answer, so use `post`: commands still run in order, ahead of the page's scripts.
         """
-        self._set_ups.append(set_up)
+        self._preparer.set_ups.append(set_up)
 
     def on_new_tab(self, set_up: Callable[[Tab], Awaitable[object]]) -> None:
         """As `on_target`, for tabs alone."""
@@ -106,21 +101,21 @@ class Tabs:
         self._save()
         if assignment.options.ignore_https_errors and self._context_id is None:
             await self._browser.post("Security.setIgnoreCertificateErrors", {"ignore": True})
-        if emulation.commands("page") != warm and (replies := await self._emulate()):
-            await asyncio.wait(replies, timeout=_SET_UP_S)
+        if emulation.commands("page") != warm and (replies := await self._preparer.emulate()):
+            await asyncio.wait(replies, timeout=SET_UP_S)
 
     async def reapply(self) -> None:
         # Chromium skips metrics that equal the last ones that we sent, though another client has undone them.
         for tab in filter(self.is_own, list(self.all.values())):
             with suppress(CdpError):
                 await tab.session.post("Emulation.clearDeviceMetricsOverride")
-        await self._emulate()
+        await self._preparer.emulate()
 
     async def set_viewport(self, viewport: Viewport, tab: Tab) -> None:
         assert self._assignment
         self._emulation.viewport = viewport
         self._assignment.journal.set("viewport", viewport.model_dump())
-        await self._emulate()
+        await self._preparer.emulate()
         await tab.session.send(*metrics(viewport))
 
     async def close(self) -> None:
@@ -239,13 +234,13 @@ class Tabs:
             tab = self._add(session, info)
         elif info["type"] == "iframe" and tab:
             tab.add_remote_frame(session, info)
-        elif info["type"] not in _WORKERS:
+        elif info["type"] not in WORKERS:
             self.spawn(session.post(RESUME))
             return
         self.sessions[session] = (info, tab)
         session.on("Target.attachedToTarget", partial(self._on_child, tab))
         session.on("Target.detachedFromTarget", self._on_detached)
-        self.spawn(self._set_up(session, info, tab))
+        self.spawn(self._preparer.prepare(session, info, tab))
 
     def _on_child(self, tab: Tab | None, event: Params) -> None:
         self._on_attached(tab, self._browser.connection.session(event["sessionId"]), event["targetInfo"])
@@ -255,7 +250,7 @@ class Tabs:
         if opener := self._by_target(info.get("openerId")):
             opener.popup = None
         self.changes.notify()
-        self.spawn(_close_unloaded(session, info))
+        self.spawn(close_unloaded(session, info))
 
     def _add(self, session: CdpSession, info: Params) -> Tab:
         self._opened += 1
@@ -276,56 +271,6 @@ class Tabs:
         self._save()
         return tab
 
-    async def _set_up(self, session: CdpSession, info: Params, tab: Tab | None) -> None:
-        try:
-            # No bodies are kept: we only list requests.
-            network = {"maxTotalBufferSize": 1, "maxResourceBufferSize": 1, "maxPostDataSize": 1}
-            commands: list[Command] = [("Network.enable", network), ("Target.setAutoAttach", _CHILDREN)]
-            if tab and info["type"] not in _WORKERS:
-                tab.follow(session)
-                _, tree = await session.post_all([("Page.enable", {}), ("Page.getFrameTree", {})])
-                tree.add_done_callback(partial(_add_tree, tab, session))
-                hooks = {"source": script("hooks"), "runImmediately": True}
-                commands.append(("Page.addScriptToEvaluateOnNewDocument", hooks))
-                if tab.session is session and tab.opener and self.is_own(tab):
-                    commands += self._correct_first_request(session)
-            for set_up in self._set_ups:
-                try:
-                    async with asyncio.timeout(_SET_UP_S):
-                        await set_up(session, tab)
-                except CdpError:
-                    pass
-                except Exception as error:
-                    log_failure("setting up a target", error)
-            commands += [*self._emulation_for(info), ("Runtime.enable", {}), (RESUME, {})]
-            await asyncio.wait(await session.post_all(commands), timeout=_SET_UP_S)
-        finally:
-            if tab and tab.session is session:
-                tab.ready = True
-                self.changes.notify()
-
-    def _correct_first_request(self, popup: CdpSession) -> list[Command]:
-        """A popup's first request is given its client hints before we can attach."""
-
-        def undo(_: Params) -> None:
-            stop()
-            self.spawn(popup.post("Network.setExtraHTTPHeaders", {"headers": {}}))
-
-        stop = popup.on("Network.requestWillBeSent", undo)
-        return [("Network.setExtraHTTPHeaders", {"headers": self._emulation.hint_headers()})]
-
-    def _emulation_for(self, info: Params) -> list[Command]:
-        # The first locale and time zone win, so a CDP client's own contexts are left to it.
-        own = info.get("browserContextId") == (self._context_id or self._targets.default_context)
-        return self._emulation.commands(info["type"]) if own else []
-
-    async def _emulate(self) -> list[asyncio.Future[Params]]:
-        replies = []
-        for session, (info, _) in list(self.sessions.items()):
-            with suppress(CdpError):
-                replies += await session.post_all(self._emulation_for(info))
-        return replies
-
     def _on_dialog(self, tab: Tab, event: Params) -> None:
         if event["type"] == "beforeunload" and tab.leaving:
             self.spawn(tab.session.post("Page.handleJavaScriptDialog", {"accept": True}))
@@ -342,7 +287,7 @@ class Tabs:
                 self._forget(tab)
         # The target that held a process's locale and time zone takes them with it.
         if gone and self._assignment and (self._emulation.options.locale or self._emulation.options.timezone):
-            self.spawn(self._emulate())
+            self.spawn(self._preparer.emulate())
 
     def _forget(self, tab: Tab) -> None:
         if self.all.pop(tab.id, None) is None:
@@ -378,19 +323,3 @@ class Tabs:
         for tab, opener in openers.items():
             tab.opener = self.all.get(opener)
         self.active = self.all.get(saved["active"], self.active)
-
-
-async def _close_unloaded(session: CdpSession, info: Params) -> None:
-    """Closed while paused, a popup would leave its opener paused. Closed with a request held, it would send that."""
-    held: asyncio.Queue[Params] = asyncio.Queue()
-    session.on("Fetch.requestPaused", held.put_nowait)
-    await session.post_all([("Fetch.enable", {}), (RESUME, {})])
-    with suppress(TimeoutError):
-        request = await asyncio.wait_for(held.get(), _FIRST_REQUEST_S)
-        await session.send("Fetch.failRequest", {"requestId": request["requestId"], "errorReason": "Aborted"})
-    await session.connection.browser.post("Target.closeTarget", {"targetId": info["targetId"]})
-
-
-def _add_tree(tab: Tab, session: CdpSession, reply: asyncio.Future[Params]) -> None:
-    if not reply.cancelled() and not reply.exception():
-        tab.add_tree(session, reply.result()["frameTree"])
