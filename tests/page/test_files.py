@@ -20,16 +20,19 @@ REPORT = "const report = async (files) => document.title = (await Promise.all([.
 def upload_and_download(session, site, tmp_path):
     source = tmp_path / 'Résumé "1".txt'
     source.write_text("hello")
-    link = site.route(attachment(b"a,b\n", "data.csv"))
+    link = site.route(attachment(b"a,b\n", "données.csv"))
     session.navigate(
         site.page(f'<input type=file onchange="report(files)"><a href="{link}">Get</a><script>{REPORT}</script>')
     )
     assert source.name in session.upload("input", source).snapshot
     eventually(lambda: session.evaluate("document.title") == f"{source.name},5,hello")
     (file,) = session.click("a").downloads
-    assert (file.name, file.size, file.status, file.kind) == ("data.csv", 4, "complete", "download")
+    assert (file.name, file.size, file.status, file.kind) == ("données.csv", 4, "complete", "download")
     assert session.download(file.id, tmp_path).read_bytes() == b"a,b\n"
-    assert [(file.name, file.kind) for file in session.files()] == [(source.name, "upload"), ("data.csv", "download")]
+    assert [(file.name, file.kind) for file in session.files()] == [
+        (source.name, "upload"),
+        ("données.csv", "download"),
+    ]
 
 
 def test_an_upload_and_a_download(session, site, tmp_path):

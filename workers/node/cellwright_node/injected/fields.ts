@@ -185,8 +185,16 @@ export function isTicked(element: Element, wanted: boolean): boolean {
 export function takesFiles(element: Element, count: number): boolean {
   if (!(element instanceof HTMLInputElement) || element.type !== "file") return false;
   if (count > 1 && !element.multiple) throw new Refusal("invalid_value", "takes one file");
+  filesGiven = 0;
+  element.addEventListener("input", () => (filesGiven = element.files?.length ?? 0), { capture: true, once: true });
   return true;
 }
+
+let filesGiven = 0;
+
+/** Many pages empty the input as soon as they have read it. */
+export const tookFiles = (element: Element, count: number) =>
+  filesGiven === count || (element as HTMLInputElement).files?.length === count;
 
 let dragOver: Event | undefined;
 

@@ -3,7 +3,17 @@
 import { outOfFrame, type Point } from "./aiming";
 import { content, showsText, summary } from "./content";
 import { catchUp, Refusal } from "./dom";
-import { beginFill, choose, chosenIn, confirmFill, isTicked, takesFiles, takesDrop, watchDrag } from "./fields";
+import {
+  beginFill,
+  choose,
+  chosenIn,
+  confirmFill,
+  isTicked,
+  takesFiles,
+  takesDrop,
+  tookFiles,
+  watchDrag,
+} from "./fields";
 import { forgetLabels } from "./names";
 import { forgetItems, held, peek } from "./refs";
 import { afterWheel, beforeWheel, nextFrame, scroll } from "./scrolling";
@@ -43,6 +53,7 @@ const functions: Record<string, (...args: never[]) => unknown> = {
   summary,
   takesFiles: byId(takesFiles),
   takesDrop,
+  tookFiles: byId(tookFiles),
   watchDrag,
 };
 

@@ -96,6 +96,8 @@ async def upload(doing: Doing, action: Upload) -> None:
         return
     doing.sent = True
     await found.session.send("DOM.setFileInputFiles", field | {"files": paths})
+    if "objectId" in field and await _read_back(found.element, "tookFiles", len(paths)) is False:
+        raise NO_EFFECT(f"{doing.subject} did not take the files.")
 
 
 async def _drop(doing: Doing, zone: Located, paths: list[str]) -> None:
