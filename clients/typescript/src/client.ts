@@ -1,0 +1,91 @@
+/** The SDK's entry point. */
+
+import { AuthenticationError, CellwrightError } from "./errors.js";
+import { Session } from "./session.js";
+import { invalid, Transport } from "./transport.js";
+import type { Body, Schemas, ScrapeOptions, SessionInfo, SessionOptions } from "./types.js";
+
+export interface SessionFilter {
+  status?: SessionInfo["status"];
+  metadata?: Record<string, string | number | boolean>;
+}
+
+/** `index` is the URL's place in the list. */
+export type Scraped = { index: number; url: string } & (
+  | { page: Schemas["Extracted"]; error?: undefined }
+  | { page?: undefined; error: CellwrightError }
+);
+
+export class Sessions {
+  readonly #api: Transport;
+
+  constructor(api: Transport) {
+    this.#api = api;
+  }
+
+  async create(options: SessionOptions = {}): Promise<Session> {
+    const info = await this.#api.post("/v1/sessions", { body: options as Body<"post", "/v1/sessions"> });
+    return new Session(this.#api, info.id, info);
+  }
+
+  async get(id: string): Promise<Session> {
+    const session = this.attach(id);
+    await session.refresh();
+    return session;
+  }
+
+  /** A handle that has made no request yet. */
+  attach(id: string): Session {
+    return new Session(this.#api, id);
+  }
+
+  /** Newest first. */
+  async *list({ status, metadata = {} }: SessionFilter = {}): AsyncGenerator<Session> {
+    const labels = Object.fromEntries(Object.entries(metadata).map(([name, value]) => [`metadata.${name}`, value]));
+    for await (const info of this.#api.list("/v1/sessions", { query: { status, ...labels } })) {
+      yield new Session(this.#api, info.id, info);
+    }
+  }
+}
+
+export class Cellwright extends Transport {
+  readonly sessions = new Sessions(this);
+
+  /** Opens a URL in a fresh browser context, and returns the `formats` asked for (default: Markdown). */
+  scrape(url: string, options?: ScrapeOptions): Promise<Schemas["Extracted"]> {
+    return this.post("/v1/scrape", { body: { url, ...options } as Body<"post", "/v1/scrape"> });
+  }
+
+  /** Yields a result for every URL, in the order that they finish. One URL's failure stops no other. */
+  async *scrapeMany(
+    urls: Iterable<string>,
+    { concurrency = 8, ...options }: ScrapeOptions & { concurrency?: number } = {},
+  ): AsyncGenerator<Scraped> {
+    if (!(concurrency >= 1)) throw invalid("concurrency: must be at least 1");
+    const finished: (Scraped | { fatal: unknown })[] = [];
+    let wake = () => {};
+    let started = 0;
+    let taken = 0;
+    const attempt = async (index: number, url: string) => {
+      try {
+        finished.push({ index, url, page: await this.scrape(url, options) });
+      } catch (error) {
+        const ofThisUrl = error instanceof CellwrightError && !(error instanceof AuthenticationError);
+        finished.push(ofThisUrl ? { index, url, error } : { fatal: error });
+      }
+      wake();
+    };
+    const next = async () => {
+      if (!finished.length) await new Promise<void>((resolve) => (wake = resolve));
+      const result = finished.shift()!;
+      taken++;
+      if ("fatal" in result) throw result.fatal;
+      return result;
+    };
+    for (const url of urls) {
+      void attempt(started++, url);
+      if (started - taken >= concurrency) yield await next();
+    }
+    while (taken < started) yield await next();
+  }
+}

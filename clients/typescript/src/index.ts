@@ -1,0 +1,20 @@
+/// <reference lib="esnext.disposable" preserve="true" />
+
+export { Cellwright, type Scraped, type SessionFilter, type Sessions } from "./client.js";
+export {
+  ActionError,
+  AuthenticationError,
+  CellwrightError,
+  ConflictError,
+  ForbiddenError,
+  InvalidRequestError,
+  LimitError,
+  NotFoundError,
+  SessionClosedError,
+  UnavailableError,
+  UnreachableError,
+} from "./errors.js";
+export type { FollowOptions } from "./events.js";
+export { Session, type Where } from "./session.js";
+export type { ClientOptions } from "./transport.js";
+export type * from "./types.js";

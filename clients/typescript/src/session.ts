@@ -1,0 +1,255 @@
+/** A handle on one session. */
+
+import { ActionError, ConflictError } from "./errors.js";
+import { follow, type FollowOptions } from "./events.js";
+import { sleep, type Transport } from "./transport.js";
+import type { Action, Query, Schemas, SessionInfo, Step, StepOptions } from "./types.js";
+
+/** A ref such as "e3", a CSS selector, or a point in the viewport. */
+export type Where = string | { x: number; y: number };
+
+const PATH = "/v1/sessions/{session_id}";
+const HANDOFF_POLL_MS = 500;
+
+type Fields<Name extends keyof Schemas, Keys extends keyof Schemas[Name]> = Pick<Schemas[Name], Keys> & StepOptions;
+type Reading<Name extends string> = Query<"get", `${typeof PATH}/${Name}`>;
+
+function target(where?: Where): Schemas["Target"] {
+  if (typeof where !== "string") return where ?? {};
+  const ref = /^(?:@|\[?ref=)?(e\d+)\]?$/i.exec(where.trim())?.[1];
+  return ref ? { ref: ref.toLowerCase() } : { selector: where };
+}
+
+/** `await using` closes it. A single action throws `ActionError` if it fails. */
+export class Session {
+  readonly #api: Transport;
+  readonly #at: { session_id: string };
+  #info?: SessionInfo;
+
+  constructor(api: Transport, readonly id: string, info?: SessionInfo) {
+    this.#api = api;
+    this.#at = { session_id: id };
+    this.#info = info;
+  }
+
+  /** The session as it was last read. `refresh` reads it again. */
+  get info(): SessionInfo {
+    if (!this.#info) throw new Error("This session has not been read yet. Call refresh() first.");
+    return this.#info;
+  }
+
+  /** For Playwright's `connectOverCDP` and Puppeteer's `connect`. Throws the reason if the session has none. */
+  get cdpUrl(): string {
+    const { cdp_url, cdp_refusal, status } = this.info;
+    if (cdp_url) return cdp_url;
+    const reason = status === "running" ? "This key lacks sessions:cdp." : "This session has ended.";
+    throw new ConflictError("cdp_not_allowed", cdp_refusal ?? reason, 409);
+  }
+
+  get liveUrl(): string | null {
+    return this.info.live_url;
+  }
+
+  async refresh(): Promise<SessionInfo> {
+    return (this.#info = await this.#api.get(PATH, this.#at));
+  }
+
+  async close(): Promise<SessionInfo> {
+    return (this.#info = await this.#api.delete(PATH, this.#at));
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.close();
+  }
+
+  /** Runs a batch, which stops at its first failure. It does not throw for that: look at `ok`. */
+  act(actions: Action[], options?: StepOptions): Promise<Step> {
+    return this.#api.post(`${PATH}/actions`, { ...this.#at, body: { actions, ...options } });
+  }
+
+  navigate(url: string, options?: StepOptions) {
+    return this.#one({ type: "navigate", url }, options);
+  }
+
+  back(options?: StepOptions) {
+    return this.#one({ type: "back" }, options);
+  }
+
+  forward(options?: StepOptions) {
+    return this.#one({ type: "forward" }, options);
+  }
+
+  reload(options?: StepOptions) {
+    return this.#one({ type: "reload" }, options);
+  }
+
+  click(where: Where, { button, count, modifiers, ...options }: Fields<"Click", "button" | "count" | "modifiers"> = {}) {
+    return this.#one({ type: "click", ...target(where), button, count, modifiers }, options);
+  }
+
+  hover(where: Where, options?: StepOptions) {
+    return this.#one({ type: "hover", ...target(where) }, options);
+  }
+
+  /** Replaces what the field holds. */
+  fill(where: Where, text: string, options?: StepOptions) {
+    return this.#one({ type: "fill", ...target(where), text }, options);
+  }
+
+  /** Types key by key, into `where` or whatever has the focus. */
+  type(text: string, where?: Where, options?: StepOptions) {
+    return this.#one({ type: "type", ...target(where), text }, options);
+  }
+
+  press(key: string, where?: Where, options?: StepOptions) {
+    return this.#one({ type: "press", ...target(where), key }, options);
+  }
+
+  /** Chooses options by label or by value. */
+  select(where: Where, choices: string | string[], options?: StepOptions) {
+    return this.#one({ type: "select", ...target(where), options: [choices].flat() }, options);
+  }
+
+  check(where: Where, checked = true, options?: StepOptions) {
+    return this.#one({ type: "check", ...target(where), checked }, options);
+  }
+
+  scroll({ dx, dy, ...options }: Fields<"Scroll", "dx" | "dy">, where?: Where) {
+    return this.#one({ type: "scroll", ...target(where), dx, dy }, options);
+  }
+
+  drag(from: Where, to: Where, options?: StepOptions) {
+    return this.#one({ type: "drag", from: target(from), to: target(to) }, options);
+  }
+
+  /** Gives files from `addFile` to an input, a button that opens a chooser, or a drop zone. */
+  upload(where: Where, files: { id: string }[], options?: StepOptions) {
+    return this.#one({ type: "upload", ...target(where), files: files.map((file) => file.id) }, options);
+  }
+
+  /** Waits for one condition. */
+  wait(condition: Omit<Schemas["Wait"], "type">, options?: StepOptions) {
+    return this.#one({ type: "wait", ...condition }, options);
+  }
+
+  async evaluate<T = unknown>(expression: string, options?: StepOptions): Promise<T> {
+    const step = await this.#one({ type: "evaluate", expression }, { snapshot: "none", ...options });
+    return step.results[0]!.value as T;
+  }
+
+  answerDialog(accept = true, text?: string, options?: StepOptions) {
+    return this.#one({ type: "dialog", accept, text }, options);
+  }
+
+  newTab(url?: string, options?: StepOptions) {
+    return this.#one({ type: "new_tab", url }, options);
+  }
+
+  switchTab(tab: string) {
+    return this.#one({ type: "switch_tab", tab });
+  }
+
+  closeTab(tab?: string) {
+    return this.#one({ type: "close_tab", tab });
+  }
+
+  setViewport(width: number, height: number, options?: StepOptions) {
+    return this.#one({ type: "set_viewport", width, height }, options);
+  }
+
+  /** Fills in a value from the vault, which the caller never sees. */
+  fillCredential(where: Where, credential: string, field: string, options?: StepOptions) {
+    return this.#one({ type: "fill_credential", ...target(where), credential, field }, options);
+  }
+
+  snapshot(query?: Reading<"snapshot">) {
+    return this.#api.get(`${PATH}/snapshot`, { ...this.#at, query });
+  }
+
+  content(query?: Reading<"content">) {
+    return this.#api.get(`${PATH}/content`, { ...this.#at, query });
+  }
+
+  screenshot(query?: Reading<"screenshot">) {
+    return this.#bytes("screenshot", query);
+  }
+
+  pdf(query?: Reading<"pdf">) {
+    return this.#bytes("pdf", query);
+  }
+
+  console(query?: Reading<"console">) {
+    return this.#api.list(`${PATH}/console`, { ...this.#at, query });
+  }
+
+  network(query?: Reading<"network">) {
+    return this.#api.list(`${PATH}/network`, { ...this.#at, query });
+  }
+
+  /** Its uploads and downloads, oldest first. */
+  async files() {
+    return (await this.#api.get(`${PATH}/files`, this.#at)).data;
+  }
+
+  async addFile(name: string, content: Blob | Uint8Array | string): Promise<Schemas["File"]> {
+    const body = new FormData();
+    body.set("file", new Blob([content as BlobPart]), name);
+    return (await this.#api.send("post", `${PATH}/files`, { ...this.#at, body })).json();
+  }
+
+  /** Read the response whole, or stream its `body`. */
+  download(file: { id: string }): Promise<Response> {
+    return this.#api.send("get", `${PATH}/files/{file_id}`, { ...this.#at, file_id: file.id });
+  }
+
+  /** Every event so far, and then each as it happens. */
+  events(options: FollowOptions = {}) {
+    return follow(this.#api, this.id, options);
+  }
+
+  steps() {
+    return this.#api.list(`${PATH}/steps`, this.#at);
+  }
+
+  /** A new session with the cookies, storage and tabs that this one had after step `seq`. */
+  async fork(body?: Schemas["ForkOptions"]): Promise<Session> {
+    return this.#handle(await this.#api.post(`${PATH}/fork`, { ...this.#at, body }));
+  }
+
+  /** A new session that goes on from where this one ended. */
+  async resume(body?: Schemas["ForkOptions"]): Promise<Session> {
+    return this.#handle(await this.#api.post(`${PATH}/resume`, { ...this.#at, body }));
+  }
+
+  /** A page for someone with no account. With `control` they can take over. */
+  createLiveLink(body?: Schemas["LinkOptions"]) {
+    return this.#api.post(`${PATH}/live`, { ...this.#at, body });
+  }
+
+  revokeLiveLink(link: { id: string }) {
+    return this.#api.delete(`${PATH}/live/{link_id}`, { ...this.#at, link_id: link.id });
+  }
+
+  /** Waits until someone has taken over by this link and has stopped. Null if it lapsed unused. */
+  async waitForHandoff(link: { id: string }, signal?: AbortSignal): Promise<Schemas["Handoff"] | null> {
+    for (;;) {
+      const { handoff, status } = await this.#api.get(`${PATH}/live/{link_id}`, { ...this.#at, link_id: link.id, signal });
+      if (handoff ? handoff.ended_at : status !== "active") return handoff;
+      await sleep(HANDOFF_POLL_MS, signal);
+    }
+  }
+
+  #handle(info: SessionInfo): Session {
+    return new Session(this.#api, info.id, info);
+  }
+
+  async #one(action: Action, options?: StepOptions): Promise<Step> {
+    const step = await this.act([action], options);
+    if (!step.ok) throw new ActionError(step);
+    return step;
+  }
+
+  async #bytes(name: string, query?: object): Promise<Uint8Array> {
+    return new Uint8Array(await (await this.#api.send("get", `${PATH}/${name}`, { ...this.#at, query })).arrayBuffer());
+  }
+}
