@@ -1,0 +1,33 @@
+"""The URLs of the live page. A ticket says what its holder may do, and who may embed the page."""
+
+import time
+from typing import NamedTuple
+
+from cellwright_core.plane import Plane
+from cellwright_wire.errors import UNAUTHORIZED
+
+ANYWHERE = ("*",)
+
+
+class Pass(NamedTuple):
+    key_id: str
+    expires: float
+    embed_origins: tuple[str, ...] = ANYWHERE
+    link_id: str | None = None
+    """None in a session's own `live_url`."""
+    control: bool = False
+
+    def require_fresh(self) -> None:
+        if self.expires < time.time():
+            raise UNAUTHORIZED("This link has expired. Ask for a new one.")
+
+
+def live_url(plane: Plane, origin: str, session_id: str, claims: Pass) -> str:
+    return f"{origin}/live/{session_id}?ticket={plane.signer.sign(f'ticket live {session_id}', claims)}"
+
+
+def read_pass(plane: Plane, session_id: str, ticket: str) -> Pass:
+    claims = plane.signer.verify(f"ticket live {session_id}", ticket)
+    if claims is None:
+        raise UNAUTHORIZED("This link is not valid. Check that it was copied whole.")
+    return Pass(*claims)

@@ -1,0 +1,33 @@
+"""One session's live view: what its watchers share."""
+
+from contextlib import suppress
+
+from cellwright_node.events import Events
+from cellwright_node.journal import Journal
+from cellwright_node.live.control import Controls
+from cellwright_node.live.hands import Hands
+from cellwright_node.page.tabs import Tabs
+from cellwright_wire.live import Viewer, ViewState
+
+
+class LiveView:
+    def __init__(self, session_id: str, tabs: Tabs, journal: Journal, events: Events) -> None:
+        self.controls = Controls(session_id, journal, events)
+        self.hands = Hands(tabs)
+        self._tabs = tabs
+
+    def state_for(self, viewer: Viewer) -> ViewState:
+        return ViewState(
+            tabs=self._tabs.describe(),
+            dialog=self._tabs.active.dialog if self._tabs.active else None,
+            may_control=viewer.may_control,
+            may_navigate=viewer.may_control and not viewer.by_link,
+            control="you" if self.controls.holds(viewer) else "other" if self.controls.current else "agent",
+        )
+
+    def tick(self) -> None:
+        self.controls.tick()
+
+    def close(self) -> None:
+        with suppress(OSError):  # A full disk must not keep a browser running.
+            self.controls.end("session_closed")
