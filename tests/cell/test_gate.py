@@ -126,7 +126,7 @@ def test_it_has_an_init_a_pinned_image_and_nothing_of_the_hosts(cell):
     assert cell.read("cat /proc/1/comm") == "tini"
     assert cell.container.attrs["Config"]["Image"].startswith("sha256:")
     names = {entry.partition("=")[0] for entry in cell.read("cat /proc/1/environ").split("\0") if entry}
-    assert names <= {"PATH", "HOSTNAME", "HOME", "CELL_EGRESS_LANES"}
+    assert names <= {"PATH", "HOSTNAME", "HOME", "LC_ALL", "CELL_EGRESS_LANES"}
     sockets = cell.read("find / /run/cell /exchange -xdev -type s 2>/dev/null; true").split()
     assert set(sockets) == {"/run/cell/cdp.sock", "/run/cell/egress-0.sock"}
 

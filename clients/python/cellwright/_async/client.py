@@ -6,6 +6,7 @@ import httpx
 
 from cellwright._async.audit import AsyncAudit
 from cellwright._async.keys import AsyncKeys
+from cellwright._async.live import AsyncLiveLinks
 from cellwright._async.profiles import AsyncProfiles
 from cellwright._async.recordings import AsyncRecordings
 from cellwright._async.scraping import AsyncScraper
@@ -37,6 +38,7 @@ class AsyncCellwright:
         self.usage = AsyncUsageReports(self.transport)
         self.webhooks = AsyncWebhooks(self.transport)
         self.audit = AsyncAudit(self.transport)
+        self.live = AsyncLiveLinks(self.transport)
         scraper = AsyncScraper(self.transport)
         self.scrape, self.scrape_many = scraper.scrape, scraper.scrape_many
 

@@ -39,7 +39,9 @@ _FLAGS = [
     "--disable-smooth-scrolling",
     "--allow-pre-commit-input",
     "--disable-blink-features=AutomationControlled",
-    "--disable-features=Translate,MediaRouter,OptimizationHints,HttpsUpgrades,PaintHolding,AutofillServerCommunication",
+    "--disable-features=Translate,MediaRouter,OptimizationHints,HttpsUpgrades,PaintHolding,AutofillServerCommunication,"
+    # This one holds back every task after a click until the next frame, so settling would wait for nothing.
+    "DeferRendererTasksAfterInput",
     # The network service has no sandbox of its own on Linux, so this costs no isolation. The GPU process has one.
     "--enable-features=NetworkServiceInProcess2",
     "--force-color-profile=srgb",

@@ -57,7 +57,8 @@ class ProcessRuntime:
             child = self._children[browser_id] = subprocess.Popen(
                 # Only fatal errors: at any other level Chromium logs what pages print.
                 [self._executable, "--log-level=3", *flags],
-                env=environment | {"TMPDIR": str(self._folders.sockets(browser_id))},
+                # Without a UTF-8 locale it cannot open a file whose name is not ASCII.
+                env=environment | {"LC_CTYPE": "C.UTF-8", "TMPDIR": str(self._folders.sockets(browser_id))},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=stderr,
