@@ -5,6 +5,7 @@
 import io
 
 import pytest
+from aiohttp import web
 from PIL import Image
 
 from cellwright_wire.errors import CellwrightError
@@ -89,3 +90,25 @@ def test_console_and_network_are_listed_and_new_errors_counted(session, site):
         ("fetch", 404),
     ]
     assert eventually(lambda: session.network(errors=True).data)[0].url.endswith("/absent")
+
+
+def test_a_scrape_gets_every_format_whole(api, site):
+    async def gone(_request):
+        html = '<title>Gone</title><meta name=description content="No more"><h1>Sorry</h1><a href=/a>Home</a><a href=/a></a>'
+        return web.Response(text=html, status=410, content_type="text/html")
+
+    formats = ["markdown", "text", "html", "links", "screenshot", "pdf"]
+    page = api.post("/v1/scrape", json={"url": site.route(gone), "formats": formats}).json()
+    assert (page["title"], page["status"], page["description"], page["text"]) == (
+        "Gone",
+        410,
+        "No more",
+        "Sorry\n\nHome",
+    )
+    assert page["links"] == [{"url": f"{site.origin}/a", "text": "Home"}]
+    assert [page[name][:5] for name in ("markdown", "html", "screenshot", "pdf")] == [
+        "# Sor",
+        "<html",
+        "iVBOR",
+        "JVBER",
+    ]

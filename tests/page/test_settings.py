@@ -151,3 +151,11 @@ def test_events_describe_each_target_and_hold_no_password(api, client, site):
     assert user["action"]["text"] == "grace"
     assert (click["target"]["role"], click["target"]["name"]) == ("button", "Edit")
     assert click["target"]["context"] == {"row": "Ada Edit", "form": "", "heading": "Staff"}
+
+
+def test_emulation_reaches_a_service_worker(page_client, site):
+    worker = site.route(slowly(f"onmessage = (event) => event.source.postMessage({WHO})", 0, "text/javascript"))
+    ask = f"""new Promise(async (answer) => {{ const workers = navigator.serviceWorker; workers.onmessage = (e) => answer(e.data);
+        await workers.register('{worker}'); (await workers.ready).active.postMessage(0) }})"""
+    with page_client.sessions.create(url=site.page("x"), tier="shared", **PARIS) as session:
+        assert session.evaluate(ask, timeout_ms=10_000) == "fr-FR Europe/Paris 1,5 true"

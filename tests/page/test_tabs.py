@@ -2,6 +2,7 @@
 
 # ruff: noqa: E501 - pages are written in place
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -123,3 +124,12 @@ def test_sessions_in_one_browser_see_nothing_of_each_other(page_client, session,
         eventually(session.files)
         assert [tab.url for tab in neighbour.act([]).tabs] == ["about:blank"]
         assert (neighbour.files(), neighbour.console().data, neighbour.network().data) == ([], [], [])
+
+
+def test_what_follows_a_dialog_is_waited_for_however_late_the_answer(session, show):
+    show(
+        """<button onclick="confirm('Sure?') && setTimeout(() => this.textContent = 'Deleted', 200)">Delete</button>"""
+    )
+    session.click("button")
+    time.sleep(4.2)  # Longer than a page stays armed after an action.
+    assert "Deleted" in session.answer_dialog().snapshot

@@ -14,7 +14,7 @@ function headingBefore(element: Element): string {
   closest(element, (outer) => {
     for (let node = outer.previousElementSibling; node && !found && budget-- > 0; node = node.previousElementSibling) {
       if (node.matches(HEADINGS)) found = node;
-      else if (node.childElementCount < 10) found = [...node.children].findLast((child) => child.matches(HEADINGS));
+      else if (node.childElementCount < 10) found = [...node.querySelectorAll(`:scope > :is(${HEADINGS})`)].at(-1);
     }
     return found;
   });

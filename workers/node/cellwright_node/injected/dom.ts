@@ -38,8 +38,11 @@ export function eachChild(element: Element, tag: string, visit: (child: Node) =>
   for (let child = (shadowOf(element) ?? element).firstChild; child; child = child.nextSibling) visit(child);
 }
 
+// A form's fields hide its properties of the same name, and this one would lead in a circle.
+const parentNode = Object.getOwnPropertyDescriptor(Node.prototype, "parentNode")!.get as (this: Node) => Node | null;
+
 export function parentOf(element: Element): Element | null {
-  const parent = element.parentNode;
+  const parent = parentNode.call(element);
   if (parent instanceof ShadowRoot) return parent.host;
   if (!(parent instanceof Element)) return null;
   const closed = anyClosedRoot && closedRoots.get(parent);

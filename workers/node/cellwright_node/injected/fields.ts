@@ -15,6 +15,7 @@ const FORMATS = new Map(
     range: "a number in its range, on one of its steps",
   }),
 );
+const MAX_INSERTED_LINES = 50;
 const NOT_TEXT = ["checkbox", "radio", "file", "button", "submit", "reset", "image", "hidden"];
 const TEXT_FIELDS = `textarea, input${NOT_TEXT.map((type) => `:not([type="${type}" i])`).join("")}, [contenteditable]:not([contenteditable=false])`;
 const KINDS = {
@@ -50,6 +51,8 @@ function announce(element: Element): void {
 export function focus(element: Element): boolean {
   const hasFocus = () =>
     !!focused() && (holds(element, focused()!) || (isEditingHost(focused()!) && holds(focused()!, element)));
+  // A body is its document's active element even while another frame has the focus.
+  if (!document.hasFocus()) window.focus();
   if (hasFocus()) return true;
   ((closest(element, isEditingHost) ?? element) as HTMLElement).focus({ preventScroll: true });
   if (!hasFocus()) return false;
@@ -112,6 +115,13 @@ export function beginFill(element: Element, text: string): string | null {
     if (!focused()?.matches(TEXT_FIELDS) || !overlap(element, focused()!))
       throw new Refusal("no_effect", "does not take the focus");
     element = focused()!;
+  }
+  if (element instanceof HTMLTextAreaElement && text.split("\n", MAX_INSERTED_LINES).length === MAX_INSERTED_LINES) {
+    // Chromium lays the field out again for each line that it inserts. So only the end arrives as input.
+    const end = /.$/su.exec(text.slice(-2))![0];
+    element.value = text.slice(0, -end.length);
+    element.setSelectionRange(text.length, text.length);
+    return end;
   }
   if (isTextControl(element)) element.select();
   else getSelection()?.selectAllChildren(element);

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from itertools import groupby
 
 from cellwright_node.cdp.connection import CdpError
 from cellwright_node.page.changes import now
@@ -66,7 +67,10 @@ class _Settling:
                 return False
             frames = [f for f in tab.frames.values() if f.started_at >= since or f.document in self._doing.touched]
             documents = {tab.main.document, *(frame.document for frame in frames if not frame.loader)}
-            quiet = all(await asyncio.gather(*map(self._document, documents)))
+            quiet = True
+            # Innermost first, so that a message from a frame has reached its parent before that is asked.
+            for _, level in groupby(sorted(documents, key=_depth, reverse=True), _depth):
+                quiet &= all(await asyncio.gather(*map(self._document, level)))
             if tab.popup and not await self._changes.until(lambda: not tab.popup, tab.popup[0] + _BEGINS_WITHIN_S):
                 tab.popup = None
             if tabs.active is not tab:
@@ -95,7 +99,7 @@ class _Settling:
             await self._beginning(tab.main)
             await self._changes.until(lambda: not tab.main.loader)
             document = tab.main.document
-            if document.born < self._doing.started:
+            if document.parsed:
                 return True
             self._pages += 1
             if self._pages > _MAX_PAGES:
@@ -104,6 +108,7 @@ class _Settling:
                 async with asyncio.timeout(_PARSE_S):
                     await document.call("parsed")
             except TimeoutError:
+                document.parsed = True  # Later actions make do with what there is.
                 return False
             except CdpError:
                 continue
@@ -158,6 +163,10 @@ class _Settling:
         return await self._changes.until(
             lambda: all(download.file.status != "in_progress" for download in downloads.since(since)), now() + CAP_S
         )
+
+
+def _depth(document: Document) -> int:
+    return len(document.frame.lineage)
 
 
 def _is_navigating(frame: Frame) -> bool:

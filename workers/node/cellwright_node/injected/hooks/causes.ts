@@ -203,6 +203,14 @@ export function trackCauses(): void {
   trackCallbacks("requestAnimationFrame", ["cancelAnimationFrame"], () => 4);
   trackCallbacks("setInterval", []);
   trackRequests();
+  // What follows a dialog is still the action's doing, however long the answer took.
+  for (const dialog of ["alert", "confirm", "prompt"]) {
+    wrap(window, dialog, (original, self, args) => {
+      const answer = apply(original, self, args);
+      armedUntil = Math.max(armedUntil, now() + ARMED_MS);
+      return answer;
+    });
+  }
   hear("arm", arm);
   hear("settle", ({ detail }) => {
     const [token, ms] = detail.split(" ");
