@@ -3,6 +3,7 @@ import secrets
 import pytest
 
 from cellwright import ConflictError, NotFoundError
+from tests.harness.cdp import RawCdp
 from tests.harness.processes import browser_of
 from tests.harness.waiting import eventually
 from tests.memory.pages import STORE, everywhere, files_holding, stored, unpack
@@ -106,3 +107,26 @@ def test_a_crashed_session_is_resumed_in_one_call_and_its_state_is_never_plain(s
     assert not any(
         token.encode() in data for data in unpack(api.get(f"/v1/sessions/{crashed.id}/recording").content).values()
     )
+
+
+def test_a_closed_sessions_fork_leaves_by_the_same_proxy(client, site):
+    url = site.page(STORE).replace(site.origin, "http://shop.example")
+    proxy = site.origin.replace("://", "://ada:pw@")
+    with client.sessions.create(url, tier="shared", proxy=proxy) as original:
+        site.requests.clear()
+    original.fork().close()
+    assert site.hits("/1")[0].headers["Proxy-Authorization"] == "Basic YWRhOnB3"
+
+
+def test_a_raw_cdp_session_that_crashes_is_resumed_from_a_checkpoint(stack, client, site):
+    crashed = client.sessions.create()
+    with RawCdp(crashed.cdp_url) as cdp:
+        page = cdp.attach()
+        cdp.call("Page.navigate", {"url": site.page(f"{STORE}<script>keep('raw')</script>")}, page)
+        eventually((stack.data / "node" / "sessions" / crashed.id / "states").exists)
+        assert len(cdp.pages()) == 1
+    eventually(lambda: b'"latest"' in (stack.data / "node" / "sessions" / crashed.id / "states").read_bytes())
+    browser_of(stack, crashed.id).kill()
+    eventually(lambda: crashed.refresh().status == "closed")
+    with crashed.resume(url=site.page(STORE), tier="shared") as resumed:
+        assert resumed.evaluate("atFirstScript") == everywhere("raw")

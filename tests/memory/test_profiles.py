@@ -8,7 +8,7 @@ from playwright.sync_api import sync_playwright
 from cellwright import CellwrightError, ConflictError, NotFoundError
 from tests.harness.cdp import RawCdp
 from tests.harness.waiting import eventually
-from tests.memory.pages import STORE, everywhere, files_holding
+from tests.memory.pages import STORE, everywhere, files_holding, stored
 
 SHOP = {"name": "shop"}
 READ_SHOP = {"name": "shop", "save": False}
@@ -16,16 +16,17 @@ READ_SHOP = {"name": "shop", "save": False}
 
 def sign_in_and_come_back(client, site, tier):
     url, other = site.page(STORE), site.page(STORE, other=True)
-    with client.sessions.create(other, tier=tier, profile=SHOP, record=tier == "isolated") as session:
-        session.evaluate("keep('left behind')")
-        session.navigate(url)
-        session.evaluate("keep('t0ken')")
-    assert session.info.profile_saved is True
+    with client.sessions.create(other, tier=tier, profile=SHOP, record=tier == "isolated") as writer:
+        writer.evaluate("keep('left behind')")
+        writer.navigate(url)
+        writer.evaluate("keep('t0ken')")
+    assert writer.info.profile_saved is True
     with client.sessions.create(url, tier=tier, profile=READ_SHOP) as session:
         assert session.evaluate("atFirstScript") == everywhere("t0ken")
         session.navigate(other)
         assert session.evaluate("atFirstScript") == everywhere("left behind")
     assert {seen.path for seen in site.requests} <= {"/1", "/2", "/favicon.ico"}, "saving or restoring made a request"
+    return writer
 
 
 @pytest.mark.parametrize("tier", ["isolated", "shared"])
@@ -35,8 +36,13 @@ def test_every_kind_of_storage_is_there_before_page_scripts_run(client, site, ti
         assert stranger.evaluate("atFirstScript") == everywhere(None)
 
 
-def test_profiles_work_in_sealed_cells_on_postgres(docker_stack, site):
-    sign_in_and_come_back(docker_stack.sdk(), site, "isolated")
+def test_profiles_recordings_and_forks_work_in_sealed_cells_on_postgres(docker_stack, site):
+    client = docker_stack.sdk()
+    writer = sign_in_and_come_back(client, site, "isolated")
+    stored(docker_stack.http(), writer.id)
+    assert client.recordings.picture(list(client.recordings.steps(writer.id))[-1]).startswith(b"\xff\xd8")
+    with writer.fork(2) as fork:
+        assert fork.evaluate("atFirstScript") == everywhere("left behind")
 
 
 def test_a_raw_cdp_client_that_closes_its_browser_has_its_cookies_saved_with_every_attribute(client, site):

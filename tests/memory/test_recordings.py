@@ -164,3 +164,13 @@ def test_a_recording_is_its_workspaces_alone_until_an_admin_deletes_it(stack, wo
     eventually(lambda: not (stack.data / "storage" / workspace.id).exists())
     metered = "SELECT SUM(stored_bytes), MAX(stored_bytes) > 0 FROM artifact_usage WHERE workspace_id = :id"
     assert stack.sql(metered, id=workspace.id) == [(0, 1)]
+
+
+def test_a_webhook_hears_of_the_session_and_of_its_recording(client, admin, site):
+    wanted = ["session.created", "recording.ready"]
+    admin.post("/v1/webhooks", json={"url": site.page("", "/hook"), "events": wanted}).raise_for_status()
+    session_id = client.sessions.create(tier="shared").close().id
+    eventually(lambda: len(site.hits("/hook")) == 2)
+    heard = {event["type"]: event["data"] for event in (json.loads(hit.body) for hit in site.hits("/hook"))}
+    assert heard["session.created"]["id"] == heard["recording.ready"]["session_id"] == session_id
+    assert heard["recording.ready"]["size"] == len(admin.get(f"/v1/sessions/{session_id}/recording").content)

@@ -46,6 +46,8 @@ def write_bundle(contents: Contents, draft: Path, name: str) -> Ready:
             _add_events(out, tape, index)
             _add_pictures(out, tape, index)
         for record, path in contents.downloads:
+            if not path.is_file():  # A power cut can take it, and must not take the rest along.
+                continue
             size = path.stat().st_size
             span = out.member(f"files/{record.id}/{_plain_name(record.name)}", size, _chunks(path, size), _STORED)
             index.files.append((record.model_copy(update={"size": size}), span))

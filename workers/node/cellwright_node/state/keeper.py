@@ -2,7 +2,8 @@
 
 import asyncio
 from collections.abc import Callable
-from contextlib import suppress
+
+import structlog
 
 from cellwright_node.browser import Seat
 from cellwright_node.cdp.connection import CdpError
@@ -12,6 +13,8 @@ from cellwright_node.state.tracker import StateTracker
 from cellwright_wire.background import Background
 from cellwright_wire.errors import CellwrightError
 from cellwright_wire.states import LATEST, BrowserState, OriginState, StateManifest, seal_state, unseal_state
+
+log = structlog.get_logger()
 
 _CHECKPOINT_S = 2
 _CAPTURE_S = 5
@@ -88,9 +91,14 @@ class StateKeeper:
     def _keep(self, step: str | None, *, helpers: bool, final: bool = False) -> asyncio.Task[bool]:
         async def capture() -> BrowserState | None:
             async with self._capturing:
-                with suppress(CdpError, TimeoutError):
+                try:
                     async with asyncio.timeout(_FINAL_CAPTURE_S if final else _CAPTURE_S):
                         return await self._tracker.capture(helpers=helpers)
+                except (CdpError, TimeoutError):
+                    pass
+                except Exception as error:
+                    # Whatever a browser answers, its session must be able to end. The message could quote a cookie.
+                    log.error("state not read", error=type(error).__name__)
             return None
 
         async def keep(captured: asyncio.Task[BrowserState | None]) -> bool:
@@ -102,7 +110,7 @@ class StateKeeper:
             async with self._writing:
                 try:
                     await self._write(state, step, final=final)
-                except (OSError, CellwrightError):
+                except (OSError, ValueError, CellwrightError):
                     self._on_drop("step states")
                     return False
             return True
