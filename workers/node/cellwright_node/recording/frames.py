@@ -68,6 +68,7 @@ class Frames:
         self._starting.cancel()
         may_have_changed = self._waiting or time.monotonic() - self._newest_at < _INTERVAL_S + _PAINT_S
         if browser_alive and (may_have_changed or not self._newest):
+            await self._screencast.until_painted(timeout_s=0.5)
             self._screencast.subscribe(self._subscriber)
             await self._screencast.next_frame(timeout_s=2)
         self._screencast.unsubscribe(self._subscriber)

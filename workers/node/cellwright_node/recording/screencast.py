@@ -56,6 +56,14 @@ class Screencast:
         self._subscribers.discard(subscriber)
         self._restart()
 
+    async def until_painted(self, timeout_s: float) -> None:
+        """A cast begins with what was last drawn, which may be from before the page's latest change."""
+        if (tab := self._tabs.active) and not tab.obstacle:
+            with suppress(TimeoutError, CdpError):
+                async with asyncio.timeout(timeout_s):
+                    for _ in range(3):  # The change is drawn in the first, and is on the screen by the third.
+                        await tab.main.document.call("nextFrame")
+
     async def next_frame(self, timeout_s: float) -> None:
         """One follows each `subscribe`, whether or not the page has repainted."""
         self._arrived.clear()
