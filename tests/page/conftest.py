@@ -41,7 +41,13 @@ def libraries():
 @pytest.fixture(scope="package")
 def built_apps(libraries, tmp_path_factory):
     folder = tmp_path_factory.mktemp("apps")
-    flags = ["--bundle", "--log-level=error", "--jsx=automatic", '--define:process.env.NODE_ENV="production"']
+    flags = [
+        "--bundle",
+        "--log-level=error",
+        "--jsx=automatic",
+        "--tsconfig-raw={}",
+        '--define:process.env.NODE_ENV="production"',
+    ]
     subprocess.run([ESBUILD, *(HERE / "apps").iterdir(), *flags, f"--outdir={folder}"], check=True)
     return folder
 
