@@ -20,6 +20,7 @@ from cellwright_wire.errors import (
     PROBLEM_JSON,
     UNAUTHORIZED,
     CellwrightError,
+    ErrorCode,
     error_from_reply,
     invalid_request,
 )
@@ -29,6 +30,9 @@ from cellwright_wire.tokens import same_secret
 
 log = structlog.get_logger()
 M = TypeVar("M", bound=BaseModel)
+
+BAD_NODE_REPLY = ErrorCode("bad_node_reply", 502)
+_MAX_PROBLEM_BYTES = 2**20
 
 
 def require_private(url: str, *, allow_insecure: bool) -> None:
@@ -55,6 +59,7 @@ def open_client(endpoint: str, bearer: str, fingerprint: str | None = None) -> a
         connector=connector,
         headers={"Authorization": f"Bearer {bearer}"},
         middlewares=[_pass_request_id],
+        auto_decompress=False,
         cookie_jar=aiohttp.DummyCookieJar(),
         skip_auto_headers=["User-Agent", "Accept", "Accept-Encoding"],
         timeout=aiohttp.ClientTimeout(sock_connect=3, sock_read=125),
@@ -69,7 +74,18 @@ async def _pass_request_id(request: aiohttp.ClientRequest, send: aiohttp.ClientH
 
 async def raise_problem(response: aiohttp.ClientResponse) -> None:
     if response.status >= 400:
-        raise error_from_reply(response.status, await response.read(), response.headers.get("Retry-After"))
+        body = await read_capped(response, _MAX_PROBLEM_BYTES)
+        raise error_from_reply(response.status, body, response.headers.get("Retry-After"))
+
+
+async def read_capped(response: aiohttp.ClientResponse, max_bytes: int) -> bytes:
+    """A node runs hostile pages, so what it sends is read only up to a limit."""
+    chunks, size = [], 0
+    async for chunk in response.content.iter_any():
+        chunks.append(chunk)
+        if (size := size + len(chunk)) > max_bytes:
+            raise BAD_NODE_REPLY(f"A part of the service sent more than the {max_bytes} bytes that it may.")
+    return b"".join(chunks)
 
 
 def guard(bearer: str) -> Middleware:

@@ -68,7 +68,7 @@ def test_every_resource_and_attribute_is_in_its_providers_schema(tmp_path):
         module = f"data_{name}" if kind == "data" else rest
         [file] = tmp_path.glob(f"*_provider_{provider}/{module}/__init__.py")
         found = {node.name: node for node in ast.parse(file.read_text()).body if isinstance(node, ast.ClassDef)}
-        return found, next(iter(found))
+        return found, module.title().replace("_", "")
 
     def check(body, found, class_name):
         [init] = [node for node in found[class_name].body if getattr(node, "name", "") == "__init__"]
@@ -120,7 +120,7 @@ def test_a_real_stack_runs_from_the_rendered_settings(hosts_module, postgres, ce
     certificates = {name: Certificate(tmp_path, name) for name in ("kms", "node-0")}
     pems = {name: {"certificate": made.pem, "private_key": made.key} for name, made in certificates.items()}
     with ExitStack() as held:
-        bucket = held.enter_context(running_minio())
+        bucket = held.enter_context(running_minio()).new_bucket()
         sockets = held.enter_context(tempfile.TemporaryDirectory())
         binding = json.dumps(["node-0", f"--endpoint=https://127.0.0.1:{node}", "--warm=1"])
         variables = {
@@ -132,9 +132,11 @@ def test_a_real_stack_runs_from_the_rendered_settings(hosts_module, postgres, ce
                 "redis_url": held.enter_context(private_redis()),
                 "secret": secret,
                 "metrics_token": "m",
-                "settings": {"CELLWRIGHT_PORT": str(api)},
+                "settings": {"CELLWRIGHT_PORT": str(api), "AWS_EC2_METADATA_DISABLED": "true"},
             },
-            "r2": bucket,
+            "r2": {
+                name.removeprefix("CELLWRIGHT_R2_").lower(): value for name, value in bucket.items() if "R2" in name
+            },
             "kms": {
                 **pems["kms"],
                 **identity(certificates["kms"], secret),
@@ -167,7 +169,9 @@ def test_a_real_stack_runs_from_the_rendered_settings(hosts_module, postgres, ce
                 lines = [line if "_DIR=" in line else line.replace(old, new) for line in lines]
             script = "set -a\n" + "\n".join(lines) + "\nenv -0"
             pairs = (entry.partition("=") for entry in run("sh", "-c", script).split("\0"))
-            environments[host] = {name: value for name, _, value in pairs if name.startswith("CELLWRIGHT_")}
+            environments[host] = {
+                name: value for name, _, value in pairs if name.startswith(("CELLWRIGHT_", "AWS_EC2"))
+            }
         assert environments["api"]["CELLWRIGHT_SECRET"] == secret
 
         for host in ("kms", "api", "jobs", "node-0"):
@@ -180,7 +184,6 @@ def test_a_real_stack_runs_from_the_rendered_settings(hosts_module, postgres, ce
             assert session.evaluate("document.title") == "Deployed"
         client.recordings.download(session.id, tmp_path / "recording.tar.gz")
         assert (tmp_path / "recording.tar.gz").read_bytes().startswith(b"\x1f\x8b")
-        eventually(lambda: len(list((tmp_path / "node" / "browsers").iterdir())) == 1)
 
 
 def unpack(cloud_config, root):

@@ -12,9 +12,11 @@ from cellwright_core.nodes.records import Node, node_bearer
 from cellwright_wire.errors import AuthenticationError
 from cellwright_wire.sessions import NODE_UNAVAILABLE
 from cellwright_wire.tokens import Signer
-from cellwright_wire.transport import open_client, raise_problem
+from cellwright_wire.transport import open_client, raise_problem, read_capped
 
 log = structlog.get_logger()
+
+MAX_REPLY_BYTES = 256 * 2**20
 
 
 class NodeClient:
@@ -30,12 +32,13 @@ class NodeClient:
         body: BaseModel | None = None,
         *,
         timeout_s: float = 120,
+        max_bytes: int = MAX_REPLY_BYTES,
         **options: Any,
     ) -> bytes:
         """`options` are aiohttp's, such as `headers` and `params`."""
         timeout = aiohttp.ClientTimeout(total=timeout_s, sock_connect=3)
         async with self.stream(node, method, path, body, timeout=timeout, **options) as response:
-            return await response.read()
+            return await read_capped(response, max_bytes)
 
     @asynccontextmanager
     async def stream(

@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
 
 from cellwright_core.keys.auth import Caller, authenticate_for
+from cellwright_core.nodes.client import MAX_REPLY_BYTES
 from cellwright_core.nodes.records import Node
 from cellwright_core.nodes.registry import find_node
 from cellwright_core.plane import Plane
@@ -20,6 +21,7 @@ from cellwright_wire.errors import CellwrightError, UnavailableError
 from cellwright_wire.nodes import UNKNOWN_SESSION
 from cellwright_wire.scopes import Scope
 from cellwright_wire.sessions import NODE_UNAVAILABLE, SESSION_CLOSED
+from cellwright_wire.transport import read_capped
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Route:
 
     async def call(self, method: str, path: str, body: BaseModel | None = None, **options: Any) -> bytes:
         async with self.stream(method, path, body, **options) as response:
-            return await response.read()
+            return await read_capped(response, MAX_REPLY_BYTES)
 
     @asynccontextmanager
     async def stream(
