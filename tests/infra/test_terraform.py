@@ -68,7 +68,7 @@ def test_every_resource_and_attribute_is_in_its_providers_schema(tmp_path):
         module = f"data_{name}" if kind == "data" else rest
         [file] = tmp_path.glob(f"*_provider_{provider}/{module}/__init__.py")
         found = {node.name: node for node in ast.parse(file.read_text()).body if isinstance(node, ast.ClassDef)}
-        return found, module.title().replace("_", "")
+        return found, next(name for name in found if not name.startswith("_"))
 
     def check(body, found, class_name):
         [init] = [node for node in found[class_name].body if getattr(node, "name", "") == "__init__"]
@@ -82,11 +82,10 @@ def test_every_resource_and_attribute_is_in_its_providers_schema(tmp_path):
         assert set(given) <= set(known), class_name
         assert {name for name, default in known.items() if default is None} <= set(given), class_name
         for name, value in given.items():
-            nested = f"{class_name}{name.title().replace('_', '')}"
-            if f"{nested}A" in found:  # The generator's way round a clash with its own "Config" class.
-                nested += "A"
+            # The generator adds an A to a name that would clash with another.
+            nested = f"{class_name.removesuffix('A')}{name.title().replace('_', '')}"
             for block in value if isinstance(value, list) else [value]:
-                if isinstance(block, dict) and nested in found:
+                if isinstance(block, dict) and name != "query":  # That one is a free map.
                     check(block, found, nested)
 
     text = "\n".join(file.read_text() for file in TERRAFORM.glob("*.tf"))

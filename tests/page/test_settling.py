@@ -150,3 +150,47 @@ def test_evaluate_gives_json_or_the_scripts_error(session):
     assert failure(session, "evaluate", expression="'x'.repeat(9e6)").code == "too_large"
     assert session.act([{"type": "evaluate", "expression": "for (;;);"}], timeout_ms=300).failure.code == "timeout"
     assert session.evaluate("1") == 1
+
+
+async def echo_late(request):
+    socket = web.WebSocketResponse()
+    await socket.prepare(request)
+    async for message in socket:
+        if message.data != "ignore":
+            await asyncio.sleep(0.15)
+            await socket.send_str(f"Answer to {message.data}")
+    return socket
+
+
+def test_an_answer_over_a_socket_is_in_the_same_reply_even_after_one_was_ignored(session, site, show):
+    show(
+        f"""<button id=ask onclick="s.send(++n)">Ask</button><button id=tell onclick="s.send('ignore')">Tell</button><p id=out>
+        <script>{SHOW} n = 0; s = new WebSocket('{site.route(echo_late).replace("http", "ws")}'); s.onopen = () => show('Open');
+        s.onmessage = (event) => setTimeout(() => show(event.data), 50)</script>"""
+    )
+    session.wait(text="Open")
+    assert "Answer to 1" in session.click("#ask").snapshot
+    assert session.click("#tell").settled
+    session.click("#ask")
+    session.wait(text="Answer to 2")
+    assert "Answer to 3" in session.click("#ask").snapshot
+
+
+def test_a_workers_answer_is_in_the_same_reply(session, show):
+    show(
+        f"""<button onclick="w.postMessage(1)">Go</button><p id=out><script>{SHOW}
+        w = new Worker(URL.createObjectURL(new Blob(['onmessage = () => setTimeout(() => postMessage("Worked"), 100)'])));
+        w.onmessage = (event) => show(event.data)</script>"""
+    )
+    assert "Worked" in session.click("button").snapshot
+
+
+def test_what_is_read_from_indexeddb_is_in_the_same_reply(session, show):
+    show(
+        f"""<button onclick="save()">Go</button><p id=out><script>{SHOW} function save() {{
+        const opening = indexedDB.open('notes'); opening.onupgradeneeded = () => opening.result.createObjectStore('all');
+        opening.onsuccess = () => {{ const store = opening.result.transaction('all', 'readwrite').objectStore('all');
+          for (let key = 0; key < 2000; key++) store.put('note', key);
+          store.count().onsuccess = (event) => show(event.target.result + ' notes') }} }}</script>"""
+    )
+    assert "2000 notes" in session.click("button").snapshot

@@ -11,6 +11,7 @@ import { apply, type Callable, wrap } from "./wrap";
 
 const MAX_TIMER_MS = 1000;
 const MAX_REPEATED_MS = 350;
+const ANSWER_MS = 600;
 const ARMED_MS = 4000;
 /** How long a chain of promises may be and still be known as the callback's own. */
 const MICROTASKS = 40;
@@ -34,7 +35,7 @@ function isCaused(): boolean {
   if (unrelated || now() > armedUntil) return false;
   const source = window.event?.target;
   if (source instanceof XMLHttpRequest) return ourRequests.has(source);
-  return !(source instanceof WebSocket || source instanceof EventSource);
+  return source instanceof WebSocket ? pending.has(source) : !(source instanceof EventSource);
 }
 
 /** Marks the rest of this task as none of the action's doing. */
@@ -133,6 +134,42 @@ function trackRequests(): void {
   });
 }
 
+/** A message to a server or a worker is waited for until the next one comes back. */
+function trackMessages(owner: object, send: string): void {
+  // Some only listen, as analytics do. Each holds one reply, and then no more until it has answered in time.
+  const mute = new WeakSet<EventTarget>();
+  const asked = new WeakSet<EventTarget>();
+  wrap(owner, send, (original, peer: EventTarget, args) => {
+    const result = apply(original, peer, args);
+    if (!isCaused() || repeats(send) >= 3) return result;
+    if (!mute.has(peer)) pending.add(peer);
+    if (asked.has(peer)) return result;
+    asked.add(peer);
+    const end = (answer?: Event) => {
+      cancel(timer);
+      peer.removeEventListener("message", end);
+      asked.delete(peer);
+      if (answer) mute.delete(peer);
+      else mute.add(peer);
+      finish(peer, send);
+    };
+    const timer = later(end, ANSWER_MS);
+    peer.addEventListener("message", end);
+    return result;
+  });
+}
+
+function trackDatabases(owner: object, start: string, endings: string[]): void {
+  wrap(owner, start, (original, self, args) => {
+    const work: EventTarget = apply(original, self, args);
+    if (isCaused() && repeats(start) < 50) {
+      pending.add(work);
+      for (const ending of endings) work.addEventListener(ending, () => finish(work, start));
+    }
+    return work;
+  });
+}
+
 function runningAnimations(): Animation[] {
   const scopes = [document, ...alive(shadowRoots)];
   return scopes.flatMap((scope) => scope.getAnimations()).filter((animation) => animation.playState === "running");
@@ -203,6 +240,10 @@ export function trackCauses(): void {
   trackCallbacks("requestAnimationFrame", ["cancelAnimationFrame"], () => 4);
   trackCallbacks("setInterval", []);
   trackRequests();
+  trackMessages(WebSocket.prototype, "send");
+  trackMessages(Worker.prototype, "postMessage");
+  trackDatabases(IDBFactory.prototype, "open", ["success", "error", "blocked"]);
+  trackDatabases(IDBDatabase.prototype, "transaction", ["complete", "abort"]);
   // What follows a dialog is still the action's doing, however long the answer took.
   for (const dialog of ["alert", "confirm", "prompt"]) {
     wrap(window, dialog, (original, self, args) => {
