@@ -6,7 +6,7 @@ import platform
 
 import psutil
 
-from benchmarks import pages, routing, sessions
+from benchmarks import pages, routing, scale, sessions
 from benchmarks.arena import Arena
 from benchmarks.timing import HEADER
 
@@ -23,6 +23,12 @@ GROUPS = {
         sessions.memory,
         pages.tool_list,
         sessions.cold,
+        scale.command_line,
+        scale.large_pages,
+        scale.large_data,
+        scale.many,
+        scale.neighbours,
+        scale.long_lists,
     )
 }
 

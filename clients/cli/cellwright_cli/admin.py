@@ -60,7 +60,7 @@ def create_workspace(
         agent, admin = (issue_key(conn, workspace.id, options).key for options in (AGENT_KEY, ADMIN_KEY))
         return {"id": workspace.id, "api_key": agent, "admin_key": admin}
 
-    made = on_plane(data_dir, lambda plane: plane.db.write(create))
+    made = on_plane(data_dir, lambda plane: plane.db.write(create), found=True)
     print(jsonlib.dumps(made) if json else "\n".join(f"{label:10} {value}" for label, value in made.items()))
 
 

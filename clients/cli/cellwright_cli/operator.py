@@ -21,8 +21,10 @@ def is_embedded(data_dir: Path | None) -> bool:
     return data_dir is not None or "CELLWRIGHT_SECRET" not in os.environ
 
 
-def on_plane(data_dir: Path | None, work: Callable[[Plane], Awaitable[T]]) -> T:
-    settings = settings_from(PlaneSettings, Home(data_dir).plane_environment() if is_embedded(data_dir) else {})
+def on_plane(data_dir: Path | None, work: Callable[[Plane], Awaitable[T]], *, found: bool = False) -> T:
+    """With `found`, a data folder that holds no installation gets one."""
+    home = Home if found else Home.existing
+    settings = settings_from(PlaneSettings, home(data_dir).plane_environment() if is_embedded(data_dir) else {})
     configure_logs("admin", "warning")
 
     async def run() -> T:

@@ -7,7 +7,6 @@ from pathlib import Path
 from redis.exceptions import RedisError
 from sqlalchemy.exc import OperationalError
 
-from cellwright_cli.embedded.home import Home
 from cellwright_cli.failure import CommandError
 from cellwright_cli.operator import is_embedded, on_plane
 from cellwright_cli.setup import missing_programs
@@ -19,10 +18,8 @@ from cellwright_wire.nodes import NodeHealth
 
 def doctor(*, data_dir: Path | None = None) -> None:
     """Check the database, Redis, the key service, storage, the nodes and the jobs. Exits 1 if any is unwell."""
-    if is_embedded(data_dir):
-        if missing := missing_programs():
-            print(f"note  this machine has no {' and no '.join(missing)}: run `cellwright setup`")
-        Home.existing(data_dir)
+    if is_embedded(data_dir) and (missing := missing_programs()):
+        print(f"note  this machine has no {' and no '.join(missing)}: run `cellwright setup`")
     try:
         sys.exit(not on_plane(data_dir, _examine))
     except OperationalError as error:
