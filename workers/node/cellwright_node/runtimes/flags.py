@@ -39,15 +39,24 @@ _FLAGS = [
     "--disable-smooth-scrolling",
     "--allow-pre-commit-input",
     "--disable-blink-features=AutomationControlled",
-    "--disable-features=Translate,MediaRouter,OptimizationHints,HttpsUpgrades,PaintHolding,AutofillServerCommunication,"
-    # This one holds back every task after a click until the next frame, so settling would wait for nothing.
-    "DeferRendererTasksAfterInput",
     # The network service has no sandbox of its own on Linux, so this costs no isolation. The GPU process has one.
     "--enable-features=NetworkServiceInProcess2",
     "--force-color-profile=srgb",
     "--mute-audio",
     "--window-size=1280,720",
 ]
+_FEATURES_OFF = [
+    "Translate",
+    "MediaRouter",
+    "OptimizationHints",
+    "HttpsUpgrades",
+    "PaintHolding",
+    "AutofillServerCommunication",
+    # It holds back every task after a click until the next frame, so settling would wait for nothing.
+    "DeferRendererTasksAfterInput",
+]
+# A spare renderer belongs to one context, so a pooled browser would start and discard one for each session.
+_OFF_WHEN_POOLED = ["SpareRendererForSitePerProcess"]
 _HEADLESS = [
     "--headless",
     "--hide-scrollbars",
@@ -58,10 +67,13 @@ _HEADLESS = [
 ]
 
 
-def chromium_flags(*, user_agent: str, proxy_url: str, debugging_port: int, profile: str, headless: bool) -> list[str]:
+def chromium_flags(
+    *, user_agent: str, proxy_url: str, debugging_port: int, profile: str, headless: bool, pooled: bool
+) -> list[str]:
     return [
         *_FLAGS,
         *(_HEADLESS if headless else []),
+        f"--disable-features={','.join(_FEATURES_OFF + _OFF_WHEN_POOLED * pooled)}",
         f"--user-agent={user_agent}",
         f"--proxy-server={proxy_url}",
         f"--remote-debugging-port={debugging_port}",
