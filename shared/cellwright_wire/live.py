@@ -13,6 +13,7 @@ from cellwright_wire.errors import ErrorCode
 from cellwright_wire.hosts import normalize_host
 
 HUMAN_IN_CONTROL = ErrorCode("human_in_control", 409)
+LINK_LAPSED = ErrorCode("link_lapsed", 403)
 
 KEEPALIVE = '{"type":"keepalive"}'
 MAX_FRAME_BYTES = 16 * 2**20
@@ -84,6 +85,7 @@ class ViewState(Reply):
     may_control: bool
     may_navigate: bool
     control: Literal["agent", "you", "other"]
+    handoff: Handoff | None = Field(description="This viewer's latest.")
 
 
 class ViewEnded(Reply):

@@ -12,8 +12,7 @@ export interface SessionFilter {
 
 /** `index` is the URL's place in the list. */
 export type Scraped = { index: number; url: string } & (
-  | { page: Schemas["Extracted"]; error?: undefined }
-  | { page?: undefined; error: CellwrightError }
+  { page: Schemas["Extracted"]; error?: undefined } | { page?: undefined; error: CellwrightError }
 );
 
 export class Sessions {

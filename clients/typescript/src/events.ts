@@ -14,7 +14,11 @@ export interface FollowOptions {
 const RECONNECT_MS = 250;
 
 /** Reconnects by itself, misses nothing, and ends with the session. */
-export async function* follow(api: Transport, session_id: string, options: FollowOptions): AsyncGenerator<SessionEvent> {
+export async function* follow(
+  api: Transport,
+  session_id: string,
+  options: FollowOptions,
+): AsyncGenerator<SessionEvent> {
   const { signal, types } = options;
   let after = options.after ?? 0;
   for (;;) {

@@ -26,7 +26,11 @@ export class Session {
   readonly #at: { session_id: string };
   #info?: SessionInfo;
 
-  constructor(api: Transport, readonly id: string, info?: SessionInfo) {
+  constructor(
+    api: Transport,
+    readonly id: string,
+    info?: SessionInfo,
+  ) {
     this.#api = api;
     this.#at = { session_id: id };
     this.#info = info;
@@ -83,7 +87,10 @@ export class Session {
     return this.#one({ type: "reload" }, options);
   }
 
-  click(where: Where, { button, count, modifiers, ...options }: Fields<"Click", "button" | "count" | "modifiers"> = {}) {
+  click(
+    where: Where,
+    { button, count, modifiers, ...options }: Fields<"Click", "button" | "count" | "modifiers"> = {},
+  ) {
     return this.#one({ type: "click", ...target(where), button, count, modifiers }, options);
   }
 
@@ -233,7 +240,11 @@ export class Session {
   /** Waits until someone has taken over by this link and has stopped. Null if it lapsed unused. */
   async waitForHandoff(link: { id: string }, signal?: AbortSignal): Promise<Schemas["Handoff"] | null> {
     for (;;) {
-      const { handoff, status } = await this.#api.get(`${PATH}/live/{link_id}`, { ...this.#at, link_id: link.id, signal });
+      const { handoff, status } = await this.#api.get(`${PATH}/live/{link_id}`, {
+        ...this.#at,
+        link_id: link.id,
+        signal,
+      });
       if (handoff ? handoff.ended_at : status !== "active") return handoff;
       await sleep(HANDOFF_POLL_MS, signal);
     }

@@ -1,6 +1,13 @@
 /** Requests with retries. Every POST carries an Idempotency-Key, so that repeating it is safe. */
 
-import { CellwrightError, errorFrom, InvalidRequestError, LimitError, UnavailableError, UnreachableError } from "./errors.js";
+import {
+  CellwrightError,
+  errorFrom,
+  InvalidRequestError,
+  LimitError,
+  UnavailableError,
+  UnreachableError,
+} from "./errors.js";
 import type { Extras, ItemOf, ListPath, MaybeArguments, Method, PathOf, Reply } from "./types.js";
 
 export interface ClientOptions {
@@ -17,7 +24,10 @@ export interface ClientOptions {
 
 export type RawArguments = Extras & { query?: object; body?: unknown };
 
-export type Caller<M extends Method> = <P extends PathOf<M>>(path: P, ...args: MaybeArguments<M, P>) => Promise<Reply<M, P>>;
+export type Caller<M extends Method> = <P extends PathOf<M>>(
+  path: P,
+  ...args: MaybeArguments<M, P>
+) => Promise<Reply<M, P>>;
 
 const NEVER_REACHED_RETRY_MS = 1000;
 
@@ -88,10 +98,17 @@ export class Transport {
 
   #caller<M extends Method>(method: M): Caller<M> {
     return (path, ...[args]) =>
-      this.#attempt(method, path, args ?? {}, async (response) => (response.status === 204 ? undefined : response.json()));
+      this.#attempt(method, path, args ?? {}, async (response) =>
+        response.status === 204 ? undefined : response.json(),
+      );
   }
 
-  async #attempt<T>(method: Method, path: string, args: RawArguments, read: (response: Response) => Promise<T>): Promise<T> {
+  async #attempt<T>(
+    method: Method,
+    path: string,
+    args: RawArguments,
+    read: (response: Response) => Promise<T>,
+  ): Promise<T> {
     const { body, signal } = args;
     const url = this.urlOf(path, { ...args });
     const isJson = body !== undefined && !(body instanceof Blob || body instanceof FormData);
@@ -101,7 +118,12 @@ export class Transport {
       ...(isJson && { "Content-Type": "application/json" }),
       ...args.headers,
     });
-    const request = { method: method.toUpperCase(), headers, signal, body: isJson ? JSON.stringify(body) : (body as BodyInit) };
+    const request = {
+      method: method.toUpperCase(),
+      headers,
+      signal,
+      body: isJson ? JSON.stringify(body) : (body as BodyInit),
+    };
     let failingSince: number | undefined;
     for (let pauseMs = 100; ; pauseMs = Math.min(2 * pauseMs, 2000)) {
       let error: CellwrightError;

@@ -14,7 +14,8 @@ type Responses<C> = C extends { responses: infer R } ? R[keyof R & (200 | 201 | 
 type PathNames<P> = P extends `${string}{${infer Name}}${infer Rest}` ? Name | PathNames<Rest> : never;
 
 export type Reply<M extends Method, P> = Json<Responses<Call<M, P>>>;
-export type Query<M extends Method, P> = Call<M, P> extends { parameters: { query?: infer Q } } ? NonNullable<Q> : never;
+export type Query<M extends Method, P> =
+  Call<M, P> extends { parameters: { query?: infer Q } } ? NonNullable<Q> : never;
 export type Body<M extends Method, P> = Call<M, P> extends { requestBody?: infer B } ? Json<NonNullable<B>> : never;
 
 export interface Extras {
@@ -25,7 +26,9 @@ export interface Extras {
 /** Each `{name}` in the path is an argument of that name. */
 export type Arguments<M extends Method, P> = Record<PathNames<P>, string | number> &
   Extras & { query?: Query<M, P> & Record<`metadata.${string}`, string | number | boolean>; body?: Body<M, P> };
-export type MaybeArguments<M extends Method, P> = [PathNames<P>] extends [never] ? [Arguments<M, P>?] : [Arguments<M, P>];
+export type MaybeArguments<M extends Method, P> = [PathNames<P>] extends [never]
+  ? [Arguments<M, P>?]
+  : [Arguments<M, P>];
 
 export type ItemOf<P> = Reply<"get", P> extends { data: (infer Item)[] } ? Item : never;
 export type ListPath = { [P in PathOf<"get">]: [ItemOf<P>] extends [never] ? never : P }[PathOf<"get">];

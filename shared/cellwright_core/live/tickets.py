@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from cellwright_core.plane import Plane
 from cellwright_wire.errors import UNAUTHORIZED
+from cellwright_wire.live import LINK_LAPSED
 
 ANYWHERE = ("*",)
 
@@ -19,7 +20,7 @@ class Pass(NamedTuple):
 
     def require_fresh(self) -> None:
         if self.expires < time.time():
-            raise UNAUTHORIZED("This link has expired. Ask for a new one.")
+            raise LINK_LAPSED("This link has expired. Ask for a new one.")
 
 
 def live_url(plane: Plane, origin: str, session_id: str, claims: Pass) -> str:

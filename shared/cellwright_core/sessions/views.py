@@ -1,7 +1,10 @@
 """A session as one caller may see it."""
 
+import time
+
 from cellwright_core.keys.auth import Caller
 from cellwright_core.keys.tickets import issue_ticket
+from cellwright_core.live.tickets import Pass, live_url
 from cellwright_core.plane import Plane
 from cellwright_core.sessions.rows import SessionRow
 from cellwright_wire.scopes import Scope
@@ -18,6 +21,7 @@ def describe_session(plane: Plane, caller: Caller, row: SessionRow, origin: str)
         tier=options.tier,
         region=row.region,
         cdp_url=cdp_url(plane, caller, row, origin, options.ticket_ttl_s),
+        live_url=watch_url(plane, caller, row, origin, options.ticket_ttl_s),
         created_at=row.created_at,
         expires_at=row.expires_at,
         ended_at=row.ended_at,
@@ -40,3 +44,9 @@ def cdp_url(plane: Plane, caller: Caller, row: SessionRow, origin: str, ttl_s: f
         return None
     ticket = issue_ticket(plane, "cdp", row.id, caller.key_id, ttl_s)
     return f"ws{origin.removeprefix('http')}/v1/sessions/{row.id}/cdp?ticket={ticket}"
+
+
+def watch_url(plane: Plane, caller: Caller, row: SessionRow, origin: str, ttl_s: float) -> str | None:
+    if row.status != "running" or Scope.SESSIONS_READ not in caller.scopes:
+        return None
+    return live_url(plane, origin, row.id, Pass(caller.key_id, round(time.time() + ttl_s, 3)))

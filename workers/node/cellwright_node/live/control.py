@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 
 from cellwright_node.events import Events
 from cellwright_node.journal import Journal
-from cellwright_wire.errors import FORBIDDEN, NOT_FOUND, UNAUTHORIZED, ErrorCode
+from cellwright_wire.errors import FORBIDDEN, NOT_FOUND, ErrorCode
 from cellwright_wire.ids import new_id
-from cellwright_wire.live import HUMAN_IN_CONTROL, EndOfHandoff, Handoff, LinkOptions, LiveLink, Viewer
+from cellwright_wire.live import HUMAN_IN_CONTROL, LINK_LAPSED, EndOfHandoff, Handoff, LinkOptions, LiveLink, Viewer
 
 TOO_MANY_LINKS = ErrorCode("too_many_links", 409)
 
@@ -78,9 +78,7 @@ class Controls:
     def admit(self, viewer: Viewer) -> None:
         self.tick()
         if lapse := self.lapse_of(viewer):
-            raise UNAUTHORIZED(
-                f"This link {'has expired' if lapse == 'expired' else 'was revoked'}. Ask for a new one."
-            )
+            raise LINK_LAPSED(f"This link {'has expired' if lapse == 'expired' else 'was revoked'}. Ask for a new one.")
 
     def holds(self, viewer: Viewer) -> bool:
         return viewer.may_control and self.current is not None and self.current.holder == viewer.holder
@@ -113,6 +111,9 @@ class Controls:
 
     def handoff(self, handoff_id: str) -> Handoff | None:
         return next((handoff for handoff in self._handoffs if handoff.id == handoff_id), None)
+
+    def latest_of(self, viewer: Viewer) -> Handoff | None:
+        return next((each.model_copy() for each in reversed(self._handoffs) if each.holder == viewer.holder), None)
 
     def note_input(self) -> None:
         """One event says that the person changed something. What they did is never recorded."""

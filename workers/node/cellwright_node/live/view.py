@@ -23,6 +23,7 @@ class LiveView:
             may_control=viewer.may_control,
             may_navigate=viewer.may_control and not viewer.by_link,
             control="you" if self.controls.holds(viewer) else "other" if self.controls.current else "agent",
+            handoff=self.controls.latest_of(viewer),
         )
 
     def tick(self) -> None:

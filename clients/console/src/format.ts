@@ -1,0 +1,60 @@
+/** Values as people read them, in the browser's locale. */
+
+import { CellwrightError } from "cellwright";
+
+const UNITS = [
+  ["day", 86_400],
+  ["hour", 3600],
+  ["minute", 60],
+] as const;
+
+export const count = (value: number, digits = 0) => value.toLocaleString(undefined, { maximumFractionDigits: digits });
+export const plural = (value: number, noun: string) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+export const moment = (time: string) =>
+  new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
+export const clock = (time: string) => new Date(time).toLocaleTimeString(undefined, { hourCycle: "h23" });
+export const secondsBetween = (from: string, to?: string | null) =>
+  ((to ? Date.parse(to) : Date.now()) - Date.parse(from)) / 1000;
+
+/** An id's start is its time, which its neighbours share. */
+export const shortId = (id: string) => id.replace(/_[0-9a-f]{24}/, "_…");
+
+/** `idle_timeout` as "Idle timeout". */
+export const words = (name: string) => name.replaceAll(/[_.]/g, " ").replace(/^./, (first) => first.toUpperCase());
+
+export function relative(time: string): string {
+  const seconds = -secondsBetween(time);
+  const unit = UNITS.find(([, size]) => Math.abs(seconds) >= size);
+  if (!unit) return seconds > 1 ? "in under a minute" : "just now";
+  return new Intl.RelativeTimeFormat("en").format(Math.round(seconds / unit[1]), unit[0]);
+}
+
+export function duration(seconds: number): string {
+  const whole = Math.max(0, Math.round(seconds));
+  if (whole < 60) return `${whole} s`;
+  const [large, small] =
+    whole < 3600
+      ? [`${Math.floor(whole / 60)} min`, `${whole % 60} s`]
+      : [`${count(Math.floor(whole / 3600))} h`, `${Math.floor(whole / 60) % 60} min`];
+  return small.startsWith("0") ? large : `${large} ${small}`;
+}
+
+export function bytes(size: number): string {
+  const power = Math.min(4, Math.floor(Math.log10(size || 1) / 3));
+  return `${count(size / 1000 ** power, 1)} ${["B", "kB", "MB", "GB", "TB"][power]}`;
+}
+
+/** `amount` is in the currency's smallest unit. */
+export function money(amount: number, currency: string): string {
+  const format = new Intl.NumberFormat(undefined, {
+    style: "currency",
+    currency,
+    trailingZeroDisplay: "stripIfInteger",
+  });
+  return format.format(amount / 10 ** format.resolvedOptions().maximumFractionDigits!);
+}
+
+export const asText = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
+
+export const messageOf = (error: unknown) =>
+  error instanceof CellwrightError ? error.detail : error instanceof Error ? error.message : String(error);

@@ -1,0 +1,61 @@
+import { Download as DownloadIcon, ScrollText } from "lucide-preact";
+
+import { fileUrl } from "../account";
+import { moment, shortId } from "../format";
+import { usePages } from "../paging";
+import { setQuery, useQuery } from "../router";
+import { Card, Empty, Page, Tags } from "../ui/basics";
+import { Download } from "../ui/buttons";
+import { Table } from "../ui/table";
+
+export function Audit() {
+  const query = { q: useQuery("q") || undefined, from: useQuery("from") || undefined, to: useQuery("to") || undefined };
+  const filter = (name: keyof typeof query) => ({
+    defaultValue: query[name],
+    onChange: (event: Event) => setQuery({ [name]: (event.target as HTMLInputElement).value.trim() }),
+  });
+  return (
+    <Page
+      title="Audit log"
+      about="Who changed what. No entry can be altered or deleted."
+      actions={
+        <Download icon={DownloadIcon} url={fileUrl("/v1/audit/export", query)}>
+          Export CSV
+        </Download>
+      }
+    >
+      <Card flush>
+        <div class="toolbar">
+          <input type="search" aria-label="Search" placeholder="Search people, actions and ids" {...filter("q")} />
+          <label class="row muted dated">
+            From
+            <input type="date" {...filter("from")} />
+          </label>
+          <label class="row muted dated">
+            To
+            <input type="date" {...filter("to")} />
+          </label>
+        </div>
+        <Table
+          of={usePages("/v1/audit", { query })}
+          columns={{
+            Action: ({ action, subject }) => (
+              <>
+                <code>{action}</code>
+                {subject && (
+                  <small class="mono" title={subject}>
+                    {shortId(subject)}
+                  </small>
+                )}
+              </>
+            ),
+            Who: ({ actor_name }) => actor_name,
+            When: ({ at }) => <time dateTime={at}>{moment(at)}</time>,
+            Details: ({ details }) => <Tags of={details} />,
+          }}
+          empty={<Empty icon={ScrollText} title="No entry matches" />}
+        />
+      </Card>
+    </Page>
+  );
+}

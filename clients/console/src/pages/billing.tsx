@@ -1,0 +1,131 @@
+import type { Schemas } from "cellwright";
+import { Check, ExternalLink } from "lucide-preact";
+
+import { api, can } from "../account";
+import { count, duration, moment, money, plural, words } from "../format";
+import { useLoad } from "../loading";
+import { Card, Facts, Loaded, Meter, Page, Status } from "../ui/basics";
+import { Button } from "../ui/buttons";
+import { ask } from "../ui/dialogs";
+
+type Plan = Schemas["Plan"];
+type State = Schemas["Billing"];
+
+const IN_FORCE = ["active", "trialing", "past_due"];
+
+const nameOf = (plan: Plan) => plan.name ?? words(plan.id);
+const leaveFor = ({ url }: Schemas["StripePage"]) => location.assign(url);
+const openPortal = () => api.post("/v1/billing/portal").then(leaveFor);
+
+function choose(plan: Plan, { subscription }: State) {
+  const body = { plan: plan.id };
+  if (!subscription || !IN_FORCE.includes(subscription.status))
+    return api.post("/v1/billing/checkout", { body }).then(leaveFor);
+  const run = () => api.post("/v1/billing/plan", { body });
+  ask(
+    `Switch to ${nameOf(plan)}?`,
+    { submit: "Switch plan", run, done: "Your plan has changed." },
+    <p>It takes effect at once, and the difference is prorated.</p>,
+  );
+}
+
+function Allowance({ label, used, limit }: { label: string; used: number; limit?: number | null }) {
+  if (limit == null) return <>{count(used, 1)}, with no limit</>;
+  return (
+    <>
+      {count(used, 1)} of {count(limit, 1)}
+      <Meter label={label} used={used} limit={limit} />
+    </>
+  );
+}
+
+function Offer({ plan, billing }: { plan: Plan; billing: State }) {
+  const { currency } = billing;
+  const current = plan.id === billing.plan.id;
+  const terms = [
+    plan.monthly_hours == null ? "Unlimited browser hours" : `${count(plan.monthly_hours, 1)} browser h a month`,
+    plan.overage_cents_per_hour && `Then ${money(plan.overage_cents_per_hour, currency)} an hour`,
+    plan.concurrency ? `${plural(plan.concurrency, "browser")} at once` : "No limit on browsers at once",
+    `Sessions of up to ${duration(plan.max_duration_s!)}`,
+    plan.seats ? plural(plan.seats, "seat") : "Unlimited seats",
+    `Recordings kept ${plural(plan.retention_days!, "day")}`,
+  ];
+  const forSale = plan.price_cents && billing.payments_enabled && can("billing:manage");
+  return (
+    <section class={current ? "card plan current" : "card plan"}>
+      <div class="row">
+        <h2>{nameOf(plan)}</h2>
+        {current && <span class="badge accent">Current</span>}
+      </div>
+      <p class="price">
+        <strong>{money(plan.price_cents ?? 0, currency)}</strong> <span class="muted">a month</span>
+      </p>
+      <ul>
+        {terms.filter(Boolean).map((term) => (
+          <li>
+            <Check />
+            {term}
+          </li>
+        ))}
+      </ul>
+      {!current && forSale && (
+        <Button kind="primary" run={() => choose(plan, billing)}>
+          Choose {nameOf(plan)}
+        </Button>
+      )}
+    </section>
+  );
+}
+
+export function Billing() {
+  // Stripe sends people back here a moment before it tells the server that they paid.
+  const state = useLoad(() => Promise.all([api.get("/v1/billing"), api.get("/v1/billing/plans")]), "", {
+    everyMs: 4000,
+  });
+  const portal = state.data?.[0].subscription && can("billing:manage") && (
+    <Button icon={ExternalLink} run={openPortal}>
+      Invoices and payment
+    </Button>
+  );
+  return (
+    <Page title="Billing" about="Your plan, and how much of it this month has used." actions={portal}>
+      <Loaded of={state}>
+        {([billing, plans]) => {
+          const { plan, subscription } = billing;
+          const facts = {
+            Plan: <strong>{nameOf(plan)}</strong>,
+            "Browser hours": <Allowance label="Browser hours" used={billing.hours_used} limit={plan.monthly_hours} />,
+            Seats: <Allowance label="Seats" used={billing.seats_used} limit={plan.seats} />,
+            Subscription: subscription && <Status of={subscription.status} />,
+            Ends: subscription?.cancel_at && moment(subscription.cancel_at),
+            Renews:
+              subscription?.period_end &&
+              !subscription.cancel_at &&
+              IN_FORCE.includes(subscription.status) &&
+              moment(subscription.period_end),
+          };
+          return (
+            <>
+              {subscription?.status === "past_due" && (
+                <p class="notice bad">The last payment failed. Update your payment method to keep this plan.</p>
+              )}
+              <Card>
+                <Facts of={facts} />
+              </Card>
+              {!billing.payments_enabled && (
+                <p class="notice">This server takes no payments. Its operator sets each workspace's plan.</p>
+              )}
+              {plans.data.length > 1 && (
+                <div class="plans">
+                  {plans.data.map((offer) => (
+                    <Offer plan={offer} billing={billing} />
+                  ))}
+                </div>
+              )}
+            </>
+          );
+        }}
+      </Loaded>
+    </Page>
+  );
+}

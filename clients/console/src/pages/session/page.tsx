@@ -1,0 +1,98 @@
+import type { SessionInfo } from "cellwright";
+import { Link2, Square } from "lucide-preact";
+
+import { api, can, workspace } from "../../account";
+import { duration, secondsBetween, shortId } from "../../format";
+import { Viewer } from "../../live/viewer";
+import { useLoad } from "../../loading";
+import { go, href, setQuery, useQuery } from "../../router";
+import { Loaded, Page, Status, Tags, Time } from "../../ui/basics";
+import { Button, CopyButton } from "../../ui/buttons";
+import { Choice } from "../../ui/choice";
+import { confirm } from "../../ui/dialogs";
+import { statusOf } from "../sessions";
+import { useActivity } from "./activity";
+import { Inspector } from "./inspector";
+import { Replay } from "./replay";
+import { share } from "./sharing";
+import { Timeline } from "./timeline";
+
+const CUT_SHORT = ["browser_crashed", "node_lost", "idle_timeout", "max_duration", "shutdown"];
+
+function SessionView({ session }: { session: SessionInfo }) {
+  const { id, status, record } = session;
+  const handle = api.sessions.attach(id);
+  const activity = useActivity(session);
+  const running = status === "running";
+  const mode = useQuery("view") === "replay" || !running ? "replay" : "";
+  const close = () =>
+    confirm("Close this session?", "Its browser stops, and any agent that is using it loses it.", "Close session", () =>
+      handle.close(),
+    );
+  const resume = async () => go(`/sessions/${(await handle.resume()).id}`);
+  const about = (
+    <span class="row">
+      <Status of={statusOf(session)} />
+      <span>
+        Started <Time at={session.created_at} /> · {duration(secondsBetween(session.created_at, session.ended_at))}
+      </span>
+      {Object.keys(session.metadata).length > 0 && <Tags of={session.metadata} />}
+      <CopyButton text={id} label="Copy the session's id" />
+    </span>
+  );
+  const actions = (
+    <>
+      {running && record && (
+        <Choice
+          label="View"
+          options={{ "": "Live", replay: "Replay" }}
+          value={mode}
+          onChange={(view) => setQuery({ view })}
+        />
+      )}
+      {running && can("sessions:write") && (
+        <>
+          <Button icon={Link2} run={() => share(id)}>
+            Share
+          </Button>
+          <Button kind="danger" icon={Square} run={close}>
+            Close
+          </Button>
+        </>
+      )}
+      {record && CUT_SHORT.includes(statusOf(session)) && can("sessions:write") && (
+        <Button kind="primary" run={resume}>
+          Resume
+        </Button>
+      )}
+    </>
+  );
+  return (
+    <Page title={shortId(id)} back={["Sessions", href("/sessions")]} about={about} actions={actions}>
+      {mode === "replay" ? (
+        <Replay session={session} revision={activity.counts.action ?? 0} />
+      ) : (
+        <div class="stage">
+          <Viewer source={{ api, sessionId: id, query: { workspace: workspace().id } }} />
+          <section class="card rail">
+            <div>
+              <h2>Timeline</h2>
+              <Timeline session={session} activity={activity} />
+            </div>
+          </section>
+        </div>
+      )}
+      <Inspector session={session} activity={activity} withTimeline={mode === "replay"} />
+    </Page>
+  );
+}
+
+export function SessionPage({ id }: { id: string }) {
+  const session = useLoad(() => api.sessions.attach(id).refresh(), id, { everyMs: 3000 });
+  if (session.data) return <SessionView session={session.data} />;
+  return (
+    <Page title="Session" back={["Sessions", href("/sessions")]}>
+      <Loaded of={session}>{() => null}</Loaded>
+    </Page>
+  );
+}

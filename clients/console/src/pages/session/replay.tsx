@@ -1,0 +1,186 @@
+/** A recording: its steps with their pictures, or its frames at their own pace. */
+
+import type { Schemas, SessionInfo } from "cellwright";
+import { Download as DownloadIcon, Film, GitFork, ImageOff, Pause, Play } from "lucide-preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+
+import { api, can, fileUrl } from "../../account";
+import { clock, secondsBetween } from "../../format";
+import { collect, useLoad } from "../../loading";
+import { go } from "../../router";
+import { Card, Empty, Loaded } from "../../ui/basics";
+import { Button, Download } from "../../ui/buttons";
+import { Choice } from "../../ui/choice";
+import { describeAction } from "./describe";
+import { NotRecorded } from "./timeline";
+
+type Step = Schemas["RecordedStep"];
+type Frame = Schemas["Frame"];
+
+const STEP_MS = 900;
+const LONGEST_PAUSE_MS = 1500;
+const PRELOADED = 3;
+
+function Picture({ url }: { url: string }) {
+  const [missing, setMissing] = useState<string>();
+  if (missing === url) return <Empty icon={ImageOff} title="No picture was kept here" />;
+  return <img src={fileUrl(url)} alt="The page at this point" onError={() => setMissing(url)} />;
+}
+
+function Downloads({ id }: { id: string }) {
+  const at = { session_id: id };
+  const { data } = useLoad(() => api.get("/v1/sessions/{session_id}/recording/status", at), id, { everyMs: 2000 });
+  if (data?.status !== "stored") return null;
+  const makeVideo = () => api.post("/v1/sessions/{session_id}/recording/video", at);
+  return (
+    <>
+      <Download icon={DownloadIcon} url={fileUrl(`/v1/sessions/${id}/recording`)}>
+        Archive
+      </Download>
+      {data.video === "ready" ? (
+        <Download icon={Film} url={fileUrl(`/v1/sessions/${id}/recording/video`)}>
+          Video
+        </Download>
+      ) : (
+        <Button icon={Film} run={makeVideo} disabled={data.video === "pending"}>
+          {{ pending: "Making video…", failed: "Try the video again", none: "Make video" }[data.video ?? "none"]}
+        </Button>
+      )}
+    </>
+  );
+}
+
+function Steps({ steps, current, choose }: { steps: Step[]; current?: Step; choose: (index: number) => void }) {
+  const list = useRef<HTMLOListElement>(null);
+  useEffect(() => {
+    const shown = list.current?.querySelector<HTMLElement>("[aria-current=true]");
+    if (shown) list.current!.scrollTo(0, shown.offsetTop - list.current!.clientHeight / 2);
+  }, [current?.seq]);
+  if (!steps.length)
+    return (
+      <Empty icon={Film} title="No steps">
+        Raw CDP and people leave frames alone.
+      </Empty>
+    );
+  return (
+    <ol ref={list}>
+      {steps.map((step, index) => {
+        const { title, detail } = describeAction(step.action, step.target);
+        return (
+          <li key={step.seq}>
+            <button
+              class={step.ok ? "entry" : "entry bad"}
+              aria-current={step === current}
+              onClick={() => choose(index)}
+            >
+              <b>{step.seq}</b>
+              <span>
+                {title}
+                <small>{step.error?.message ?? detail}</small>
+              </span>
+              <time dateTime={step.time}>{clock(step.time)}</time>
+            </button>
+          </li>
+        );
+      })}
+    </ol>
+  );
+}
+
+function Player({ session, steps, frames }: { session: SessionInfo; steps: Step[]; frames: Frame[] }) {
+  const [mode, setMode] = useState<"steps" | "frames">(steps.length ? "steps" : "frames");
+  const [chosen, setChosen] = useState(0);
+  const [playing, setPlaying] = useState(false);
+  const items = mode === "steps" ? steps : frames;
+  const index = Math.min(chosen, items.length - 1);
+  const item = items[index];
+  const step =
+    mode === "steps" ? steps[index] : item && steps.findLast(({ time }) => secondsBetween(time, item.time) >= 0);
+
+  useEffect(() => {
+    for (const next of items.slice(index + 1, index + 1 + PRELOADED)) new Image().src = fileUrl(next.picture_url);
+    const next = items[index + 1];
+    if (!playing || !item || !next) return setPlaying(false);
+    const waitMs = mode === "steps" ? STEP_MS : Math.min(1000 * secondsBetween(item.time, next.time), LONGEST_PAUSE_MS);
+    const timer = setTimeout(() => setChosen(index + 1), waitMs);
+    return () => clearTimeout(timer);
+  }, [playing, index, mode]);
+
+  const seek = (to: number, within = mode) => (setPlaying(false), setMode(within), setChosen(to));
+  const toggle = () => (index === items.length - 1 && setChosen(0), setPlaying(!playing));
+  const fork = async () => go(`/sessions/${(await api.sessions.attach(session.id).fork({ seq: step?.seq })).id}`);
+  return (
+    <div class="stage">
+      <div class="viewer replay">
+        <div class="viewer-bar">
+          <Choice
+            label="Replay by"
+            options={{ steps: "Steps", frames: "Frames" }}
+            value={mode}
+            onChange={(within) => seek(0, within)}
+          />
+          <span class="address" title={step?.url ?? ""}>
+            {step?.url}
+          </span>
+          {session.status === "closed" && <Downloads id={session.id} />}
+        </div>
+        <div class="screen">
+          {item ? <Picture url={item.picture_url} /> : <Empty icon={Film} title={`No ${mode} were recorded`} />}
+        </div>
+        <div class="scrubber">
+          <Button
+            icon={playing ? Pause : Play}
+            label={playing ? "Pause" : "Play"}
+            run={toggle}
+            disabled={items.length < 2}
+          />
+          <input
+            type="range"
+            aria-label="Position"
+            min={0}
+            max={Math.max(0, items.length - 1)}
+            value={index}
+            onInput={(event) => seek(event.currentTarget.valueAsNumber)}
+          />
+          <span class="muted">
+            {index + 1} / {items.length}
+          </span>
+          {step && can("sessions:write") && (
+            <Button kind="primary" icon={GitFork} run={fork}>
+              Fork from step {step.seq}
+            </Button>
+          )}
+        </div>
+      </div>
+      <section class="card rail">
+        <div>
+          <h2>Steps</h2>
+          <Steps steps={steps} current={step} choose={(to) => seek(to, "steps")} />
+        </div>
+      </section>
+    </div>
+  );
+}
+
+function Recorded({ session, revision }: { session: SessionInfo; revision: number }) {
+  const at = { session_id: session.id };
+  const load = () =>
+    Promise.all([
+      collect(api.list("/v1/sessions/{session_id}/steps", at)),
+      collect(api.list("/v1/sessions/{session_id}/frames", at)),
+    ]);
+  const recording = useLoad(load, session.id, { revision: `${revision} ${session.status}` });
+  return (
+    <Loaded of={recording}>{([steps, frames]) => <Player session={session} steps={steps} frames={frames} />}</Loaded>
+  );
+}
+
+export function Replay(props: { session: SessionInfo; revision: number }) {
+  return props.session.record ? (
+    <Recorded {...props} />
+  ) : (
+    <Card>
+      <NotRecorded />
+    </Card>
+  );
+}

@@ -1,0 +1,132 @@
+import type { SessionInfo, SessionOptions } from "cellwright";
+import { AppWindow, Plus } from "lucide-preact";
+
+import { api, can } from "../account";
+import { count, duration, secondsBetween, shortId, words } from "../format";
+import { usePages } from "../paging";
+import { go, href, setQuery, useQuery } from "../router";
+import { Card, Empty, Page, Status, Tags, Time } from "../ui/basics";
+import { Button } from "../ui/buttons";
+import { Choice } from "../ui/choice";
+import { ask } from "../ui/dialogs";
+import { Checkbox, Field, Select, type Values } from "../ui/forms";
+import { Table } from "../ui/table";
+import { PolicyFields, policyFrom } from "./policy";
+
+const SCREENS = { "": "Desktop", phone: "Phone" };
+
+export const statusOf = ({ status, end_reason }: SessionInfo) => (status === "closed" && end_reason) || status;
+
+export function SessionLink({ id }: { id: string }) {
+  return (
+    <a class="mono whole" href={href(`/sessions/${id}`)}>
+      {shortId(id)}
+    </a>
+  );
+}
+
+export async function openSession(options: SessionOptions): Promise<void> {
+  go(`/sessions/${(await api.sessions.create(options)).id}`);
+}
+
+export function newSession(profile?: string): void {
+  const run = (values: Values) =>
+    openSession({
+      url: values.optional("url"),
+      viewport: values.text("screen") ? { width: 390, height: 780 } : undefined,
+      profile: values.text("profile") ? { name: values.text("profile"), save: values.has("save") } : undefined,
+      policy: policyFrom(values),
+    });
+  ask(
+    "New session",
+    { submit: "Start", run },
+    <>
+      <Field label="First page" name="url" placeholder="example.com" />
+      <div class="pair">
+        <Field label="Profile" name="profile" initial={profile} hint="Start with its saved logins." />
+        <Select label="Screen" name="screen" options={SCREENS} />
+      </div>
+      <Checkbox label="Save to the profile when the session closes" name="save" on />
+      <details>
+        <summary>Policy</summary>
+        <PolicyFields />
+      </details>
+    </>,
+  );
+}
+
+/** "order=7, user=ada" as the API's filters. */
+function metadataFilters(search: string): Record<`metadata.${string}`, string> {
+  const pairs = [...search.matchAll(/([^,=:]+)[=:]([^,]*)/g)];
+  return Object.fromEntries(pairs.map(([, name, value]) => [`metadata.${name!.trim()}`, value!.trim()]));
+}
+
+export function Sessions() {
+  const status = useQuery("status") as SessionInfo["status"] | "";
+  const search = useQuery("q");
+  const filters = metadataFilters(search);
+  const sessions = usePages("/v1/sessions", { query: { status: status || undefined, ...filters } }, { everyMs: 3000 });
+  function find(text: string) {
+    if (/^ses_[0-9a-f]{32}$/.test(text)) go(`/sessions/${text}`);
+    else setQuery({ q: text });
+  }
+  return (
+    <Page
+      title="Sessions"
+      about="Every browser that this workspace has run."
+      actions={
+        can("sessions:write") && (
+          <Button kind="primary" icon={Plus} run={() => newSession()}>
+            New session
+          </Button>
+        )
+      }
+    >
+      <Card flush>
+        <div class="toolbar">
+          <Choice
+            label="Status"
+            options={{ "": "All", running: "Running", closed: "Closed" }}
+            value={status as "" | "running" | "closed"}
+            onChange={(status) => setQuery({ status })}
+          />
+          <input
+            type="search"
+            aria-label="Filter"
+            placeholder="Session id, or metadata as name=value"
+            defaultValue={search}
+            onChange={(event) => find(event.currentTarget.value.trim())}
+          />
+        </div>
+        {search && !Object.keys(filters).length && (
+          <p class="notice warn">Give a whole session id, or metadata such as order=7.</p>
+        )}
+        <Table
+          of={sessions}
+          columns={{
+            Session: ({ id }) => <SessionLink id={id} />,
+            Status: (session) => <Status of={statusOf(session)} />,
+            Started: ({ created_at }) => <Time at={created_at} />,
+            Duration: ({ created_at, ended_at }) => (
+              <span class="whole">{duration(secondsBetween(created_at, ended_at))}</span>
+            ),
+            Steps: ({ actions }) => (actions == null ? "—" : count(actions)),
+            Tier: ({ tier }) => words(tier),
+            Metadata: ({ metadata }) => <Tags of={metadata} />,
+          }}
+          empty={
+            status || search ? (
+              <Empty icon={AppWindow} title="No session matches">
+                Try another filter.
+              </Empty>
+            ) : (
+              <Empty icon={AppWindow} title="No sessions yet">
+                They appear here as soon as you or an agent starts one.
+              </Empty>
+            )
+          }
+        />
+      </Card>
+    </Page>
+  );
+}

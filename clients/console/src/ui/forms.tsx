@@ -1,0 +1,179 @@
+import type { ComponentChildren, InputHTMLAttributes } from "preact";
+import { useId, useState } from "preact/hooks";
+
+import { reloadAll } from "../loading";
+import { type Parent, Problem } from "./basics";
+import { toast } from "./buttons";
+
+/** What a form holds, as the API wants it. */
+export class Values {
+  constructor(readonly data: FormData) {}
+
+  /** Exactly as typed, for passwords. */
+  raw = (name: string) => String(this.data.get(name) ?? "");
+  text = (name: string) => this.raw(name).trim();
+  optional = (name: string) => this.text(name) || undefined;
+  number = (name: string) => (this.text(name) ? Number(this.text(name)) : undefined);
+  has = (name: string) => this.data.has(name);
+  all = <T extends string>(name: string) => this.data.getAll(name) as T[];
+  /** Separated by commas, spaces or line breaks. */
+  list = (name: string) =>
+    this.text(name)
+      .split(/[\s,]+/)
+      .filter(Boolean);
+  lines = (name: string) =>
+    this.text(name)
+      .split("\n")
+      .map((line) => line.trim())
+      .filter(Boolean);
+}
+
+export interface FormProps extends Parent {
+  submit: string;
+  run: (values: Values) => Promise<unknown>;
+  done?: string;
+  danger?: boolean;
+  cancel?: () => void;
+}
+
+export function Form({ submit, run, done, danger, cancel, children }: FormProps) {
+  const [state, setState] = useState<{ busy?: boolean; error?: unknown }>({});
+  async function send(event: Event) {
+    event.preventDefault();
+    if (state.busy) return;
+    setState({ busy: true });
+    try {
+      await run(new Values(new FormData(event.target as HTMLFormElement)));
+      setState({});
+      if (done) toast(done);
+      reloadAll();
+    } catch (error) {
+      setState({ error });
+    }
+  }
+  return (
+    <form class="form" onSubmit={send}>
+      {children}
+      {state.error !== undefined && <Problem error={state.error} />}
+      <footer>
+        {cancel && (
+          <button type="button" class="button" onClick={cancel}>
+            Cancel
+          </button>
+        )}
+        <button class={`button ${danger ? "danger solid" : "primary"}`} aria-busy={state.busy}>
+          {submit}
+        </button>
+      </footer>
+    </form>
+  );
+}
+
+interface Labelled {
+  label: string;
+  name: string;
+  hint?: string;
+  initial?: string | number | null;
+}
+
+type Attributes = { id: string; name: string; "aria-describedby"?: string };
+
+function Labelling({
+  label,
+  name,
+  hint,
+  children,
+}: Labelled & { children: (attributes: Attributes) => ComponentChildren }) {
+  const id = useId();
+  return (
+    <div class="field">
+      <label for={id}>{label}</label>
+      {children({ id, name, "aria-describedby": hint && `${id}-hint` })}
+      {hint && <small id={`${id}-hint`}>{hint}</small>}
+    </div>
+  );
+}
+
+type InputProps = Pick<
+  InputHTMLAttributes,
+  "required" | "placeholder" | "autocomplete" | "minLength" | "min" | "step" | "accept" | "readOnly"
+> & {
+  type?: "text" | "email" | "password" | "number" | "file" | "date";
+};
+
+export function Field({ label, name, hint, initial, ...input }: Labelled & InputProps) {
+  return (
+    <Labelling {...{ label, name, hint }}>
+      {(attributes) => (
+        <input
+          autocomplete="off"
+          autocapitalize="off"
+          {...attributes}
+          {...(input as object)}
+          defaultValue={initial?.toString()}
+        />
+      )}
+    </Labelling>
+  );
+}
+
+export function TextArea({ placeholder, ...field }: Labelled & { placeholder?: string }) {
+  return (
+    <Labelling {...field}>
+      {(attributes) => (
+        <textarea
+          {...attributes}
+          rows={2}
+          spellcheck={false}
+          placeholder={placeholder}
+          defaultValue={field.initial?.toString()}
+        />
+      )}
+    </Labelling>
+  );
+}
+
+export function Select({ options, ...field }: Labelled & { options: Record<string, string> }) {
+  const [value, setValue] = useState(field.initial ?? Object.keys(options)[0]);
+  return (
+    <Labelling {...field}>
+      {(attributes) => (
+        <select {...attributes} value={value} onChange={(event) => setValue(event.currentTarget.value)}>
+          {Object.entries(options).map(([option, text]) => (
+            <option value={option}>{text}</option>
+          ))}
+        </select>
+      )}
+    </Labelling>
+  );
+}
+
+export function Checkbox({ label, name, hint, value, on }: Labelled & { value?: string; on?: boolean }) {
+  return (
+    <label class="check">
+      <input type="checkbox" name={name} value={value ?? "on"} defaultChecked={on} />
+      <span>
+        {label}
+        {hint && <small>{hint}</small>}
+      </span>
+    </label>
+  );
+}
+
+export function Checkboxes({
+  label,
+  name,
+  options,
+  on,
+}: Labelled & { options: readonly string[]; on: readonly string[] }) {
+  return (
+    <fieldset>
+      <legend>{label}</legend>
+      <div class="pair tight">
+        {options.map((option) => (
+          <Checkbox name={name} label={option} value={option} on={on.includes(option)} />
+        ))}
+      </div>
+    </fieldset>
+  );
+}

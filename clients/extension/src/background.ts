@@ -1,0 +1,3 @@
+/** Keeps the number of pending approvals on the toolbar's icon. */
+
+export {};
