@@ -24,7 +24,11 @@ from tests.harness.site import Site
 SOCKET = "SOCKET"
 OPEN = {"/healthz", "/readyz"}
 # Requests that a schema alone cannot make valid, by the path that they are posted to.
-SEEDS = {"/v1/sessions": {"tier": "shared"}, "/v1/workspace/invitations": {"email": "walk@example.com"}}
+SEEDS = {
+    "/v1/sessions": {"tier": "shared"},
+    "/v1/workspace/invitations": {"email": "walk@example.com"},
+    "/v1/credentials": {"name": "walk", "origins": ["example.com"], "fields": {"password": "walk"}},
+}
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from cellwright_node.browser import Seat, SeatRecord
 from cellwright_node.egress.gate import Gate
 from cellwright_node.events import Events
 from cellwright_node.journal import Journal
+from cellwright_node.live.view import LiveView
 from cellwright_node.page.engine import Assignment
 from cellwright_node.recording.bundling import Contents
 from cellwright_node.recording.recorder import Recorder
@@ -42,6 +43,7 @@ class Session:
     seat: Seat
     steps: Steps
     screencast: Screencast
+    live: LiveView
 
     def __init__(
         self, folder: Path, journal: Journal, max_recording_bytes: int, on_end: Callable[["Session"], None]
@@ -87,6 +89,8 @@ class Session:
             await self.recorder.start(self.seat, self.events, self.screencast, key, state, adopted=adopted)
         if self.state is State.WAITING:
             self.steps = Steps(self.seat.engine, self.journal, self.events, options.policy, key)
+            self.live = LiveView(self.id, self.seat.engine.tabs, self.journal, self.events)
+            self.steps.admit = self.live.controls.require_agent
             self.steps.before_action.append(self.recorder.before_action)
             self._gate = gate
             self.seat.proxy.open(gate)
@@ -115,6 +119,7 @@ class Session:
             return  # Without its key it could not save. The plane either sends that, or has it killed.
         if self._gate:
             self.journal.set("egress_bytes", self._gate.used_bytes)
+            self.live.tick()
         idle_s = 0 if self._callers or self.state is State.WAITING else time.monotonic() - self._active_at
         if datetime.now(UTC) >= self.spec.expires_at:
             self.stop(EndReason.MAX_DURATION)
@@ -163,6 +168,7 @@ class Session:
         self.ended.set()
         self.seat.proxy.shut()
         if was_serving:
+            self.live.close()
             await self.steps.close()
         final = was_serving and self.spec.options.saves_profile and await self.recorder.save_last_state()
         outcome = self.record_outcome(reason, ended_at, state_is_final=final)

@@ -40,6 +40,8 @@ class Steps:
     def __init__(self, engine: Engine, journal: Journal, events: Events, policy: Policy, key: bytes) -> None:
         self.before_action: list[Callable[[], Awaitable[None]]] = []
         """Awaited in order before each action that waits for its turn."""
+        self.admit: Callable[[], None] = lambda: None
+        """Raises if the agent may not act now."""
         self._engine = engine
         self._journal = journal
         self._events = events
@@ -137,6 +139,7 @@ class Steps:
                 await hook()
         seq, doing = self._journal.state.get("seq", 0) + 1, None
         try:
+            self.admit()
             if self._policy.max_actions is not None and seq > self._policy.max_actions:
                 raise ACTION_LIMIT(f"This session has used its max_actions of {self._policy.max_actions}.")
             self._journal.set("seq", seq)
