@@ -31,7 +31,7 @@ async def get_routine(plane: ThePlane, caller: TheCaller, routine_id: FromPath[s
 async def change_routine(
     plane: ThePlane, caller: TheCaller, routine_id: FromPath[str], data: JSONBody[RoutineChanges]
 ) -> Routine:
-    """`steps` replaces them all. That pauses the routine's schedules that are someone else's, unless an admin does it."""
+    """`steps` replaces them all. That pauses other people's schedules of it, unless an admin does it."""
     return await plane.db.write(service.change_routine, caller, routine_id, data)
 
 

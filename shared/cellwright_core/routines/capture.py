@@ -35,7 +35,7 @@ async def recorded_actions(plane: Plane, session: SessionRow) -> list[Recorded]:
     while True:
         events = await list_events(plane, session, ["action"], PageRequest(cursor, MAX_LIMIT))
         for event in events.data:
-            if not isinstance(event.data.get("action"), dict):
+            if event.data.get("truncated"):
                 raise CONFLICT("An action of this session was too large to record. Give the routine's steps instead.")
             seen.add(int(str(event.data["seq"])))
             kept += [event.data] if event.data["ok"] else []

@@ -19,7 +19,7 @@ _SHORTHANDS = {
 
 
 def next_tick(cron: str, timezone: str, after: datetime) -> datetime:
-    """As Debian's cron: a time of day that the clocks skip is due as they jump, and one that they repeat is due once."""
+    """As in Debian: a time of day that the clocks skip is due as they jump, and one that they repeat is due once."""
     fields = _SHORTHANDS.get(cron.lower(), cron).split()
     if len(fields) != 5:
         raise INVALID_REQUEST("cron: give five fields: minute, hour, day of the month, month and day of the week")

@@ -31,7 +31,9 @@ def list_rows(
     if any(name.endswith("_id") and value is not None and not is_id(value) for name, value in filters.items()):
         return Listing(data=[])
     wanted = [table.c[name] == value for name, value in filters.items() if value is not None]
-    rows, cursor = fetch_page(conn, select(table).where(table.c.workspace_id == workspace_id, *wanted), table.c.id, page)
+    rows, cursor = fetch_page(
+        conn, select(table).where(table.c.workspace_id == workspace_id, *wanted), table.c.id, page
+    )
     return Listing(data=[model.model_validate(row) for row in rows], next_cursor=cursor)
 
 

@@ -73,7 +73,9 @@ async def start_run(plane: Plane, caller: Caller, routine_id: str, options: RunO
 async def check_options(caller: Caller, routine: Routine, options: RunOptions) -> None:
     names = [param.name for param in routine.params]
     if unknown := sorted(options.params.keys() - set(names)):
-        raise INVALID_REQUEST(f"params: this routine has no {', '.join(unknown)}. It takes: {', '.join(names) or 'none'}.")
+        raise INVALID_REQUEST(
+            f"params: this routine has no {', '.join(unknown)}. It takes: {', '.join(names) or 'none'}."
+        )
     if missing := [name for name in names if name not in options.params]:
         raise INVALID_REQUEST(f"params: give a value for {', '.join(missing)}")
     if options.session and options.session.profile:

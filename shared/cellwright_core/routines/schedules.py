@@ -53,13 +53,18 @@ async def create_schedule(plane: Plane, caller: Caller, options: ScheduleOptions
     routine = await plane.db.read(get_routine, caller.workspace_id, options.routine_id)
     schedule_id, tick = new_id("sch"), next_tick(options.cron, options.timezone, now())
     values = options.model_dump(include={"routine_id", "name", "cron", "timezone"})
-    values |= await _orders(plane, caller, schedule_id, routine, RunOptions(params=options.params, session=options.session))
+    values |= await _orders(
+        plane, caller, schedule_id, routine, RunOptions(params=options.params, session=options.session)
+    )
     values |= {"id": schedule_id, "workspace_id": caller.workspace_id, "created_at": now()}
 
     def insert(conn: Connection) -> Schedule:
         owner = {"key_id": lasting_key(conn, caller), "runs_as": caller.actor_id}
         get_routine(conn, caller.workspace_id, routine.id, lock=True)
-        if conn.execute(select(func.count()).where(schedules.c.workspace_id == caller.workspace_id)).scalar_one() >= MAX_SCHEDULES:
+        if (
+            conn.execute(select(func.count()).where(schedules.c.workspace_id == caller.workspace_id)).scalar_one()
+            >= MAX_SCHEDULES
+        ):
             raise FORBIDDEN(f"A workspace may have {MAX_SCHEDULES} schedules. Delete one first.")
         conn.execute(schedules.insert(), values | owner | {"next_run_at": tick if options.enabled else None})
         record(conn, caller, "schedule.created", schedule_id, {"routine_id": routine.id, "cron": options.cron})
@@ -176,13 +181,17 @@ def _pause(conn: Connection, which: ColumnElement[bool], reason: str) -> None:
 
 async def _options_of(plane: Plane, schedule: ScheduleRow, routine: Routine) -> RunOptions:
     """Without the parameters that its routine has since lost."""
-    options = RunOptions.model_validate_json(await plane.secrets.unseal(schedule.workspace_id, schedule.id, schedule.sealed))
+    options = RunOptions.model_validate_json(
+        await plane.secrets.unseal(schedule.workspace_id, schedule.id, schedule.sealed)
+    )
     names = {param.name for param in routine.params}
     options.params = {name: value for name, value in options.params.items() if name in names}
     return options
 
 
-async def _orders(plane: Plane, caller: Caller, schedule_id: str, routine: Routine, options: RunOptions) -> dict[str, Any]:
+async def _orders(
+    plane: Plane, caller: Caller, schedule_id: str, routine: Routine, options: RunOptions
+) -> dict[str, Any]:
     await check_options(caller, routine, options)
     session = options.session or SessionOptions()
     shown = session.model_copy(update={"proxy": session.proxy and Proxy(server=session.proxy.server)})

@@ -70,7 +70,9 @@ def change_routine(conn: Connection, caller: Caller, routine_id: str, changes: R
 
 def delete_routine(conn: Connection, caller: Caller, routine_id: str) -> Routine:
     routine = get_routine(conn, caller.workspace_id, routine_id, lock=True)
-    for run_id in conn.scalars(select(runs.c.id).where(runs.c.routine_id == routine.id, runs.c.ended_at.is_(None))).all():
+    for run_id in conn.scalars(
+        select(runs.c.id).where(runs.c.routine_id == routine.id, runs.c.ended_at.is_(None))
+    ).all():
         end_run(conn, run_id, CANCELLED("Its routine was deleted."))
     conn.execute(routines.delete().where(routines.c.id == routine.id))
     record(conn, caller, "routine.deleted", routine.id, {"name": routine.name})
@@ -105,7 +107,9 @@ def _parameters(
         raise INVALID_REQUEST(f"steps: at most {MAX_PARAMS} parameters")
     if unused := sorted(set(named) - set(names)):
         raise INVALID_REQUEST(f"params: no step has {', '.join(unused)}. Give each value exactly as it was typed.")
-    into_secret_fields = [step.model_copy(update={"target": None}) for step in steps if step.target and step.target.sensitive]
+    into_secret_fields = [
+        step.model_copy(update={"target": None}) for step in steps if step.target and step.target.sensitive
+    ]
     secret = sensitive | set(filter(looks_secret, names)) | set(params_of(into_secret_fields))
     return [
         Parameter(name=name, sensitive=name in secret, example=None if name in secret else examples.get(name))
@@ -119,6 +123,8 @@ def _require_small(steps: list[RoutineStep]) -> None:
 
 
 def _forget_values(conn: Connection, table: Table, routine_id: str, names: list[str]) -> None:
-    for row_id, params in conn.execute(select(table.c.id, table.c.params).where(table.c.routine_id == routine_id)).all():
+    for row_id, params in conn.execute(
+        select(table.c.id, table.c.params).where(table.c.routine_id == routine_id)
+    ).all():
         if shown := [name for name in names if params.get(name) is not None]:
             conn.execute(table.update().where(table.c.id == row_id).values(params=params | dict.fromkeys(shown)))
