@@ -17,8 +17,9 @@ export const identity = new Store<{ account: Account; workspace?: Schemas["Membe
 export let api = connect({});
 
 function connect(headers: Record<string, string>): Cellwright {
-  const noticingSignOut: typeof fetch = async (...request) => {
-    const response = await fetch(...request);
+  const noticingSignOut: typeof fetch = async (url, request) => {
+    // Handing back has to outlive a tab that is closing.
+    const response = await fetch(url, { ...request, keepalive: request?.method === "DELETE" });
     if (response.status === 401 && identity.value) setAccount(null);
     return response;
   };

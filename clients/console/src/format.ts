@@ -30,6 +30,7 @@ export function relative(time: string): string {
 }
 
 export function duration(seconds: number): string {
+  if (seconds > 0 && seconds < 1) return "< 1 s";
   const whole = Math.max(0, Math.round(seconds));
   if (whole < 60) return `${whole} s`;
   const [large, small] =

@@ -86,9 +86,15 @@ export function Viewer({ source, onView }: { source: Source; onView?: (view: Vie
 
   useEffect(() => {
     const opened = (connection.current = new Connection(source, canvas.current!, report));
+    // Whoever leaves the console's page must not leave the agent waiting. If this fails, control lapses later.
+    const leave = () => {
+      const { state, ended } = latest.current;
+      if (state?.control === "you" && !ended && !source.query.ticket) opened.handBack().catch(() => {});
+    };
+    addEventListener("pagehide", leave);
     return () => {
-      // Whoever goes to another page of the console must not leave the agent waiting. If this fails, control lapses.
-      if (latest.current.state?.control === "you" && !latest.current.ended) opened.handBack().catch(() => {});
+      removeEventListener("pagehide", leave);
+      leave();
       opened.close();
     };
   }, []);

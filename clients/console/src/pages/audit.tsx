@@ -49,8 +49,12 @@ export function Audit() {
                 )}
               </>
             ),
-            Who: ({ actor_name }) => actor_name,
-            When: ({ at }) => <time dateTime={at}>{moment(at)}</time>,
+            Who: ({ actor_name }) => <span class="long">{actor_name}</span>,
+            When: ({ at }) => (
+              <time class="long" dateTime={at}>
+                {moment(at)}
+              </time>
+            ),
             Details: ({ details }) => <Tags of={details} />,
           }}
           empty={<Empty icon={ScrollText} title="No entry matches" />}

@@ -1,5 +1,6 @@
 /** The small pieces that every page is made of. */
 
+import { CellwrightError } from "cellwright";
 import { CircleAlert, type LucideIcon } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
@@ -137,6 +138,8 @@ export function Problem({ error, retry }: { error: unknown; retry?: () => void }
   );
 }
 
+const mayPass = (error: unknown) => !(error instanceof CellwrightError) || error.status >= 429 || error.status === 409;
+
 export function Loaded<T>({
   of: { data, error },
   children,
@@ -146,7 +149,7 @@ export function Loaded<T>({
 }) {
   return (
     <>
-      {error !== undefined && <Problem error={error} retry={reloadAll} />}
+      {error !== undefined && <Problem error={error} retry={mayPass(error) ? reloadAll : undefined} />}
       {data !== undefined
         ? children(data)
         : error === undefined && (

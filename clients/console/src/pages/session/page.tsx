@@ -2,7 +2,7 @@ import type { SessionInfo } from "cellwright";
 import { Link2, Square } from "lucide-preact";
 
 import { api, can, workspace } from "../../account";
-import { duration, secondsBetween, shortId } from "../../format";
+import { duration, secondsBetween } from "../../format";
 import { Viewer } from "../../live/viewer";
 import { useLoad } from "../../loading";
 import { go, href, setQuery, useQuery } from "../../router";
@@ -68,7 +68,7 @@ function SessionView({ session }: { session: SessionInfo }) {
     </>
   );
   return (
-    <Page title={shortId(id)} back={["Sessions", href("/sessions")]} about={about} actions={actions}>
+    <Page title={`Session ${id.slice(-8)}`} back={["Sessions", href("/sessions")]} about={about} actions={actions}>
       {mode === "replay" ? (
         <Replay session={session} revision={activity.counts.action ?? 0} />
       ) : (
