@@ -107,3 +107,9 @@ def test_max_bytes_cuts_a_transfer(client, site):
         assert session.evaluate(f"fetch('{large}').then(r => r.text()).then(() => 'whole', () => 'cut')") == "cut"
         assert "max_bytes" in session.act([{"type": "navigate", "url": site.page("")}]).failure.message
     assert session.info.egress_bytes == 1_000_000
+
+
+def test_opening_localhost_does_not_open_our_database(docker_stack, postgres):
+    with docker_stack.sdk().sessions.create() as session:
+        failure = session.act([{"type": "navigate", "url": f"localhost:{postgres.port}"}]).failure
+    assert "belongs to Cellwright itself" in failure.message

@@ -35,6 +35,7 @@ def test_ctrl_c_leaves_nothing_running_and_a_restart_keeps_the_data(make_stack, 
     stack.start()
     assert stack.api_key == first["api_key"]
     assert session.refresh().end_reason == "shutdown"
+    eventually(lambda: stack.http().get(f"/v1/sessions/{session.id}/recording").status_code == 200)
 
 
 def test_create_workspace(stack):

@@ -15,6 +15,7 @@ from cellwright_node.host import Host
 from cellwright_node.routes.context import HEARTBEATS, HOST
 from cellwright_node.runtimes.base import Runtime, RuntimeUnusableError
 from cellwright_node.settings import NodeSettings
+from cellwright_wire.hosts import local_ports
 from cellwright_wire.logs import configure_logs
 from cellwright_wire.transport import guard, listening, require_private, stop_signal
 
@@ -45,6 +46,7 @@ async def serve(settings: NodeSettings) -> None:
     listen = settings.node_listen or settings.binding.endpoint
     for url in (listen, *settings.plane_urls):
         require_private(url, allow_insecure=settings.allow_insecure_transport)
+    settings.closed_ports.extend(local_ports([listen, *settings.plane_urls]))
     # Every connection of every page takes two descriptors here.
     hard_limit = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     wanted = 10_240 if hard_limit == resource.RLIM_INFINITY else hard_limit

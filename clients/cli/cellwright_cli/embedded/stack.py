@@ -18,6 +18,7 @@ from cellwright_cli.setup import find_redis
 from cellwright_core.nodes.records import issue_node_credential
 from cellwright_kms.main import KmsSettings
 from cellwright_node.settings import NodeSettings
+from cellwright_wire.hosts import local_ports
 from cellwright_wire.nodes import NodeBinding, NodeHealth
 from cellwright_wire.tokens import Signer
 from cellwright_wire.transport import open_client
@@ -25,6 +26,7 @@ from cellwright_wire.transport import open_client
 RuntimeName = Literal["process", "docker"]
 
 _READY_TIMEOUT_S = 90
+_STORES = ("DATABASE_URL", "REDIS_URL", "KMS_URL", "R2_ENDPOINT")
 _HARMLESS = {"PATH", "HOME", "LANG", "LC_ALL", "TZ", "TMPDIR", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY"}
 _HARMLESS_PREFIXES = ("PYTHON", "DOCKER_", "XDG_", "PLAYWRIGHT_", "COVERAGE_")
 
@@ -61,7 +63,9 @@ class Stack:
             warm=shape.warm,
             capacity=shape.capacity,
         )
-        egress = {"CELLWRIGHT_CLOSED_PORTS": json.dumps(shape.ports)}
+        stores = [home.plane_environment().get(f"CELLWRIGHT_{name}", "") for name in _STORES]
+        also_closed = json.loads(os.environ.get("CELLWRIGHT_CLOSED_PORTS") or "[]")
+        egress = {"CELLWRIGHT_CLOSED_PORTS": json.dumps([*shape.ports, *local_ports(stores), *also_closed])}
         if shape.allow_egress:
             egress["CELLWRIGHT_ALLOW_EGRESS"] = json.dumps(shape.allow_egress)
         self.plane_environment = home.plane_environment() | egress | {"CELLWRIGHT_SELF_URL": shape.urls[0]}
