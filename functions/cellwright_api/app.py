@@ -14,6 +14,7 @@ from litestar.plugins.pydantic import PydanticPlugin
 
 from cellwright_api import routes
 from cellwright_api.access import DEPENDENCIES
+from cellwright_api.dict_schemas import DictSchemas
 from cellwright_api.idempotency import idempotent_posts
 from cellwright_api.problems import MAX_BODY_BYTES, problem_response
 from cellwright_api.settings import ApiSettings
@@ -43,7 +44,7 @@ def create_app(settings: ApiSettings | None = None) -> Litestar:
         lifespan=[lifespan],
         logging_config=None,
         middleware=[idempotent_posts],
-        plugins=[PydanticPlugin(prefer_alias=True)],
+        plugins=[DictSchemas(), PydanticPlugin(prefer_alias=True)],
         request_max_body_size=MAX_BODY_BYTES,
         openapi_config=OpenAPIConfig(
             title="Cellwright",

@@ -3,7 +3,7 @@
 import { AuthenticationError, CellwrightError } from "./errors.js";
 import { Session } from "./session.js";
 import { invalid, Transport } from "./transport.js";
-import type { Body, Schemas, ScrapeOptions, SessionInfo, SessionOptions } from "./types.js";
+import type { Schemas, ScrapeOptions, SessionInfo, SessionOptions } from "./types.js";
 
 export interface SessionFilter {
   status?: SessionInfo["status"];
@@ -23,7 +23,7 @@ export class Sessions {
   }
 
   async create(options: SessionOptions = {}): Promise<Session> {
-    const info = await this.#api.post("/v1/sessions", { body: options as Body<"post", "/v1/sessions"> });
+    const info = await this.#api.post("/v1/sessions", { body: options });
     return new Session(this.#api, info.id, info);
   }
 
@@ -52,7 +52,7 @@ export class Cellwright extends Transport {
 
   /** Opens a URL in a fresh browser context, and returns the `formats` asked for (default: Markdown). */
   scrape(url: string, options?: ScrapeOptions): Promise<Schemas["Extracted"]> {
-    return this.post("/v1/scrape", { body: { url, ...options } as Body<"post", "/v1/scrape"> });
+    return this.post("/v1/scrape", { body: { url, ...options } });
   }
 
   /** Yields a result for every URL, in the order that they finish. One URL's failure stops no other. */

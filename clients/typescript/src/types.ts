@@ -33,11 +33,10 @@ export type MaybeArguments<M extends Method, P> = [PathNames<P>] extends [never]
 export type ItemOf<P> = Reply<"get", P> extends { data: (infer Item)[] } ? Item : never;
 export type ListPath = { [P in PathOf<"get">]: [ItemOf<P>] extends [never] ? never : P }[PathOf<"get">];
 
-type WithMetadata<T> = Omit<T, "metadata"> & { metadata?: Record<string, unknown> };
 type Tagged<T> = T extends { type?: infer Name } ? T & { type: NonNullable<Name> } : never;
 
-export type SessionOptions = WithMetadata<Schemas["SessionOptions"]>;
-export type ScrapeOptions = WithMetadata<Omit<Schemas["ScrapeOptions"], "url">>;
+export type SessionOptions = Schemas["SessionOptions"];
+export type ScrapeOptions = Omit<Schemas["ScrapeOptions"], "url">;
 export type SessionInfo = Schemas["Session"];
 export type Action = Tagged<Schemas["Batch"]["actions"][number]>;
 export type StepOptions = Omit<Schemas["Batch"], "actions">;
