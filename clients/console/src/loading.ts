@@ -55,3 +55,13 @@ export async function collect<T>(items: AsyncIterable<T>): Promise<T[]> {
   for await (const item of items) found.push(item);
   return found;
 }
+
+/** The value, once it has stopped changing for a second. */
+export function useSettled<T>(value: T): T {
+  const [settled, setSettled] = useState(value);
+  useEffect(() => {
+    const timer = setTimeout(setSettled, 1000, value);
+    return () => clearTimeout(timer);
+  }, [value]);
+  return settled;
+}

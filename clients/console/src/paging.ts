@@ -11,7 +11,7 @@ const PAGE_SIZE = 50;
 export function usePages<P extends ListPath>(
   path: P,
   args?: Arguments<"get", P>,
-  { everyMs = 0, revision = 0, size = PAGE_SIZE } = {},
+  { everyMs = 0, revision = 0 as unknown, size = PAGE_SIZE } = {},
 ): Pages<ItemOf<P>> {
   const [pages, setPages] = useState(1);
   const load = async () => {

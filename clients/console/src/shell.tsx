@@ -6,6 +6,7 @@ import { useEffect, useErrorBoundary, useRef, useState } from "preact/hooks";
 import { api, can, identity, me, setAccount } from "./account";
 import { useLoad } from "./loading";
 import { AccountPage, createWorkspace } from "./pages/account";
+import { usePendingCount } from "./pages/approvals";
 import { Brand } from "./pages/gates";
 import { go, href, place } from "./router";
 import { GROUPS, type Section } from "./sections";
@@ -79,6 +80,8 @@ export function Shell() {
   const { path } = place.use();
   const [, name = "", id] = path.split("/");
   const [open, setOpen] = useState(false);
+  const pending = usePendingCount();
+  const count = pending > 0 && <span class="count">{pending}</span>;
   const main = useRef<HTMLElement>(null);
   useEffect(() => {
     setOpen(false);
@@ -90,6 +93,7 @@ export function Shell() {
     <a class="side-link" href={href(`/${path}`)} aria-current={path === name ? "page" : undefined}>
       <Icon />
       <span>{label}</span>
+      {path === "approvals" && count}
     </a>
   );
   const groups = Object.entries(GROUPS).map(([group, sections]) => [group, sections.filter(allowed)] as const);
@@ -103,6 +107,7 @@ export function Shell() {
         <div class="side-top">
           <Brand />
           <button class="button quiet menu" aria-label="Menu" aria-expanded={open} onClick={() => setOpen(!open)}>
+            {count}
             <Menu />
           </button>
         </div>

@@ -9,11 +9,12 @@ import { useMemo, useState } from "preact/hooks";
 
 import { plural } from "../../console/src/format";
 import { useLoad } from "../../console/src/loading";
+import { type Approval, HeldAction, PENDING_EVERY_MS, pendingOf } from "../../console/src/ui/approval";
 import { Card, Loaded } from "../../console/src/ui/basics";
 import { Button, Toasts } from "../../console/src/ui/buttons";
 import { Field, Form, type Values } from "../../console/src/ui/forms";
 import { sendLogin } from "./login";
-import { clientOf, connect, disconnect, savedServer, type Server } from "./server";
+import { clientOf, connect, disconnect, savedServer, type Server, showCount } from "./server";
 
 function Connect() {
   return (
@@ -51,10 +52,40 @@ function Login({ api, tab }: { api: Cellwright; tab?: chrome.tabs.Tab }) {
   );
 }
 
+function Approvals({ api }: { api: Cellwright }) {
+  async function load() {
+    const { data } = await pendingOf(api);
+    await showCount(data.length);
+    return data.reverse();
+  }
+  const held = (approval: Approval) => {
+    const link = (
+      <a href={`${api.url}/console/sessions/${approval.session_id}`} target="_blank">
+        Watch the session
+      </a>
+    );
+    return (
+      <Card key={approval.id} flush>
+        <HeldAction api={api} approval={approval} link={link} />
+      </Card>
+    );
+  };
+  return (
+    <Loaded of={useLoad(load, "", { everyMs: PENDING_EVERY_MS })}>
+      {(pending) => (pending.length ? pending.map(held) : <p class="notice">No action is waiting for approval.</p>)}
+    </Loaded>
+  );
+}
+
 function Connected({ server }: { server: Server }) {
   const api = useMemo(() => clientOf(server), [server.url, server.apiKey]);
   const tabs = useLoad(() => chrome.tabs.query({ active: true, currentWindow: true }));
-  return <Loaded of={tabs}>{([tab]) => <Login api={api} tab={tab} />}</Loaded>;
+  return (
+    <>
+      <Approvals api={api} />
+      <Loaded of={tabs}>{([tab]) => <Login api={api} tab={tab} />}</Loaded>
+    </>
+  );
 }
 
 function Popup() {

@@ -31,3 +31,5 @@ export async function connect(address: string, apiKey: string): Promise<void> {
 }
 
 export const disconnect = () => chrome.storage.local.remove("server");
+
+export const showCount = (count: number | "?") => chrome.action.setBadgeText({ text: count ? String(count) : "" });

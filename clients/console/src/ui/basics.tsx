@@ -14,7 +14,7 @@ export interface Parent {
 
 const TONES = {
   good: "running active succeeded up approved complete enabled stored trialing",
-  warn: "pending closing draining silent in_progress queued past_due paused",
+  warn: "pending closing draining silent in_progress queued waiting past_due paused",
   bad: "failed lost denied browser_crashed node_lost open_failed plan_limit unpaid disabled",
 };
 

@@ -21,11 +21,6 @@ export class Values {
     this.text(name)
       .split(/[\s,]+/)
       .filter(Boolean);
-  lines = (name: string) =>
-    this.text(name)
-      .split("\n")
-      .map((line) => line.trim())
-      .filter(Boolean);
 }
 
 export interface FormProps extends Parent {
@@ -117,13 +112,13 @@ export function Field({ label, name, hint, initial, ...input }: Labelled & Input
   );
 }
 
-export function TextArea({ placeholder, ...field }: Labelled & { placeholder?: string }) {
+export function TextArea({ placeholder, rows = 2, ...field }: Labelled & { placeholder?: string; rows?: number }) {
   return (
     <Labelling {...field}>
       {(attributes) => (
         <textarea
           {...attributes}
-          rows={2}
+          rows={rows}
           spellcheck={false}
           placeholder={placeholder}
           defaultValue={field.initial?.toString()}

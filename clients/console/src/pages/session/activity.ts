@@ -21,32 +21,40 @@ export function useActivity({ id, record }: SessionInfo): Activity {
   const [activity, setActivity] = useState<Activity>({ counts: {} });
   useEffect(() => {
     if (!record) return;
-    const stop = new AbortController();
     const counts: Activity["counts"] = {};
     let events: SessionEvent[] = [];
     let after = 0;
-    let timer: number | undefined;
+    let stream: AbortController | undefined;
+    let batch: number | undefined;
+    let retry: number | undefined;
     const publish = (error?: unknown) => {
-      timer = undefined;
+      batch = undefined;
       events = events.slice(-KEPT_EVENTS);
       setActivity({ events: [...events], counts: { ...counts }, error });
     };
+    const stop = () => (stream?.abort(), clearTimeout(retry));
+    // Over HTTP/1.1 a browser has six connections for all its tabs, so a hidden tab gives up its stream.
     async function follow() {
+      stop();
+      if (document.hidden) return;
+      const { signal } = (stream = new AbortController());
       try {
-        for await (const event of api.sessions.attach(id).events({ after, signal: stop.signal })) {
+        for await (const event of api.sessions.attach(id).events({ after, signal })) {
+          if (signal.aborted) return;
           after = event.id;
           counts[event.type] = (counts[event.type] ?? 0) + 1;
           if (event.type !== "console" && event.type !== "request") events.push(event);
-          timer ??= setTimeout(() => publish(), BATCH_MS);
+          batch ??= setTimeout(() => publish(), BATCH_MS);
         }
       } catch (error) {
-        if (stop.signal.aborted) return;
+        if (signal.aborted) return;
         publish(error);
-        setTimeout(follow, RETRY_MS);
+        retry = setTimeout(follow, RETRY_MS);
       }
     }
     void follow();
-    return () => (stop.abort(), clearTimeout(timer));
+    document.addEventListener("visibilitychange", follow);
+    return () => (stop(), clearTimeout(batch), document.removeEventListener("visibilitychange", follow));
   }, [id]);
   return activity;
 }

@@ -12,7 +12,7 @@ import { useState } from "preact/hooks";
 
 import { api, fileUrl } from "../../account";
 import { bytes, clock, count, moment, words } from "../../format";
-import { reloadAll, useLoad } from "../../loading";
+import { reloadAll, useLoad, useSettled } from "../../loading";
 import { usePages } from "../../paging";
 import { setQuery, useQuery } from "../../router";
 import { Card, Empty, Facts, Loaded, Status, Tags } from "../../ui/basics";
@@ -34,15 +34,16 @@ const refresh = <Button kind="quiet" icon={RotateCw} label="Refresh" run={reload
 function Snapshot({ session: { id }, activity: { counts } }: Props) {
   const [mode, setMode] = useState<"interactive" | "full">("interactive");
   const [find, setFind] = useState("");
-  const query = { mode, find: find || undefined, max_chars: mode === "full" ? 200_000 : undefined };
-  const revision = `${counts.action} ${counts["handoff.ended"]}`;
+  // A snapshot this large is not what the agent's next diff is taken against, as a small one would be.
+  const query = { mode, find: find || undefined, max_chars: 200_000 };
+  const revision = useSettled(`${counts.action} ${counts["handoff.ended"]}`); // A busy agent has the page to itself.
   const snapshot = useLoad(() => api.sessions.attach(id).snapshot(query), query, { revision });
   return (
     <>
       <div class="toolbar">
         <Choice
           label="Mode"
-          options={{ interactive: "As the agent sees it", full: "Whole page" }}
+          options={{ interactive: "As the agent sees it", full: "Everything" }}
           value={mode}
           onChange={setMode}
         />

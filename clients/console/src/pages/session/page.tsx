@@ -10,6 +10,7 @@ import { Loaded, Page, Status, Tags, Time } from "../../ui/basics";
 import { Button, CopyButton } from "../../ui/buttons";
 import { Choice } from "../../ui/choice";
 import { confirm } from "../../ui/dialogs";
+import { HeldInSession } from "../approvals";
 import { statusOf } from "../sessions";
 import { useActivity } from "./activity";
 import { Inspector } from "./inspector";
@@ -69,6 +70,7 @@ function SessionView({ session }: { session: SessionInfo }) {
   );
   return (
     <Page title={`Session ${id.slice(-8)}`} back={["Sessions", href("/sessions")]} about={about} actions={actions}>
+      <HeldInSession id={id} />
       {mode === "replay" ? (
         <Replay session={session} revision={activity.counts.action ?? 0} />
       ) : (

@@ -1,7 +1,7 @@
 /** A recording: its steps with their pictures, or its frames at their own pace. */
 
 import type { Schemas, SessionInfo } from "cellwright";
-import { Download as DownloadIcon, Film, GitFork, ImageOff, Pause, Play } from "lucide-preact";
+import { Download as DownloadIcon, Film, GitFork, ImageOff, Pause, Play, Workflow } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 
 import { api, can, fileUrl } from "../../account";
@@ -11,6 +11,7 @@ import { go } from "../../router";
 import { Card, Empty, Loaded } from "../../ui/basics";
 import { Button, Download } from "../../ui/buttons";
 import { Choice } from "../../ui/choice";
+import { saveAsRoutine } from "../routines/forms";
 import { describeAction } from "./describe";
 import { NotRecorded } from "./timeline";
 
@@ -145,6 +146,11 @@ function Player({ session, steps, frames }: { session: SessionInfo; steps: Step[
           <span class="muted">
             {index + 1} / {items.length}
           </span>
+          {steps.length > 0 && can("routines:write") && (
+            <Button icon={Workflow} run={() => saveAsRoutine(session.id, steps)}>
+              Save as routine
+            </Button>
+          )}
           {step && can("sessions:write") && (
             <Button kind="primary" icon={GitFork} run={fork}>
               Fork from step {step.seq}

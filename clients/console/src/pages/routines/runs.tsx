@@ -1,0 +1,131 @@
+import type { Schemas } from "cellwright";
+import { Download as DownloadIcon, ListChecks } from "lucide-preact";
+import { useState } from "preact/hooks";
+
+import { api, can, fileUrl } from "../../account";
+import { duration, moment, secondsBetween, shortId, words } from "../../format";
+import { collect, useLoad } from "../../loading";
+import { usePages } from "../../paging";
+import { href } from "../../router";
+import { Card, Empty, Facts, Loaded, Page, Status, Tags, Time } from "../../ui/basics";
+import { Button, Code, Download } from "../../ui/buttons";
+import { Choice } from "../../ui/choice";
+import { Table } from "../../ui/table";
+import { HeldInSession } from "../approvals";
+import { SessionLink } from "../sessions";
+
+type Run = Schemas["Run"];
+
+const FILTERS = { "": "All", running: "Running", waiting: "Waiting", failed: "Failed" };
+
+const took = ({ started_at, ended_at }: Run) => (started_at ? duration(secondsBetween(started_at, ended_at)) : "—");
+
+export function RunTable({ routineId, status }: { routineId?: string; status?: Run["status"] }) {
+  const routines = useLoad(async () => (routineId ? [] : collect(api.list("/v1/routines")))).data;
+  const nameOf = (run: Run) => routines?.find(({ id }) => id === run.routine_id)?.name;
+  return (
+    <Table
+      of={usePages("/v1/runs", { query: { routine_id: routineId, status } }, { everyMs: 3000 })}
+      columns={{
+        Run: (run) => (
+          <>
+            <a class="mono whole" href={href(`/runs/${run.id}`)}>
+              {shortId(run.id)}
+            </a>
+            <small>{nameOf(run)}</small>
+          </>
+        ),
+        Status: (run) => (
+          <>
+            <Status of={run.status} />
+            <small>{run.error && words(run.error.code)}</small>
+          </>
+        ),
+        Started: ({ created_at }) => <Time at={created_at} />,
+        Took: took,
+        By: ({ schedule_id }) => (schedule_id ? "Schedule" : "Request"),
+      }}
+      empty={<Empty icon={ListChecks} title={status ? "No run matches" : "No runs yet"} />}
+    />
+  );
+}
+
+export function Runs() {
+  const [status, setStatus] = useState<keyof typeof FILTERS>("");
+  return (
+    <Page title="Runs" about="Each time that a routine ran, by request or on a schedule.">
+      <Card flush>
+        <div class="toolbar">
+          <Choice label="Status" options={FILTERS} value={status} onChange={setStatus} />
+        </div>
+        <RunTable status={status || undefined} />
+      </Card>
+    </Page>
+  );
+}
+
+function Report({ run }: { run: Run }) {
+  const facts = {
+    Status: <Status of={run.status} />,
+    Started: moment(run.created_at),
+    Took: took(run),
+    Session: run.session_id && <SessionLink id={run.session_id} />,
+    Parameters: <Tags of={Object.entries(run.params).map(([name, value]) => `${name}: ${value ?? "hidden"}`)} />,
+  };
+  const downloads = run.downloads.map(({ id, name }) => (
+    <Download icon={DownloadIcon} url={fileUrl(`/v1/sessions/${run.session_id}/files/${id}`)}>
+      {name}
+    </Download>
+  ));
+  return (
+    <>
+      {run.error && <p class="notice bad">{run.error.message}</p>}
+      {run.session_id && <HeldInSession id={run.session_id} />}
+      <Card>
+        <Facts of={facts} />
+      </Card>
+      {Object.keys(run.outputs).length > 0 && (
+        <Card title="Outputs">
+          <Code>{JSON.stringify(run.outputs, null, 2)}</Code>
+        </Card>
+      )}
+      {downloads.length > 0 && (
+        <Card title="Downloads">
+          <div class="row">{downloads}</div>
+        </Card>
+      )}
+      <Card title="Steps" flush>
+        <Table
+          of={{ data: run.steps }}
+          columns={{
+            Step: ({ index, type }) => `${index + 1}. ${words(type)}`,
+            Status: ({ status }) => <Status of={status} />,
+            "Found again as": ({ healed }) => (
+              <span class="long">{healed.map(({ was, now }) => `${was} → ${now}`).join("; ") || "—"}</span>
+            ),
+          }}
+          empty={<Empty icon={ListChecks} title="No step has run" />}
+        />
+      </Card>
+    </>
+  );
+}
+
+export function RunPage({ id }: { id: string }) {
+  const run = useLoad(() => api.get("/v1/runs/{run_id}", { run_id: id }), id, { everyMs: 1500 });
+  const about = run.data && (
+    <p>
+      Of version {run.data.routine_version} of <a href={href(`/routines/${run.data.routine_id}`)}>this routine</a>
+    </p>
+  );
+  const cancel = run.data && !run.data.ended_at && can("routines:write") && (
+    <Button kind="danger" run={() => api.post("/v1/runs/{run_id}/cancel", { run_id: id })}>
+      Cancel run
+    </Button>
+  );
+  return (
+    <Page title={`Run ${id.slice(-8)}`} about={about} back={["Runs", href("/runs")]} actions={cancel}>
+      <Loaded of={run}>{(run) => <Report run={run} />}</Loaded>
+    </Page>
+  );
+}
