@@ -18,6 +18,7 @@ class BuildHook(BuildHookInterface):
         npm = shutil.which("npm")
         if npm is None:
             raise SystemExit("Building Cellwright from source needs Node.js 18 or later, with npm. A wheel does not.")
-        if not (root / "node_modules").is_dir():
+        installed = root / "node_modules" / ".package-lock.json"
+        if not installed.exists() or installed.stat().st_mtime < (root / "package-lock.json").stat().st_mtime:
             subprocess.run([npm, "ci", "--omit=dev", "--ignore-scripts"], cwd=root, check=True)
         subprocess.run([npm, "run", "--silent", "build"], cwd=root, check=True)
