@@ -11,7 +11,7 @@ from benchmarks.arena import Arena
 from benchmarks.timing import Row, Stopwatch, race, until_quiet
 from tests.live.viewers import Viewer
 
-_SWITCH = """<body bgcolor=black onkeydown="this.document.body.bgColor = event.key == 'w' ? 'white' : 'black'">
+_SWITCH = """<body bgcolor=black onkeydown="document.body.bgColor = event.key == 'w' ? 'white' : 'black'">
 <h1 style="margin: 80px; color: gray">Each key turns the page black or white</h1>"""
 
 

@@ -172,6 +172,20 @@ def test_input_is_activity_and_watching_is_not(client, workspace, watch):
     assert eventually(lambda: session.refresh().end_reason) == "idle_timeout"
 
 
+def test_input_reaches_a_cross_site_frame(client, workspace, site, watch):
+    inner = site.page(FIELD, other=True)
+    session = client.sessions.create(site.page(f"<iframe src={inner} style='position:fixed;left:400px;top:200px'>"))
+    person = watch(session.live_url, key=workspace.admin_key)
+    person.take_over()
+
+    def focused():  # Until the frame has painted, the browser gives its clicks to the parent.
+        person.click(450, 230)
+        person.send("text", text="code")
+        return "code" in str(session.snapshot())
+
+    eventually(focused)
+
+
 def test_a_person_answers_a_dialog(client, workspace, site, watch):
     session = client.sessions.create(site.page("<html onclick='document.title = prompt(`Name?`)' style=height:100%>"))
     person = watch(session.live_url, key=workspace.admin_key)

@@ -9,7 +9,7 @@ const UNITS = [
 ] as const;
 
 export const count = (value: number, digits = 0) => value.toLocaleString(undefined, { maximumFractionDigits: digits });
-export const plural = (value: number, noun: string) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+export const plural = (value: number, noun: string) => `${count(value, 1)} ${noun}${value === 1 ? "" : "s"}`;
 export const moment = (time: string) =>
   new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
 export const clock = (time: string) => new Date(time).toLocaleTimeString(undefined, { hourCycle: "h23" });

@@ -43,7 +43,7 @@ function Offer({ plan, billing }: { plan: Plan; billing: State }) {
   const { currency } = billing;
   const current = plan.id === billing.plan.id;
   const terms = [
-    plan.monthly_hours == null ? "Unlimited browser hours" : `${count(plan.monthly_hours, 1)} browser h a month`,
+    plan.monthly_hours == null ? "Unlimited browser hours" : `${plural(plan.monthly_hours, "browser hour")} a month`,
     plan.overage_cents_per_hour && `Then ${money(plan.overage_cents_per_hour, currency)} an hour`,
     plan.concurrency ? `${plural(plan.concurrency, "browser")} at once` : "No limit on browsers at once",
     `Sessions of up to ${duration(plan.max_duration_s!)}`,
