@@ -137,7 +137,7 @@ class Healed(Reply):
 class StepReport(Reply):
     index: int = Field(description="Its place in the routine's steps, from 0.")
     type: str
-    status: Literal["succeeded", "skipped", "failed"]
+    status: Literal["succeeded", "skipped", "failed", "waiting"]
     seq: int | None = Field(None, description="The action's number in the session's recording.")
     healed: list[Healed] = []
 

@@ -16,7 +16,6 @@ from cellwright_core.nodes.registry import find_node
 from cellwright_core.plane import Plane
 from cellwright_core.recordings.rows import RecordingRow, find_recording, update_recording
 from cellwright_core.recordings.tables import recordings
-from cellwright_core.recordings.untrusted import ask_node
 from cellwright_core.sessions.rows import load_session
 from cellwright_core.sessions.tables import sessions
 from cellwright_core.storage.base import CHUNK_BYTES
@@ -43,7 +42,7 @@ async def pull_recording(plane: Plane, subject: str) -> None:
         ready = row.ready
     else:
         try:
-            ready = Ready.model_validate_json(await ask_node(plane, node, "POST", f"{path}/publish", max_bytes=4096))
+            ready = Ready.model_validate_json(await plane.nodes.call(node, "POST", f"{path}/publish", max_bytes=4096))
         except CellwrightError as error:
             if not UNKNOWN_BUNDLE.matches(error):
                 raise
@@ -53,7 +52,7 @@ async def pull_recording(plane: Plane, subject: str) -> None:
             await _store(plane, node, row, ready)
             if not await plane.db.write(_mark_stored, session_id, ready):
                 await plane.storage.delete_all(f"{row.prefix}/")
-    await ask_node(plane, node, "POST", f"{path}/ack", Ack(length=ready.length, sha256=ready.sha256), max_bytes=0)
+    await plane.nodes.call(node, "POST", f"{path}/ack", Ack(length=ready.length, sha256=ready.sha256), max_bytes=0)
 
 
 async def _store(plane: Plane, node: Node, row: RecordingRow, ready: Ready) -> None:
@@ -65,7 +64,7 @@ async def _store(plane: Plane, node: Node, row: RecordingRow, ready: Ready) -> N
         except CellwrightError as error:
             if BUNDLE_CORRUPT.matches(error):
                 with suppress(CellwrightError):  # The node quarantines it, if the fault is on its disk.
-                    await ask_node(plane, node, "POST", f"{path}/check", max_bytes=0)
+                    await plane.nodes.call(node, "POST", f"{path}/check", max_bytes=0)
             raise
         private.seek(0)
         await plane.storage.put(row.private_key, chunks_of(private))

@@ -16,7 +16,6 @@ from cellwright_core.nodes.records import Node
 from cellwright_core.nodes.registry import find_node
 from cellwright_core.plane import Plane
 from cellwright_core.recordings.rows import RecordingRow, find_recording, recording_lost
-from cellwright_core.recordings.untrusted import BAD_NODE_REPLY, ask_node
 from cellwright_core.sessions.rows import SessionRow, load_session
 from cellwright_core.storage.base import CHUNK_BYTES, MissingObjectError
 from cellwright_wire.actions import File
@@ -25,6 +24,7 @@ from cellwright_wire.errors import NOT_FOUND, CellwrightError, NotFoundError
 from cellwright_wire.nodes import UNKNOWN_SESSION, SessionState
 from cellwright_wire.recordings import MAX_EVENT_PAGE_BYTES, RECORDING_PENDING, Event, EventQuery
 from cellwright_wire.states import MAX_STATE_BYTES
+from cellwright_wire.transport import BAD_NODE_REPLY
 
 T = TypeVar("T")
 
@@ -57,12 +57,12 @@ class OnNode:
         return TypeAdapter(list[File]).validate_json(await self._ask("GET", "files", max_bytes=_MAX_FILE_LIST_BYTES))
 
     async def restrictions(self) -> list[str]:
-        reply = await ask_node(self.plane, self.node, "GET", f"/sessions/{self.session_id}", max_bytes=2**17)
+        reply = await self.plane.nodes.call(self.node, "GET", f"/sessions/{self.session_id}", max_bytes=2**17)
         return SessionState.model_validate_json(reply).restrictions
 
     async def _ask(self, method: str, path: str, body: EventQuery | None = None, *, max_bytes: int) -> bytes:
         path = f"/sessions/{self.session_id}/recording/{path}"
-        return await ask_node(self.plane, self.node, method, path, body, max_bytes=max_bytes)
+        return await self.plane.nodes.call(self.node, method, path, body, max_bytes=max_bytes)
 
 
 @dataclass(frozen=True)

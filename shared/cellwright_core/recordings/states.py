@@ -5,7 +5,6 @@ import re
 
 from cellwright_core.plane import Plane
 from cellwright_core.recordings.sources import Source
-from cellwright_core.recordings.untrusted import BAD_NODE_REPLY
 from cellwright_core.sessions.rows import SessionRow
 from cellwright_wire.states import (
     MAX_STATE_BYTES,
@@ -15,6 +14,7 @@ from cellwright_wire.states import (
     state_too_large,
     unseal_state,
 )
+from cellwright_wire.transport import BAD_NODE_REPLY
 
 _AT_ONCE = 4
 

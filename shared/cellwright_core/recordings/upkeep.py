@@ -12,7 +12,6 @@ from cellwright_core.plane import Plane
 from cellwright_core.profiles.rows import profile_keys
 from cellwright_core.recordings.rows import RecordingRow, claim_bundles, delete_recording
 from cellwright_core.recordings.tables import recordings
-from cellwright_core.recordings.untrusted import ask_node
 from cellwright_core.store.schema import now
 from cellwright_core.workspaces.service import get_workspace
 from cellwright_core.workspaces.tables import workspaces
@@ -29,7 +28,7 @@ _BATCH = 200
 async def reconcile_spools(plane: Plane) -> None:
     for node, _ in await plane.db.read(known_nodes):
         try:
-            listing = SpoolListing.model_validate_json(await ask_node(plane, node, "GET", "/spool", max_bytes=2**17))
+            listing = SpoolListing.model_validate_json(await plane.nodes.call(node, "GET", "/spool", max_bytes=2**17))
         except Exception as error:
             log_failure(f"listing the spool of {node.id}", error)
             continue

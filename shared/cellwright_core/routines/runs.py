@@ -40,12 +40,18 @@ class Orders(BaseModel):
     options: RunOptions
 
 
+class Tabs(BaseModel):
+    own: list[str] = []
+    """The tab that the run began in, then those that have opened since."""
+    others: list[str] = []
+
+
 class RunRow(Run):
     workspace_id: str
     key_id: str
     sealed: bytes | None
     owns_session: bool
-    tabs: list[str] = []
+    tabs: Tabs = Tabs()
 
     def describe(self) -> Run:
         return Run.model_validate(self.model_dump(include=set(Run.model_fields)))
@@ -120,6 +126,11 @@ def load_run(conn: Connection, run_id: str) -> RunRow:
 
 def get_run(conn: Connection, workspace_id: str, run_id: str) -> Run:
     return Run.model_validate(get_row(conn, runs, workspace_id, run_id))
+
+
+def require_running(conn: Connection, run_id: str) -> None:
+    if conn.scalar(select(runs.c.status).where(runs.c.id == run_id)) != "running":
+        raise CANCELLED("The run has ended.")
 
 
 def save_progress(conn: Connection, run: RunRow, was: str = "running") -> bool:

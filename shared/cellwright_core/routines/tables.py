@@ -40,7 +40,6 @@ runs = Table(
     Column("session_id", String),
     Column("owns_session", Boolean, nullable=False),
     Column("approval_id", String),
-    # The session's tabs, in the order in which the run came to know them.
     Column("tabs", JSON, nullable=False),
     Column("steps", JSON, nullable=False),
     Column("outputs", JSON, nullable=False),

@@ -1,0 +1,175 @@
+"""Routines, their runs, and schedules."""
+
+import time
+from collections.abc import AsyncIterator, Mapping, Sequence
+from typing import Any
+from urllib.parse import quote
+
+from cellwright._async.transport import AsyncTransport, as_json, build
+from cellwright._async_io import sleep
+from cellwright_wire.actions import TIMEOUT
+from cellwright_wire.errors import ErrorCode
+from cellwright_wire.routines import (
+    Routine,
+    RoutineChanges,
+    RoutineOptions,
+    RoutineStep,
+    Run,
+    RunOptions,
+    RunStatus,
+    Schedule,
+    ScheduleChanges,
+    ScheduleOptions,
+)
+from cellwright_wire.sessions import SessionOptions
+
+Steps = Sequence[RoutineStep | Mapping[str, Any]]
+Params = Mapping[str, str | int | float]
+Options = SessionOptions | Mapping[str, Any]
+
+
+def _path(collection: str, item_id: str) -> str:
+    return f"/v1/{collection}/{quote(item_id, safe='')}"
+
+
+class AsyncRoutines:
+    def __init__(self, transport: AsyncTransport) -> None:
+        self._transport = transport
+
+    async def create(
+        self,
+        name: str,
+        *,
+        session_id: str | None = None,
+        steps: Steps | None = None,
+        params: Params | None = None,
+        sensitive: Sequence[str] | None = None,
+        description: str | None = None,
+    ) -> Routine:
+        """From a session's actions, or from steps. `params` has each parameter's value as it was typed."""
+        fields = {"session_id": session_id, "steps": steps, "params": params, "sensitive": sensitive}
+        options = build(RoutineOptions, fields | {"name": name, "description": description})
+        return await self._transport.call(Routine, "POST", "/v1/routines", json=as_json(options))
+
+    async def get(self, routine_id: str) -> Routine:
+        return await self._transport.call(Routine, "GET", _path("routines", routine_id))
+
+    def list(self) -> AsyncIterator[Routine]:
+        return self._transport.pages(Routine, "/v1/routines")
+
+    async def update(
+        self,
+        routine_id: str,
+        *,
+        name: str | None = None,
+        description: str | None = None,
+        steps: Steps | None = None,
+        sensitive: Sequence[str] | None = None,
+    ) -> Routine:
+        fields = {"name": name, "description": description, "steps": steps, "sensitive": sensitive}
+        body = as_json(build(RoutineChanges, fields))
+        return await self._transport.call(Routine, "PATCH", _path("routines", routine_id), json=body)
+
+    async def delete(self, routine_id: str) -> Routine:
+        return await self._transport.call(Routine, "DELETE", _path("routines", routine_id))
+
+    async def start(
+        self,
+        routine_id: str,
+        params: Params | None = None,
+        *,
+        session_id: str | None = None,
+        session: Options | None = None,
+    ) -> Run:
+        """Queues a run, and returns at once."""
+        body = as_json(build(RunOptions, {"params": params, "session_id": session_id, "session": session}))
+        return await self._transport.call(Run, "POST", f"{_path('routines', routine_id)}/runs", json=body)
+
+    async def run(
+        self,
+        routine_id: str,
+        params: Params | None = None,
+        *,
+        session_id: str | None = None,
+        session: Options | None = None,
+    ) -> Run:
+        """Runs it to its end, and raises its error if it fails."""
+        started = await self.start(routine_id, params, session_id=session_id, session=session)
+        run = await AsyncRuns(self._transport).wait(started.id)
+        if run.error:
+            where = "" if run.error.step is None else f" at step {run.error.step}"
+            raise ErrorCode(run.error.code, 422)(f"Run {run.id} failed{where}. {run.error.message}")
+        return run
+
+
+class AsyncRuns:
+    def __init__(self, transport: AsyncTransport) -> None:
+        self._transport = transport
+
+    async def get(self, run_id: str) -> Run:
+        return await self._transport.call(Run, "GET", _path("runs", run_id))
+
+    def list(
+        self, *, routine_id: str | None = None, schedule_id: str | None = None, status: RunStatus | None = None
+    ) -> AsyncIterator[Run]:
+        """Newest first."""
+        filters = {"routine_id": routine_id, "schedule_id": schedule_id, "status": status}
+        return self._transport.pages(Run, "/v1/runs", filters)
+
+    async def wait(self, run_id: str, *, timeout_s: float | None = None) -> Run:
+        """The run once it has ended, whether it succeeded or failed."""
+        began = time.monotonic()
+        while (run := await self.get(run_id)).ended_at is None:
+            waited_s = time.monotonic() - began
+            if timeout_s is not None and waited_s > timeout_s:
+                raise TIMEOUT(f"Run {run.id} is still {run.status}. Wait again, or cancel it.")
+            await sleep(min(0.05 + waited_s / 10, 2))
+        return run
+
+    async def cancel(self, run_id: str) -> Run:
+        return await self._transport.call(Run, "POST", f"{_path('runs', run_id)}/cancel")
+
+
+class AsyncSchedules:
+    def __init__(self, transport: AsyncTransport) -> None:
+        self._transport = transport
+
+    async def create(
+        self,
+        routine_id: str,
+        cron: str,
+        *,
+        timezone: str | None = None,
+        name: str | None = None,
+        params: Params | None = None,
+        session: Options | None = None,
+        enabled: bool = True,
+    ) -> Schedule:
+        """Its runs have this key's rights, for as long as the key is in force."""
+        fields = {"timezone": timezone, "name": name, "params": params, "session": session, "enabled": enabled}
+        body = as_json(build(ScheduleOptions, fields | {"routine_id": routine_id, "cron": cron}))
+        return await self._transport.call(Schedule, "POST", "/v1/schedules", json=body)
+
+    async def get(self, schedule_id: str) -> Schedule:
+        return await self._transport.call(Schedule, "GET", _path("schedules", schedule_id))
+
+    def list(self, *, routine_id: str | None = None) -> AsyncIterator[Schedule]:
+        return self._transport.pages(Schedule, "/v1/schedules", {"routine_id": routine_id})
+
+    async def update(
+        self,
+        schedule_id: str,
+        *,
+        cron: str | None = None,
+        timezone: str | None = None,
+        name: str | None = None,
+        params: Params | None = None,
+        session: Options | None = None,
+        enabled: bool | None = None,
+    ) -> Schedule:
+        fields = {"timezone": timezone, "name": name, "params": params, "session": session, "enabled": enabled}
+        body = as_json(build(ScheduleChanges, fields | {"cron": cron}))
+        return await self._transport.call(Schedule, "PATCH", _path("schedules", schedule_id), json=body)
+
+    async def delete(self, schedule_id: str) -> Schedule:
+        return await self._transport.call(Schedule, "DELETE", _path("schedules", schedule_id))
