@@ -9,6 +9,7 @@ from cellwright._async.keys import AsyncKeys
 from cellwright._async.live import AsyncLiveLinks
 from cellwright._async.profiles import AsyncProfiles
 from cellwright._async.recordings import AsyncRecordings
+from cellwright._async.routines import AsyncRoutines, AsyncRuns, AsyncSchedules
 from cellwright._async.scraping import AsyncScraper
 from cellwright._async.sessions import AsyncSessions
 from cellwright._async.transport import AsyncTransport
@@ -34,6 +35,9 @@ class AsyncCellwright:
         self.sessions = AsyncSessions(self.transport)
         self.profiles = AsyncProfiles(self.transport)
         self.recordings = AsyncRecordings(self.transport)
+        self.routines = AsyncRoutines(self.transport)
+        self.runs = AsyncRuns(self.transport)
+        self.schedules = AsyncSchedules(self.transport)
         self.keys = AsyncKeys(self.transport)
         self.usage = AsyncUsageReports(self.transport)
         self.webhooks = AsyncWebhooks(self.transport)
