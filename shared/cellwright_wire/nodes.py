@@ -7,6 +7,7 @@ from pydantic import Field
 
 from cellwright_wire.base import Reply
 from cellwright_wire.errors import ErrorCode
+from cellwright_wire.holds import Secret
 from cellwright_wire.sessions import EndReason, Proxy, Region, SessionOptions
 from cellwright_wire.states import Restrictions
 from cellwright_wire.tokens import read_unverified
@@ -68,6 +69,7 @@ class SessionSecrets(Reply):
 
     key: str = Field(repr=False, description="This session's own AES key, in hex.")
     proxy: Proxy | None = None
+    hidden: list[Secret] = Field([], repr=False, description="Of the credentials that its restrictions name.")
 
 
 class Allocation(Reply):

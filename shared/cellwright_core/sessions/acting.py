@@ -56,4 +56,4 @@ async def converse(
 def raise_for_failure(step: Step) -> None:
     """For calls whose reply has no step to carry an action's failure."""
     if failure := step.failure:
-        raise ErrorCode(failure.code, 403 if failure.code in ("blocked", "approval_required") else 422)(failure.message)
+        raise ErrorCode(failure.code, 403 if failure.code == "blocked" else 422)(failure.message)

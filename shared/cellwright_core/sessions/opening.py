@@ -15,13 +15,15 @@ from cellwright_core.plane import Plane
 from cellwright_core.profiles.rows import take_profile
 from cellwright_core.routing.rebuild import rebuild_routing
 from cellwright_core.routing.slots import Refusal
-from cellwright_core.sessions.acting import raise_for_failure
+from cellwright_core.sessions.acting import act, raise_for_failure
 from cellwright_core.sessions.closing import await_save, close_session
+from cellwright_core.sessions.routes import Route
 from cellwright_core.sessions.rows import Purpose, SessionRow, label_digests
 from cellwright_core.sessions.seeds import Seed, first_state
 from cellwright_core.sessions.tables import is_live, session_labels, sessions
 from cellwright_core.sessions.terms import Terms, settle_terms
 from cellwright_core.store.schema import now
+from cellwright_core.vault.rows import inherited_secrets
 from cellwright_core.webhooks.outbox import emit_session
 from cellwright_wire.actions import Batch, Navigate, NewTab, Step
 from cellwright_wire.errors import IDEMPOTENCY_CONFLICT, UNAVAILABLE, CellwrightError, ConflictError, UnavailableError
@@ -53,7 +55,7 @@ async def create_session(
     row, node = await _Placement(plane, caller, options, idempotency_key, purpose, seed).run()
     urls = [options.url] if options.url else seed.urls if seed else []
     if urls and node and row.status != "closed":
-        await _open_first_pages(plane, row, node, urls)
+        await _open_first_pages(Route(plane, caller, row.id, node), row, urls)
     return row
 
 
@@ -142,8 +144,9 @@ class _Placement:
             if not await plane.slots.confirm(row.slot):
                 await abandon(plane, row)
                 return None
-            secrets = await secrets_for(plane, row)
+            secrets = await _keys_for(plane, row)
             state = await first_state(plane, row, self._seed, secrets)
+            secrets.hidden = await inherited_secrets(plane, row.workspace_id, row.restrictions)
             allocation = Allocation(spec=_spec(row), secrets=secrets, state=state)
         except BaseException:
             await abandon(plane, row)
@@ -206,6 +209,12 @@ async def abandon(plane: Plane, row: SessionRow) -> None:
 
 
 async def secrets_for(plane: Plane, row: SessionRow) -> SessionSecrets:
+    secrets = await _keys_for(plane, row)
+    secrets.hidden = await inherited_secrets(plane, row.workspace_id, row.restrictions)
+    return secrets
+
+
+async def _keys_for(plane: Plane, row: SessionRow) -> SessionSecrets:
     key = await plane.secrets.session_key(row.workspace_id, row.id)
     proxy = None
     if row.sealed_proxy:
@@ -213,14 +222,17 @@ async def secrets_for(plane: Plane, row: SessionRow) -> SessionSecrets:
     return SessionSecrets(key=key.hex(), proxy=proxy)
 
 
-async def _open_first_pages(plane: Plane, row: SessionRow, node: Node, urls: list[str]) -> None:
+async def _open_first_pages(route: Route, row: SessionRow, urls: list[str]) -> None:
     """Only the last tab has to load. A caller who is told of a failure gets no id, so the session is closed."""
+    plane = route.plane
+    if row.is_reviewed_from_the_start and row.options.policy.approvals == "all":
+        urls = urls[-1:]  # Only one action can be pending.
     try:
         for number, url in enumerate(urls):
             batch = Batch(actions=[NewTab(url=url) if number else Navigate(url=url)], snapshot="none")
-            headers = {"Idempotency-Key": f"open {row.id} {number}"}
-            reply = await plane.nodes.call(node, "POST", f"/sessions/{row.id}/actions", batch, headers=headers)
-        raise_for_failure(Step.model_validate_json(reply))
+            reply = await act(route, batch, f"open {row.id} {number}", reviewed=row.is_reviewed_from_the_start)
+        if not (step := Step.model_validate_json(reply)).approval:
+            raise_for_failure(step)
     except CellwrightError:
         await plane.db.write(_free_idempotency_key, row.id)
         await close_session(plane, row, EndReason.OPEN_FAILED)

@@ -7,6 +7,7 @@ from cellwright_core.sessions.closing import close_session
 from cellwright_core.sessions.opening import create_session
 from cellwright_core.sessions.routes import find_route
 from cellwright_wire.actions import Action, Batch, Navigate, Step, Wait
+from cellwright_wire.approvals import APPROVAL_REQUIRED
 from cellwright_wire.policy import Policy
 from cellwright_wire.reading import Extract
 from cellwright_wire.scraping import ScrapeOptions
@@ -28,8 +29,16 @@ async def scrape(plane: Plane, caller: Caller, options: ScrapeOptions) -> bytes:
     try:
         route = await find_route(plane, caller, row.id)
         actions: list[Action] = [Navigate(url=options.url), *([options.wait] if isinstance(options.wait, Wait) else [])]
-        step = await act(route, Batch(actions=actions, snapshot="none", timeout_ms=options.timeout_ms))
-        raise_for_failure(Step.model_validate_json(step))
+        step = await act(
+            route,
+            Batch(actions=actions, snapshot="none", timeout_ms=options.timeout_ms),
+            reviewed=row.is_reviewed_from_the_start,
+        )
+        if (parsed := Step.model_validate_json(step)).approval:
+            raise APPROVAL_REQUIRED(
+                "With a profile, this page needs approval, which a scrape cannot wait for. Use a session."
+            )
+        raise_for_failure(parsed)
         wanted = Extract(**{name: getattr(options, name) for name in Extract.model_fields})
         return await route.call("POST", "/extract", wanted)
     finally:

@@ -3,11 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
+from cellwright_node.vault.redacting import Redactor
+
 Listener = Callable[[str, dict[str, Any]], object]
 
 
 class Events:
     def __init__(self) -> None:
+        self.redactor = Redactor()
         self._listeners: list[Listener] = []
 
     def listen(self, listener: Listener) -> Callable[[], None]:
@@ -17,5 +20,6 @@ class Events:
 
     def emit(self, kind: str, data: dict[str, Any]) -> None:
         """`data` is plain JSON, and holds no password."""
+        data = self.redactor.json(data)
         for listener in list(self._listeners):
             listener(kind, data)

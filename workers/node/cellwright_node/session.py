@@ -22,6 +22,7 @@ from cellwright_node.recording.recorder import Recorder
 from cellwright_node.recording.screencast import Screencast
 from cellwright_node.recording.spool import Spool
 from cellwright_node.steps import Steps
+from cellwright_node.vault.custody import Custody
 from cellwright_wire.actions import File
 from cellwright_wire.addresses import AddressRules
 from cellwright_wire.nodes import Outcome, SessionSecrets, SessionSpec
@@ -44,6 +45,7 @@ class Session:
     steps: Steps
     screencast: Screencast
     live: LiveView
+    custody: Custody
 
     def __init__(
         self, folder: Path, journal: Journal, max_recording_bytes: int, on_end: Callable[["Session"], None]
@@ -58,6 +60,7 @@ class Session:
         self.ended = asyncio.Event()
         self.events = Events()
         self.cdp_clients = 0
+        self.cdp_withdrawn = asyncio.Event()
         self.recorder = Recorder(folder, journal, self.spec, max_recording_bytes, lambda: self.cdp_clients > 0)
         self.stop_was_asked = False
         """Whether the plane asked for the end, and so needs no heartbeat to learn of it."""
@@ -82,13 +85,15 @@ class Session:
     ) -> None:
         """Applies the session's settings and its first `state` to its browser, and opens its way out."""
         options, key = self.spec.options, bytes.fromhex(secrets.key)
+        redactor = self.events.redactor = self.seat.engine.tabs.redactor
+        self.custody = Custody(self.journal, redactor, key, secrets.hidden)
         gate = Gate(rules, options.policy, secrets.proxy, self.journal.state.get("egress_bytes", 0))
         await self.seat.engine.assign(Assignment(options, gate, self.events, self.journal, self.folder))
         self.screencast = Screencast(self.seat.engine.tabs)
         if self.state is State.WAITING:
             await self.recorder.start(self.seat, self.events, self.screencast, key, state, adopted=adopted)
         if self.state is State.WAITING:
-            self.steps = Steps(self.seat.engine, self.journal, self.events, options.policy, key)
+            self.steps = Steps(self.seat.engine, self.journal, self.events, options.policy, key, self.custody)
             self.live = LiveView(self.id, self.seat.engine.tabs, self.journal, self.events)
             self.steps.admit = self.live.controls.require_agent
             self.steps.before_action.append(self.recorder.before_action)
@@ -96,14 +101,17 @@ class Session:
             self.seat.proxy.open(gate)
             self.state, self._active_at = State.SERVING, time.monotonic()
 
-    @contextmanager
-    def in_use(self) -> Iterator[None]:
-        """Wraps every call and socket that needs the browser. The session is not idle until it is over."""
+    def require_serving(self) -> None:
         if self.state is State.WAITING:
             raise NODE_UNAVAILABLE("The node has just restarted, and is taking this session back. Try again shortly.")
         if self.state is not State.SERVING:
             reason = f" ({self.outcome.reason})" if self.outcome else ""
             raise SESSION_CLOSED(f"Session {self.id} has ended{reason}. Create a new one.")
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Wraps every call and socket that needs the browser. The session is not idle until it is over."""
+        self.require_serving()
         self._callers += 1
         try:
             yield
@@ -120,6 +128,9 @@ class Session:
         if self._gate:
             self.journal.set("egress_bytes", self._gate.used_bytes)
             self.live.tick()
+            self.steps.holds.tick()
+            if self.steps.holds.pending:
+                self._active_at = time.monotonic()
         idle_s = 0 if self._callers or self.state is State.WAITING else time.monotonic() - self._active_at
         if datetime.now(UTC) >= self.spec.expires_at:
             self.stop(EndReason.MAX_DURATION)

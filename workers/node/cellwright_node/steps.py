@@ -3,106 +3,145 @@
 import asyncio
 import base64
 import hmac
+from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field
+from functools import partial
 from itertools import takewhile
 
+from cellwright_node.approvals.holds import Holds
+from cellwright_node.approvals.proposing import propose, revive
 from cellwright_node.cdp.connection import CdpError
 from cellwright_node.events import Events
 from cellwright_node.journal import Journal
+from cellwright_node.oversight import HoldError, Oversight
 from cellwright_node.page.action_events import action_event
 from cellwright_node.page.changes import now
+from cellwright_node.page.doing import Doing
 from cellwright_node.page.engine import Engine
+from cellwright_node.running import Run
+from cellwright_node.vault.custody import Custody
 from cellwright_wire.actions import (
     ACTION_LIMIT,
     BROWSER_ERROR,
+    DEFAULT_TIMEOUT_MS,
     OUTCOME_UNKNOWN,
     TIMEOUT,
     Action,
     ActionFailure,
     ActionResult,
     Batch,
+    HeldAction,
     Step,
 )
+from cellwright_wire.approvals import APPROVAL_REQUIRED, APPROVAL_VOID
 from cellwright_wire.background import Background
-from cellwright_wire.errors import IDEMPOTENCY_CONFLICT, CellwrightError
+from cellwright_wire.errors import IDEMPOTENCY_CONFLICT, UNAVAILABLE, CellwrightError
+from cellwright_wire.holds import FillAnswer, FillQuestion
 from cellwright_wire.policy import Policy
 from cellwright_wire.sealing import seal, unseal
-from cellwright_wire.sessions import SESSION_CLOSED
 
 # Past this, a journal keeps each step's results but not its snapshot or screenshot.
 _FULL_REPLIES_BYTES = 256 * 2**20
 # These are how a stuck action is freed, so at the head of a batch they never wait for their turn.
 _URGENT = ("dialog", "close_tab")
+_KEPT_QUESTIONS = 4
 
 
 class Steps:
-    def __init__(self, engine: Engine, journal: Journal, events: Events, policy: Policy, key: bytes) -> None:
+    def __init__(
+        self, engine: Engine, journal: Journal, events: Events, policy: Policy, key: bytes, custody: Custody
+    ) -> None:
         self.before_action: list[Callable[[], Awaitable[None]]] = []
         """Awaited in order before each action that waits for its turn."""
         self.admit: Callable[[], None] = lambda: None
         """Raises if the agent may not act now."""
+        self.holds = Holds(journal, events, key)
         self._engine = engine
         self._journal = journal
         self._events = events
         self._policy = policy
         self._key = key
+        self._custody = custody
         self._turn = asyncio.Lock()
-        self._running: dict[str, tuple[str, asyncio.Task[bytes]]] = {}
+        self._running: dict[str, Run] = {}
+        self._asked: OrderedDict[str, Run] = OrderedDict()
+        self._approved: asyncio.Task[bytes] | None = None
         self._background = Background()
 
-    async def run(self, batch: Batch, key: str | None) -> bytes:
+    async def run(self, batch: Batch, key: str | None, key_id: str, *, reviewed: bool = True) -> bytes | FillQuestion:
         """The step, as JSON. A batch goes on if its caller hangs up, so that a retry finds its result."""
-        if key is None:
-            return await self._outcome(self._background.spawn(self._run(batch, None, "")))
-        # Keyed, since the batch may hold a password.
-        digest = hmac.new(self._key, batch.model_dump_json().encode(), "sha256").hexdigest()[:32]
-        first_digest, task = self._running.get(key, (None, None))
-        attempt = self._journal.attempts.get(key)
-        if (first_digest or (attempt and attempt.digest) or digest) != digest:
-            raise IDEMPOTENCY_CONFLICT("This Idempotency-Key was used for a different batch. Send a new key.")
-        if task is None and attempt is not None:
-            reply = self._journal.reply(attempt)
-            return self._cut_off() if reply is None else unseal(self._key, key, base64.b64decode(reply))
-        if task is None:
-            task = self._background.spawn(self._run(batch, key, digest))
-            self._running[key] = (digest, task)
-            task.add_done_callback(lambda _: self._running.pop(key))
-        return await self._outcome(task)
+        run = Run(batch, now() + batch.timeout_ms / 1000, batch.tab, key_id, reviewed)
+        if key is not None:
+            # Keyed, since the batch may hold a password.
+            run.digest = hmac.new(self._key, batch.model_dump_json().encode(), "sha256").hexdigest()[:32]
+            if first := self._running.get(key) or self._journal.attempts.get(key):
+                if first.digest != run.digest:
+                    raise IDEMPOTENCY_CONFLICT("This Idempotency-Key was used for a different batch. Send a new key.")
+                return await self._repeat(key)
+        return await self._start(run, key).outcome()
+
+    async def run_approved(self, hold_id: str) -> bytes | FillQuestion:
+        """It takes no turn: the agent may be in a `wait` for its result, and any other action has made it void."""
+        key = f"\0{hold_id}"  # No header can hold this, so no caller can claim it.
+        if key in self._running or key in self._journal.attempts:
+            return await self._repeat(key)
+        held = self.holds.get(hold_id)
+        if held.status != "pending":
+            raise APPROVAL_VOID(held.why_ended or "The node restarted as it was about to run.")
+        self.admit()
+        self.holds.approve(held)
+        batch = Batch(actions=[held.action], timeout_ms=max(held.timeout_ms, DEFAULT_TIMEOUT_MS))
+        run = self._start(Run(batch, now() + batch.timeout_ms / 1000, held.tab, held.key_id, approved=held), key)
+        self._approved = run.task
+        return await run.outcome()
+
+    async def answer(self, question_id: str, answer: FillAnswer) -> bytes | FillQuestion:
+        if (run := self._asked.get(question_id)) is None:
+            raise UNAVAILABLE("The node restarted in the middle of this batch. Send it again with the same key.")
+        run.answer(question_id, answer)
+        return await run.outcome()
 
     async def close(self) -> None:
         """Ends the running batch and those that wait. Once this returns, no action touches the page."""
         await self._background.close()
         await self._engine.downloads.finish()
 
-    async def _outcome(self, task: asyncio.Task[bytes]) -> bytes:
-        await asyncio.wait([task])
-        if task.cancelled():
-            raise SESSION_CLOSED("The session ended while this batch was under way.")
-        return task.result()
+    def _start(self, run: Run, key: str | None) -> Run:
+        run.start(self._background.spawn(self._run(run, key)))
+        if key is not None:
+            self._running[key] = run
+            run.task.add_done_callback(lambda _: self._running.pop(key))
+        return run
 
-    async def _run(self, batch: Batch, key: str | None, digest: str) -> bytes:
-        run = _Run(batch, now() + batch.timeout_ms / 1000, batch.tab)
-        urgent = list(takewhile(lambda action: action.type in _URGENT, batch.actions))
+    async def _repeat(self, key: str) -> bytes | FillQuestion:
+        if run := self._running.get(key):
+            return await run.outcome()
+        reply = self._journal.reply(self._journal.attempts[key])
+        return self._cut_off() if reply is None else unseal(self._key, key, base64.b64decode(reply))
+
+    async def _run(self, run: Run, key: str | None) -> bytes:
+        actions = run.batch.actions
+        urgent = actions if run.approved else list(takewhile(lambda action: action.type in _URGENT, actions))
         if urgent:
-            self._begin(key, digest)
+            self._begin(key, run.digest)
             await self._perform_all(run, urgent)
-        if urgent and (run.failed or len(urgent) == len(batch.actions)):
+        if urgent and (run.failed or len(urgent) == len(actions)):
             step = await self._observe(run)
         elif await self._take_turn(run.deadline):
             try:
                 if not urgent:
-                    self._begin(key, digest)
-                await self._perform_all(run, batch.actions[len(urgent) :])
+                    self._begin(key, run.digest)
+                await self._perform_all(run, actions[len(urgent) :])
                 step = await self._observe(run)
             finally:
                 self._turn.release()
         else:
             late = TIMEOUT("An earlier batch was still running when timeout_ms ran out, so this action did not run.")
-            run.results.append(_failed(self._journal.state.get("seq", 0), late))
+            run.results.append(self._failed(self._journal.state.get("seq", 0), late))
             step = self._engine.describe(Step(ok=False, settled=False, results=run.results))
             if not urgent:  # Nothing ran, so a retry may.
                 key = None
+        step.approval = HeldAction(id=run.held.id) if run.held else None
         reply = step.model_dump_json().encode()
         if key is not None:
             slim = self._journal.size > _FULL_REPLIES_BYTES
@@ -121,59 +160,79 @@ class Steps:
         except TimeoutError:
             return False
 
-    async def _observe(self, run: "_Run") -> Step:
+    async def _observe(self, run: Run) -> Step:
         if run.tab and not run.results:
             self._engine.tabs.activate(self._engine.tabs.get(run.tab))
         return await self._engine.observe(run.batch, run.results, settled=run.settled, deadline=run.deadline)
 
-    async def _perform_all(self, run: "_Run", actions: Sequence[Action]) -> None:
+    async def _perform_all(self, run: Run, actions: Sequence[Action]) -> None:
         for action in actions:
             run.results.append(await self._perform(run, action))
             run.tab = None  # It is now the active tab, and the batch follows where that leads.
             if run.failed:
                 return
 
-    async def _perform(self, run: "_Run", action: Action) -> ActionResult:
+    async def _perform(self, run: Run, action: Action) -> ActionResult:
         if action.type not in _URGENT:
             for hook in self.before_action:
                 await hook()
+            while self._approved and not self._approved.done() and not run.approved:
+                await asyncio.wait([self._approved])
+        policy = self._policy if run.reviewed else Policy()
+        oversight = Oversight(policy, self._custody, partial(self._ask, run), run.approved)
         seq, doing = self._journal.state.get("seq", 0) + 1, None
         try:
             self.admit()
-            if self._policy.max_actions is not None and seq > self._policy.max_actions:
+            # A held action was counted when it was asked for.
+            if self._policy.max_actions is not None and seq > self._policy.max_actions and not run.approved:
                 raise ACTION_LIMIT(f"This session has used its max_actions of {self._policy.max_actions}.")
             self._journal.set("seq", seq)
+            if action.type != "wait":
+                self.holds.end("The agent has acted since.")
             if now() >= run.deadline:
                 raise TIMEOUT(f"timeout_ms ran out before {action.type} began, so it did not run.")
-            doing = await self._engine.begin(action, run.tab, run.deadline)
-            result = ActionResult(ok=True, seq=seq, value=await self._engine.perform(doing, action))
+            if run.approved:
+                action = await asyncio.wait_for(revive(self._engine, run.approved), run.deadline - now())
+            doing = await self._engine.begin(action, run.tab, run.deadline, oversight)
+            try:
+                value = await self._engine.perform(doing, action)
+            except HoldError as hold:
+                raise await asyncio.wait_for(self._hold(run, doing, action, hold), DEFAULT_TIMEOUT_MS / 1000) from None
+            result = ActionResult(ok=True, seq=seq, value=self._engine.tabs.redactor.json(value, keys=True))
         except CellwrightError as error:
-            result = _failed(seq, error)
-        except CdpError as error:
-            result = _failed(seq, BROWSER_ERROR(error.message))
+            result = self._failed(seq, APPROVAL_VOID(error.detail) if oversight.approved else error)
+        except (CdpError, TimeoutError) as error:
+            detail = error.message if isinstance(error, CdpError) else "The page did not answer."
+            result = self._failed(seq, (APPROVAL_VOID if oversight.approved else BROWSER_ERROR)(detail))
         run.settled = doing is None or doing.settled is not False
-        self._events.emit("action", action_event(action, result, doing, self._engine.tabs.active))
+        event = action_event(action, result, doing, self._engine.tabs.active)
+        if run.approved:
+            event["approval"] = run.approved.id
+            if run.approved.is_remainder:  # A replay needs the whole of it.
+                whole = run.approved.proposal.action
+                event |= {"action": whole} | ({"redacted": True} if not whole["text"] else {})
+        self._events.emit("action", event)
         return result
 
+    async def _hold(self, run: Run, doing: Doing, action: Action, hold: HoldError) -> CellwrightError:
+        asker = (run.key_id, run.batch.timeout_ms)
+        run.held = await propose(self._engine, doing, action, hold.rest, hold.scene, hold.reason, asker)
+        self.holds.add(run.held)
+        return APPROVAL_REQUIRED(f"A person must approve this. {hold.reason} Wait for approval {run.held.id}.")
+
+    async def _ask(self, run: Run, question: FillQuestion) -> FillAnswer:
+        self._asked[question.id] = run
+        if len(self._asked) > _KEPT_QUESTIONS:
+            self._asked.popitem(last=False)
+        return await run.ask(question)
+
+    def _failed(self, seq: int, error: CellwrightError) -> ActionResult:
+        failure = ActionFailure(code=error.code, message=self._engine.tabs.redactor.text(error.detail))
+        return ActionResult(ok=False, seq=seq, error=failure)
+
     def _cut_off(self) -> bytes:
-        message = "The node restarted while this batch ran, so it may have run in part. Take a snapshot to see."
-        failure = ActionFailure(code=OUTCOME_UNKNOWN.name, message=message)
-        result = ActionResult(ok=False, seq=self._journal.state.get("seq", 0), error=failure)
+        cut = OUTCOME_UNKNOWN(
+            "The node restarted while this batch ran, so it may have run in part. Take a snapshot to see."
+        )
+        result = self._failed(self._journal.state.get("seq", 0), cut)
         return Step(ok=False, settled=False, results=[result]).model_dump_json().encode()
-
-
-@dataclass
-class _Run:
-    batch: Batch
-    deadline: float
-    tab: str | None
-    results: list[ActionResult] = field(default_factory=list)
-    settled: bool = True
-
-    @property
-    def failed(self) -> bool:
-        return bool(self.results) and not self.results[-1].ok
-
-
-def _failed(seq: int, error: CellwrightError) -> ActionResult:
-    return ActionResult(ok=False, seq=seq, error=ActionFailure(code=error.code, message=error.detail))

@@ -1,5 +1,6 @@
 /** The tree as it is drawn: through shadow roots and slots. */
 
+import "./clobbering";
 import { hear, keepHearing, tell } from "./channel";
 
 const closedRoots = new WeakMap<Element, ShadowRoot>();
@@ -38,11 +39,8 @@ export function eachChild(element: Element, tag: string, visit: (child: Node) =>
   for (let child = (shadowOf(element) ?? element).firstChild; child; child = child.nextSibling) visit(child);
 }
 
-// A form's fields hide its properties of the same name, and this one would lead in a circle.
-const parentNode = Object.getOwnPropertyDescriptor(Node.prototype, "parentNode")!.get as (this: Node) => Node | null;
-
 export function parentOf(element: Element): Element | null {
-  const parent = parentNode.call(element);
+  const parent = element.parentNode;
   if (parent instanceof ShadowRoot) return parent.host;
   if (!(parent instanceof Element)) return null;
   const closed = anyClosedRoot && closedRoots.get(parent);
@@ -118,11 +116,20 @@ export const UNDRAWN = new Set([
 const SPACES = /[\s\u0000-\u001f\u007f-\u009f]+/g;
 const UNSEEN = /[\u200b\u00ad]/g;
 
-/** One line of text. */
-export const flatten = (text: string) => text.replace(UNSEEN, "").replace(SPACES, " ").trim();
+let secrets: RegExp | undefined;
 
-export const shorten = (text: string, length: number) =>
-  text.length > length ? `${text.slice(0, length - 1)}…` : text;
+export const hide = (pattern: RegExp) => void (secrets = pattern);
+
+/** Without the vault's values. It comes before any cut, since half of a value is not recognized. */
+export const hidden = (text: string) => (secrets ? text.replace(secrets, "[redacted]") : text);
+
+/** One line of text. */
+export const flatten = (text: string) => hidden(text.replace(UNSEEN, "")).replace(SPACES, " ").trim();
+
+export function shorten(text: string, length: number): string {
+  text = hidden(text);
+  return text.length > length ? `${text.slice(0, length - 1)}…` : text;
+}
 
 /** A failure that the agent should hear of, with one of the API's codes. */
 export class Refusal extends Error {

@@ -153,14 +153,14 @@ export function confirmFill(element: Element, text: string): string | null {
   );
 }
 
-export function choose(element: Element, wanted: string[]): string[] {
+function optionsFor(element: Element, wanted: string[]): HTMLOptionElement[] {
   if (!(element instanceof HTMLSelectElement)) {
     throw new Refusal("wrong_element", `is a ${what(element)}, not a native select. Click it, then click the option`);
   }
   if (!element.multiple && wanted.length !== 1) throw new Refusal("invalid_value", "takes exactly one option");
   const options = [...element.options];
   const loose = (text: string) => flatten(text).normalize("NFKC").toLowerCase();
-  const chosen = wanted.map((text) => {
+  return wanted.map((text) => {
     const option =
       options.find((o) => o.label === text) ??
       options.find((o) => o.value === text) ??
@@ -172,6 +172,14 @@ export function choose(element: Element, wanted: string[]): string[] {
     const labels = (near.length ? near : options).slice(0, 30).map((o) => JSON.stringify(shorten(o.label, 60)));
     throw new Refusal("not_found", `has no option ${JSON.stringify(shorten(text, 80))}. It has ${labels.join(", ")}`);
   });
+}
+
+export const labelsFor = (element: Element, wanted: string[]) => optionsFor(element, wanted).map((o) => o.label);
+
+export function choose(select: Element, wanted: string[]): string[] {
+  const chosen = optionsFor(select, wanted);
+  const element = select as HTMLSelectElement;
+  const options = [...element.options];
   closePicker();
   element.focus({ preventScroll: true });
   if (element.multiple) for (const option of options) option.selected = chosen.includes(option);

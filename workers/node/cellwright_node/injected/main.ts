@@ -1,6 +1,7 @@
 /** What the node calls in each frame's isolated world. */
 
 import { outOfFrame, type Point } from "./aiming";
+import { real, unclobbered } from "./clobbering";
 import { content, showsText, summary } from "./content";
 import { catchUp, Refusal } from "./dom";
 import {
@@ -9,17 +10,21 @@ import {
   chosenIn,
   confirmFill,
   isTicked,
+  labelsFor,
   takesFiles,
   takesDrop,
   tookFiles,
   watchDrag,
 } from "./fields";
 import { forgetLabels } from "./names";
-import { forgetItems, held, peek } from "./refs";
+import { forgetItems, held, peek, refer } from "./refs";
 import { afterWheel, beforeWheel, nextFrame, scroll } from "./scrolling";
+import { codeBoxes, fillSecret, siteOf } from "./secrets";
 import { arm, changed, isShell, parsed, settle } from "./settling";
 import { snapshot } from "./snapshot";
+import { stakes } from "./stakes";
 import { frames, prepare, prepareAt, prepareFocused, query } from "./targets";
+import { sweep, veil } from "./veil";
 
 /** Takes an element's number in place of the element. */
 function byId<A extends unknown[], R>(run: (element: Element, ...rest: A) => R) {
@@ -34,11 +39,14 @@ const functions: Record<string, (...args: never[]) => unknown> = {
   changed,
   choose: byId(choose),
   chosenIn: byId(chosenIn),
+  codeBoxes: byId(codeBoxes),
   confirmFill: byId(confirmFill),
   content,
+  fillSecret: byId(fillSecret),
   frames,
   isShell,
   isTicked: byId(isTicked),
+  labelsFor: byId(labelsFor),
   nextFrame,
   outOfFrame: (id: number, point: Point) => (arm(), outOfFrame(held(id), point)),
   parsed,
@@ -49,11 +57,15 @@ const functions: Record<string, (...args: never[]) => unknown> = {
   scroll: (id: number | null, dx: number, dy: number) => (arm(), scroll(id === null ? null : held(id), dx, dy)),
   settle,
   showsText,
+  siteOf: byId(siteOf),
   snapshot,
+  stakes: byId(stakes),
   summary,
+  sweep,
   takesFiles: byId(takesFiles),
   takesDrop,
   tookFiles: byId(tookFiles),
+  veil,
   watchDrag,
 };
 
@@ -70,4 +82,6 @@ export async function call(name: string, json: string): Promise<string> {
   }
 }
 
-export const element = peek;
+export const element = (id: number) => real(peek(id));
+
+export const adopt = (found: Element) => refer(unclobbered(found));

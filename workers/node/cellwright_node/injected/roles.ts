@@ -74,6 +74,8 @@ export function isEditingHost(element: Element): boolean {
 
 const passwords = new WeakSet<Element>();
 
+export const markPassword = (element: Element) => void passwords.add(element);
+
 /** A field that has held a password goes on hiding it, even if the page reveals it. */
 export function isPassword(element: Element): boolean {
   if (passwords.has(element)) return true;

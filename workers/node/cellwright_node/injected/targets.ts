@@ -8,6 +8,7 @@ import { drawPickerInPage } from "./picker";
 import { markUsed, refer, resolve } from "./refs";
 import { isDisabled, isDropdown, isPassword } from "./roles";
 import { arm } from "./settling";
+import { hasSecretAttribute, isSealed } from "./veil";
 
 export interface Needs {
   field: FieldKind | null;
@@ -31,6 +32,8 @@ function matching(selector: string): Element[] {
       "is not a CSS selector. To find an element by its text, use a snapshot's find",
     );
   }
+  if (/\[[^]*[~|^$*]/.test(selector) && hasSecretAttribute())
+    throw new Refusal("invalid_request", "tests part of an attribute, and one here holds a vault value. Use a ref");
   // Frameworks copy what is typed into the attribute, so `[value^="a"]` would let a caller guess a password.
   if (!/\[[^\]=]*(value|\\)/i.test(selector)) return found;
   const reachesOthers = /[+~](?!=)|:(?!not|is)|\\/.test(selector.replace(/"[^"\\]*"|'[^'\\]*'/g, ""));
@@ -75,7 +78,7 @@ function ready(element: Element, needs: Needs, given: Point | null) {
   if (needs.focus && needs.field) requireWritable(element);
   const hasFocus = needs.focus && focus(element);
   markUsed(element);
-  return { id, point, described, focused: hasFocus };
+  return { id, point, described, focused: hasFocus, sealed: isSealed(element) };
 }
 
 export const prepare = (id: number, needs: Needs) => ready(resolve(id), needs, null);

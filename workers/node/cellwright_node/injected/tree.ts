@@ -1,6 +1,6 @@
 /** Builds the tree that a snapshot shows: one walk of the page, which skips what cannot fit the budget. */
 
-import { eachChild, flatten, isShown, listensForClicks, UNDRAWN } from "./dom";
+import { eachChild, flatten, isShown, listensForClicks, shorten, UNDRAWN } from "./dom";
 import { becomesClickable, hint, type Item, type Options, simplified, split } from "./items";
 import { type Name, nameOf } from "./names";
 import { refer } from "./refs";
@@ -260,7 +260,7 @@ export class Walk {
     }
     item.states += scroll;
     if (this.options.full && role === "link")
-      item.states += ` [url=${JSON.stringify((element.getAttribute("href") ?? "").slice(0, 500))}]`;
+      item.states += ` [url=${JSON.stringify(shorten(element.getAttribute("href") ?? "", 500))}]`;
 
     const kept = item.ref ? item : simplified(item, context.muted, this.options);
     if (Array.isArray(kept)) return void kept.forEach((child) => this.items.push(child));

@@ -12,7 +12,7 @@ _NO_SECRET = ("enter", "return", "tab", "escape")
 def action_event(action: Action, result: ActionResult, doing: Doing | None, active: Tab | None) -> Params:
     """`tab` is where the action ran. `url` and `title` are those of the tab that is active after it."""
     event: Params = {
-        "action": action.model_dump(mode="json", exclude_none=True),
+        "action": shown_action(action, doing),
         **result.model_dump(mode="json", exclude={"value"}),
         "value": result.value if result.value is None or len(str(result.value)) <= _MAX_VALUE_CHARS else None,
         "tab": doing.tab.id if doing else active and active.id,
@@ -23,10 +23,19 @@ def action_event(action: Action, result: ActionResult, doing: Doing | None, acti
         event["target"] = doing.target | {"sensitive": doing.sensitive}
     if doing and doing.destination:
         event["destination"] = doing.destination
+    return event | {"redacted": True} if _is_private(action, doing) else event
+
+
+def shown_action(action: Action, doing: Doing | None) -> Params:
+    """Without what was typed, if that may be a password."""
+    shown = action.model_dump(mode="json", exclude_none=True)
+    if _is_private(action, doing):
+        return shown | ({"key": "Unidentified"} if isinstance(action, Key) else {"text": ""})
+    return shown
+
+
+def _is_private(action: Action, doing: Doing | None) -> bool:
     # A field that was never found may have been for a password.
     if doing is None or doing.target is None or doing.sensitive:
-        if isinstance(action, Fill | Type):
-            return event | {"action": event["action"] | {"text": ""}, "redacted": True}
-        if isinstance(action, Key) and action.key.lower() not in _NO_SECRET:
-            return event | {"action": event["action"] | {"key": "Unidentified"}, "redacted": True}
-    return event
+        return isinstance(action, Fill | Type) or (isinstance(action, Key) and action.key.lower() not in _NO_SECRET)
+    return False

@@ -10,7 +10,7 @@ from cellwright_node.cdp.connection import CdpError
 from cellwright_node.page.frames import Document
 from cellwright_node.page.locating import FRAME_ANSWERS_S, MAX_FRAME_DEPTH
 from cellwright_node.page.paging import Cursors, at
-from cellwright_node.page.tab import MAX_TITLE_CHARS, Tab
+from cellwright_node.page.tab import Tab
 from cellwright_wire.errors import TOO_LARGE
 from cellwright_wire.reading import MAX_PAGE_CHARS, Content, ContentQuery, Link
 
@@ -44,7 +44,7 @@ class Contents:
 async def read_whole(tab: Tab, form: Form, main_only: bool) -> Whole:
     document = tab.main.document
     reply = await document.call("content", form, main_only)
-    tab.title = reply["title"][:MAX_TITLE_CHARS]
+    tab.title = reply["title"]
     content = await _with_frames(document, reply["content"], form)
     if form == "markdown":
         content = await asyncio.to_thread(_markdown, content)

@@ -91,7 +91,7 @@ class Downloads:
             return
         context_id = tab.context_id if tab and not self._tabs.is_own(tab) else self._context_id
         try:
-            file = self.files.begin(event["suggestedFilename"], "download")
+            file = self.files.begin(self._tabs.redactor.text(event["suggestedFilename"]), "download")
         except CellwrightError:
             self._cancel(event["guid"], context_id)
             return
@@ -120,6 +120,8 @@ class Downloads:
         file = download.file
         try:
             file.size = await asyncio.to_thread(self._exchange.take, guid, files.path(file), files.room + file.size)
+            if self._tabs.redactor:
+                await asyncio.to_thread(self._tabs.redactor.file, files.path(file))
         except OSError as error:
             self._end(download, f"It could not be stored: {error.strerror or error}.")
         else:

@@ -13,7 +13,7 @@ from cellwright_node.page.assignment import Assignment
 from cellwright_node.page.blocking import block_resources
 from cellwright_node.page.changes import now
 from cellwright_node.page.content import Contents
-from cellwright_node.page.doing import Doing, Parts
+from cellwright_node.page.doing import Doing, Overseer, Parts
 from cellwright_node.page.downloads import Downloads
 from cellwright_node.page.files import Files
 from cellwright_node.page.frames import DocumentGoneError
@@ -82,13 +82,13 @@ class Engine:
         await self.downloads.close()
         await self.tabs.close()
 
-    async def begin(self, action: Action, tab_id: str | None, deadline: float) -> Doing:
+    async def begin(self, action: Action, tab_id: str | None, deadline: float, overseer: Overseer) -> Doing:
         """Chooses the action's tab, which becomes the active one: the one named, or else that of its ref."""
         target = action.source if isinstance(action, Drag) else action
         tab = await self._tab_for(tab_id, target.ref if isinstance(target, Target) else None)
         if action.type != "close_tab":
             self.tabs.activate(tab)
-        doing = Doing(self._parts, tab, deadline, self._last_started)
+        doing = Doing(self._parts, overseer, tab, deadline, self._last_started)
         if action.type != "wait":
             self._last_started = doing.started
         return doing

@@ -7,7 +7,7 @@ from cellwright_node.page.lines import Line
 _MAX_INSIDE = 10
 
 
-def _loose(text: str) -> str:
+def loose(text: str) -> str:
     """Without case, accents, or the difference between kinds of quote and of space."""
     text = text.replace('\\"', '"').casefold()
     if not text.isascii():
@@ -18,8 +18,8 @@ def _loose(text: str) -> str:
 
 def find_lines(lines: list[Line], query: str) -> tuple[list[Line], int]:
     """The lines to show, in the page's order, and how many matched."""
-    wanted = _loose(query)
-    whole = [_loose(line.tail[2:] if line.head == "text" else f"{line.head} {line.tail[2:]}") for line in lines]
+    wanted = loose(query)
+    whole = [loose(line.tail[2:] if line.head == "text" else f"{line.head} {line.tail[2:]}") for line in lines]
     matches = [n for n, text in enumerate(whole) if wanted in text]
     if not matches and len(words := set(wanted.split())) > 1:
         # A phrase may run through a link, and so over several lines.

@@ -10,10 +10,15 @@ import orjson
 
 from cellwright_node.cdp.connection import CdpError, CdpSession, Params, parse_json
 from cellwright_node.page.changes import now
+from cellwright_node.vault.redacting import Redactor
 
+MAX_URL_CHARS = 8192
+MAX_KEPT_CHARS = 2**16
+"""Of a URL or a title, before it is redacted and cut to its own limit."""
 _WORLD = "cellwright"
 _CALL = "function (name, json) { return this.call(name, json) }"
 _ELEMENT = "function (id) { return this.element(id) }"
+_ADOPT = "function (element) { return this.adopt(element) }"
 _GONE = ("context", "navigated or closed", "Could not find object", "No frame", "Promise was collected")
 
 
@@ -38,6 +43,10 @@ class RefusalError(Exception):
         self.predicate = predicate
 
 
+class _Handle(str):
+    """An object's id, which stands for the object among a call's arguments."""
+
+
 @dataclass(frozen=True)
 class Element:
     document: "Document"
@@ -55,16 +64,32 @@ class Document:
         self.parsed = False
         self.refs: dict[int, str] = {}
         self._world: asyncio.Task[str] | None = None
+        self._context_id = 0
+        self._veiled = ""
         self._child_ids: dict[int, str] = {}
 
     @property
     def alive(self) -> bool:
         return self.frame.document is self and not self.frame.removed and not self.session.gone
 
+    @property
+    def secrets(self) -> str:
+        """The pattern of the vault's values that this document may know."""
+        frame = self.frame
+        while frame.parent and frame.url.startswith("about:"):  # It has its parent's origin.
+            frame = frame.parent
+        return frame.redactor.pattern_for(frame.origin)
+
     async def call(self, name: str, *arguments: object) -> Any:
         """Runs a function that `injected/main.ts` exports. Both ways it is one string, which V8 passes fastest."""
+        redactor = self.frame.redactor
+        if redactor and (secrets := self.secrets) != self._veiled:
+            await self._invoke(_CALL, "veil", orjson.dumps([secrets]).decode())
+            self._veiled = secrets
         result = await self._invoke(_CALL, name, orjson.dumps(arguments).decode())
         reply = parse_json(result["value"].encode())
+        if redactor and name != "siteOf":
+            reply = redactor.json(reply)
         if "refusal" in reply:
             raise RefusalError(self, *reply["refusal"])
         return reply["value"]
@@ -72,6 +97,13 @@ class Document:
     async def handle(self, element: int) -> str | None:
         """The element's object id, for the commands that take one."""
         return (await self._invoke(_ELEMENT, element)).get("objectId")
+
+    async def adopt(self, backend_node_id: int) -> Element:
+        """An element that is known by the browser's own number for it."""
+        await self.call("frames")
+        node = {"backendNodeId": backend_node_id, "executionContextId": self._context_id}
+        handle = (await self.session.send("DOM.resolveNode", node))["object"]["objectId"]
+        return Element(self, (await self._invoke(_ADOPT, _Handle(handle)))["value"])
 
     async def child(self, element: int) -> "Frame | None":
         """The frame that an iframe element shows."""
@@ -95,19 +127,22 @@ class Document:
                 # Unlike a context's number, an object id cannot come to name something in another process.
                 "objectId": self._world.result() if self._world.done() else await asyncio.shield(self._world),
                 "functionDeclaration": function,
-                "arguments": [{"value": argument} for argument in arguments],
+                "arguments": [{"objectId" if isinstance(one, _Handle) else "value": one} for one in arguments],
                 "awaitPromise": True,
             }
             return _result(await self.session.send("Runtime.callFunctionOn", call))
         except CdpError as error:
             if not self.alive or any(sign in error.message for sign in _GONE):
                 raise DocumentGoneError(error.method, "the page changed while it was being read") from None
+            if self.frame.redactor:  # It may quote the page, and may be logged.
+                raise CdpError(error.method, self.frame.redactor.text(error.message)) from None
             raise
 
     async def _install(self) -> str:
         world = await self.session.send("Page.createIsolatedWorld", {"frameId": self.frame.id, "worldName": _WORLD})
+        self._context_id = world["executionContextId"]
         reply = await self.session.send(
-            "Runtime.evaluate", {"expression": script("main"), "contextId": world["executionContextId"]}
+            "Runtime.evaluate", {"expression": script("main"), "contextId": self._context_id}
         )
         if not self.alive:
             raise CdpError("Runtime.evaluate", "the document has gone")
@@ -115,8 +150,9 @@ class Document:
 
 
 class Frame:
-    def __init__(self, frame_id: str, parent: "Frame | None", session: CdpSession) -> None:
+    def __init__(self, frame_id: str, parent: "Frame | None", session: CdpSession, redactor: Redactor) -> None:
         self.id = frame_id
+        self.redactor = redactor
         self.parent = parent
         self.siblings: dict[str, Frame] = parent.siblings if parent else {}
         """Every frame of the tab, by id."""
@@ -127,6 +163,8 @@ class Frame:
         self.url = ""
         self.origin = ""
         self.name = ""
+        self.loaded_by = ""
+        """The navigation that made its document."""
         self.removed = False
         self.owner: Element | None = None
         """Its iframe element. Known for every frame that was reached through `Document.child`."""
@@ -136,6 +174,14 @@ class Frame:
         self.loader: str | None = None
         """The navigation under way, until it commits or fails."""
         self.started_at = 0.0
+
+    @property
+    def url(self) -> str:
+        return self.redactor.text(self._url)[:MAX_URL_CHARS]
+
+    @url.setter
+    def url(self, url: str) -> None:
+        self._url = url[:MAX_KEPT_CHARS]
 
     @property
     def lineage(self) -> list["Frame"]:

@@ -34,6 +34,10 @@ class Input:
     def spot(self) -> Spot:
         return self._home if self._spot.session.gone else self._spot
 
+    @property
+    def holds_alt(self) -> bool:
+        return bool(self._modifiers & MODIFIER_BITS["Alt"])
+
     async def move(self, spot: Spot, modifiers: int = 0) -> None:
         await spot.session.send(*self._moved(spot, modifiers))
 

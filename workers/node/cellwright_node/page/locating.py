@@ -36,6 +36,8 @@ class Located:
     element: Element
     described: Params
     focused: bool
+    sealed: bool
+    """Whether it holds a value from the vault."""
     spots: list[Spot]
     """The same point in the element's own process and in each that surrounds it. Empty if none was needed."""
 
@@ -79,6 +81,13 @@ async def locate(tab: Tab, refs: Refs, target: Target | None, needs: Needs) -> L
     return await _locate(tab, refs, target, needs)
 
 
+async def locate_spot(tab: Tab, spot: Spot) -> Located:
+    """What the mouse is on."""
+    in_process = [frame for frame in tab.frames.values() if frame.document.session is spot.session]
+    outermost = min(in_process, key=lambda frame: len(frame.lineage), default=tab.main)
+    return await _descend(outermost.document, Needs(), [spot.x, spot.y])
+
+
 async def in_every_frame(document: Document, ask: Callable[[Document], Awaitable[T]]) -> list[tuple[Document, T]]:
     """Asks a document and each that is visible in it. A frame that does not answer is left out."""
 
@@ -104,7 +113,7 @@ async def _locate(tab: Tab, refs: Refs, target: Target | None, needs: Needs) -> 
     element = refs.find(target.ref) if target.ref else await _select(tab, refs, target)
     reply = await element.call("prepare", needs)
     spots = await _climb(element.document, reply["point"]) if reply["point"] else []
-    return Located(Element(element.document, reply["id"]), reply["described"], reply["focused"], spots)
+    return Located(Element(element.document, reply["id"]), reply["described"], reply["focused"], reply["sealed"], spots)
 
 
 async def _select(tab: Tab, refs: Refs, target: Target) -> Element:
@@ -143,7 +152,7 @@ async def _descend(document: Document, needs: Needs, point: list[float] | None) 
             spots.insert(0, Spot(document.session, *point))
         reply = await (document.call("prepareAt", point, needs) if point else document.call("prepareFocused", needs))
         if "frame" not in reply:
-            return Located(Element(document, reply["id"]), reply["described"], reply["focused"], spots)
+            return Located(Element(document, reply["id"]), reply["described"], reply["focused"], reply["sealed"], spots)
         if (child := await document.child(reply["frame"])) is None:
             break
         document, point = child.document, reply.get("point")

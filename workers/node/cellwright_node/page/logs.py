@@ -9,6 +9,7 @@ from functools import partial
 from cellwright_node.cdp.connection import CdpSession, Params
 from cellwright_node.page.tab import Tab
 from cellwright_node.page.tabs import Tabs
+from cellwright_node.vault.redacting import Redactor
 from cellwright_wire.reading import MAX_LOG_ENTRIES, LogQuery
 
 _MAX_TEXT_CHARS = 4000
@@ -63,11 +64,12 @@ class Console(Log):
 
     def _on_call(self, tab: Tab | None, event: Params) -> None:
         if event["type"] not in ("endGroup", "clear"):
+            event = redacted(self._tabs.redactor, event)
             place: Params = next(iter(event.get("stackTrace", {}).get("callFrames", ())), {})
             self._note(tab, _LEVELS.get(event["type"], "log"), _format(event["args"][:50]), place)
 
     def _on_exception(self, tab: Tab | None, event: Params) -> None:
-        details = event["exceptionDetails"]
+        details = redacted(self._tabs.redactor, event["exceptionDetails"])
         thrown = show(details["exception"]) if "exception" in details else ""
         self._note(tab, "error", f"Uncaught {thrown}" if thrown else details["text"], details)
 
@@ -77,6 +79,18 @@ class Console(Log):
         if level == "error":
             self.count_error()
         self._tabs.events.emit("console", self.add(tab, level=level, text=text[:_MAX_TEXT_CHARS], url=url, line=line))
+
+
+def redacted(redactor: Redactor, event: Params) -> Params:
+    """V8 has already cut the middle out of each long string in a preview, so those are left out whole."""
+    if not redactor:
+        return event
+    event = redactor.json(event)
+    for value in [*event.get("args", ()), event.get("exception", {})]:
+        for member in value.get("preview", {}).get("properties", ()):
+            if "…" in member.get("value", ""):
+                member["value"] = "…"
+    return event
 
 
 def show(value: Params) -> str:

@@ -61,7 +61,8 @@ class Network(Log):
         """What policy has refused since the last call. The proxy also sees sockets and workers, which we do not."""
         refusals = [r for r in self.gate.refusals if r.at > self._told_until] if self.gate else []
         self._told_until = refusals[-1].at if refusals else self._told_until
-        return list(dict.fromkeys(r.error.detail for r in refusals if BLOCKED.matches(r.error)))[:_MAX_REASONS]
+        reasons = dict.fromkeys(r.error.detail for r in refusals if BLOCKED.matches(r.error))
+        return self._tabs.redactor.json(list(reasons)[:_MAX_REASONS])
 
     def refusal(self, url: str, started: float) -> CellwrightError | None:
         try:
@@ -82,10 +83,10 @@ class Network(Log):
         if redirected := self._open.pop(event["requestId"], None):
             redirected.entry["status"] = event.get("redirectResponse", {}).get("status")
             self._finish(redirected)
-        url, kind = event["request"]["url"][:MAX_LOGGED_URL_CHARS], event.get("type", "other").lower()
+        url, kind = event["request"]["url"], event.get("type", "other").lower()
         if not url.startswith("http"):
             return
-        method = event["request"]["method"][:20]
+        url, method = self._tabs.redactor.text(url)[:MAX_LOGGED_URL_CHARS], event["request"]["method"][:20]
         entry = self.add(tab, method=method, url=url, type=kind, status=None, error=None, size=0, duration_ms=None)
         self._open[event["requestId"]] = _Request(entry, tab, event.get("frameId"), now())
         if len(self._open) > _MAX_OPEN:
@@ -129,7 +130,7 @@ class Network(Log):
         self._finish(request)
 
     def _fail(self, request: _Request, error: CellwrightError) -> None:
-        request.entry["error"] = str(error)
+        request.entry["error"] = self._tabs.redactor.text(str(error))
         if request.is_main and request.tab:
             request.tab.failure = (now(), error)
 

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import JsonValue
 
 from cellwright_node.cdp.connection import CdpError, TargetGoneError
-from cellwright_node.page.actions import forms, navigation, pointing, scripts, waiting
+from cellwright_node.page.actions import forms, navigation, pointing, scripts, secrets, waiting
 from cellwright_node.page.doing import Doing
 from cellwright_node.page.frames import DocumentGoneError, RefusalError
 from cellwright_node.page.settling import settle
@@ -25,6 +25,7 @@ ON_PAGE: dict[str, Handler] = {
     "drag": pointing.drag,
     "scroll": pointing.scroll,
     "fill": forms.fill,
+    "fill_credential": secrets.fill_credential,
     "type": forms.type_text,
     "press": forms.key,
     "key_down": forms.key,
@@ -62,6 +63,7 @@ async def perform(doing: Doing, action: Action, ready: Callable[[], Awaitable[ob
         ):
             if action.type in ON_PAGE:
                 await ready()
+            await doing.overseer.begin(doing, action)
             value = await handler(doing, action)
     except TimeoutError:
         if doing.settled is None:

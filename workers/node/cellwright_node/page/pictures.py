@@ -8,7 +8,9 @@ from contextlib import asynccontextmanager, suppress
 from weakref import WeakKeyDictionary
 
 from cellwright_node.cdp.connection import CdpError, Params
+from cellwright_node.page.frames import DocumentGoneError
 from cellwright_node.page.tab import Tab
+from cellwright_node.vault.veiling import cover_needed, draw_veil
 from cellwright_wire.errors import INVALID_REQUEST, TOO_LARGE
 from cellwright_wire.reading import MAX_PDF_BYTES, MAX_SCREENSHOT_PIXELS, PdfQuery, ScreenshotQuery
 
@@ -60,7 +62,7 @@ class Pictures:
                 if len(document) > MAX_PDF_BYTES:
                     raise TOO_LARGE(f"This page's PDF is over the limit of {MAX_PDF_BYTES // 2**20} MiB.")
                 if chunk["eof"]:
-                    return bytes(document)
+                    return await asyncio.to_thread(tab.redactor.data, bytes(document))  # Its links are not drawn.
         finally:
             with suppress(CdpError):
                 await tab.session.post("IO.close", stream)
@@ -74,7 +76,10 @@ class Pictures:
     @asynccontextmanager
     async def _posing(self, tab: Tab) -> AsyncIterator[None]:
         async with self._turns.setdefault(tab, asyncio.Lock()):
+            cover = await draw_veil(tab)
             yield
+            if not cover_needed(tab).items() <= cover.items():
+                raise DocumentGoneError("Page.captureScreenshot", "the page changed while it was being pictured")
 
     async def _capture(self, tab: Tab, params: Params) -> str:
         async with self._posing(tab):

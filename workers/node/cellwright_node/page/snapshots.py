@@ -11,7 +11,7 @@ from cellwright_node.page.frames import Document, Element, RefusalError
 from cellwright_node.page.lines import Line, Reading, Zone, read_lines
 from cellwright_node.page.paging import STALE_CURSOR, Cursors, at
 from cellwright_node.page.refs import Refs
-from cellwright_node.page.tab import MAX_TITLE_CHARS, Tab
+from cellwright_node.page.tab import Tab
 from cellwright_wire.reading import Snapshot, SnapshotQuery
 
 _NOTE_CHARS = 110
@@ -75,7 +75,7 @@ class Snapshots:
         if reading is None or (is_view and sum(line.size for line in reading.lines) > room):
             reading = await read_lines(root, options | {"budget": room})
         if root is tab.main.document:
-            tab.title = reading.title[:MAX_TITLE_CHARS]
+            tab.title = reading.title
         rest = _Rest(root, within, options, set(), reading.lines)
         if query.find:
             rest.lines, count = await asyncio.to_thread(find_lines, reading.lines, query.find)

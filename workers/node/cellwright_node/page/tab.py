@@ -8,12 +8,11 @@ from functools import partial
 from cellwright_node.cdp.connection import CdpSession, Params
 from cellwright_node.events import Events
 from cellwright_node.page.changes import Changes, now
-from cellwright_node.page.frames import Frame
+from cellwright_node.page.frames import MAX_KEPT_CHARS, Frame
 from cellwright_node.page.input import Input
 from cellwright_wire.actions import DIALOG_OPEN, TAB_CLOSED, TAB_CRASHED, Dialog
 from cellwright_wire.errors import CellwrightError
 
-MAX_URL_CHARS = 8192
 MAX_TITLE_CHARS = 500
 _MAX_DIALOG_CHARS = 2000
 
@@ -24,9 +23,10 @@ class Tab:
         self.session = session
         self.target_id: str = info["targetId"]
         self.context_id: str | None = info.get("browserContextId")
-        self.title: str = info["title"][:MAX_TITLE_CHARS]
-        self.main = Frame(self.target_id, None, session)
-        self.main.url = info["url"][:MAX_URL_CHARS]
+        self.redactor = events.redactor
+        self.title = info["title"]
+        self.main = Frame(self.target_id, None, session, self.redactor)
+        self.main.url = info["url"]
         self.frames = self.main.siblings
         self.opener: Tab | None = None
         self.ready = False
@@ -56,6 +56,15 @@ class Tab:
         session.on("Page.javascriptDialogOpening", self._on_dialog)
         session.on("Page.javascriptDialogClosed", self._on_dialog_closed)
         session.on("Inspector.targetCrashed", self._on_crash)
+
+    @property
+    def title(self) -> str:
+        """Redacted as it is read, since a restarted node sees its pages before it is told what to hide."""
+        return self.redactor.text(self._title)[:MAX_TITLE_CHARS]
+
+    @title.setter
+    def title(self, title: str) -> None:
+        self._title = title[:MAX_KEPT_CHARS]
 
     @property
     def url(self) -> str:
@@ -109,7 +118,7 @@ class Tab:
         if frame := self.frames.get(info["targetId"]):
             frame.renew(session)
         else:
-            Frame(info["targetId"], self.frames.get(info.get("parentFrameId", ""), self.main), session)
+            Frame(info["targetId"], self.frames.get(info.get("parentFrameId", ""), self.main), session, self.redactor)
 
     def add_tree(self, session: CdpSession, tree: Params) -> None:
         """The frames that were there before we listened."""
@@ -141,7 +150,7 @@ class Tab:
 
     def _on_frame_attached(self, session: CdpSession, event: Params) -> None:
         if event["frameId"] not in self.frames and (parent := self.frames.get(event["parentFrameId"])):
-            Frame(event["frameId"], parent, session)
+            Frame(event["frameId"], parent, session, self.redactor)
 
     def _on_frame_detached(self, _: CdpSession, event: Params) -> None:
         # A swap is a move to another process.
@@ -177,9 +186,9 @@ class Tab:
 
     def _on_moved_within(self, _: CdpSession, event: Params) -> None:
         if frame := self.frames.get(event["frameId"]):
-            url, before = event["url"][:MAX_URL_CHARS], frame.url
-            frame.url, frame.asked_at = url, None
-            if frame is self.main and url != before:
+            before = frame.url
+            frame.url, frame.asked_at = event["url"], None
+            if frame is self.main and frame.url != before:
                 self._announce_url()
 
     def _on_stopped(self, _: CdpSession, event: Params) -> None:
@@ -192,7 +201,7 @@ class Tab:
     def _on_dialog(self, event: Params) -> None:
         if event["type"] == "beforeunload" and self.leaving:
             return
-        message, default = event["message"], event.get("defaultPrompt", "")
+        message, default = self.redactor.json([event["message"], event.get("defaultPrompt", "")])
         self.dialog = Dialog(
             type=event["type"], message=message[:_MAX_DIALOG_CHARS], default_text=default[:_MAX_DIALOG_CHARS]
         )
@@ -216,5 +225,6 @@ class Tab:
 
 
 def _describe(frame: Frame, described: Params) -> None:
-    frame.url = (described.get("unreachableUrl") or described["url"] + described.get("urlFragment", ""))[:MAX_URL_CHARS]
-    frame.origin, frame.name = described.get("securityOrigin", ""), described.get("name", "")[:200]
+    frame.url = described.get("unreachableUrl") or described["url"] + described.get("urlFragment", "")
+    frame.loaded_by = described["loaderId"]
+    frame.origin, frame.name = described.get("securityOrigin", ""), frame.redactor.text(described.get("name", ""))[:200]

@@ -13,7 +13,7 @@ from cellwright_node.page.assignment import Assignment
 from cellwright_node.page.changes import Changes, now
 from cellwright_node.page.emulation import Emulation, metrics
 from cellwright_node.page.preparing import SET_UP_S, WORKERS, Preparer, SetUp, close_unloaded
-from cellwright_node.page.tab import MAX_TITLE_CHARS, Tab
+from cellwright_node.page.tab import Tab
 from cellwright_node.page.targets import RESUME, Targets
 from cellwright_wire.actions import DEFAULT_MAX_PAGES, PAGE_LIMIT
 from cellwright_wire.actions import Tab as TabInfo
@@ -29,6 +29,7 @@ class Tabs:
         """None only when a CDP client has closed every tab. `current` then opens one."""
         self.changes = Changes()
         self.events = Events()
+        self.redactor = self.events.redactor
         self.acting = 0
         self.refusal: tuple[float, CellwrightError] | None = None
         """When a tab was last closed for being one too many."""
@@ -277,7 +278,7 @@ class Tabs:
 
     def _on_info(self, event: Params) -> None:
         if tab := self._by_target(event["targetInfo"]["targetId"]):
-            tab.title = event["targetInfo"]["title"][:MAX_TITLE_CHARS]
+            tab.title = event["targetInfo"]["title"]
 
     def _on_detached(self, _: Params) -> None:
         gone = [session for session in self.sessions if session.gone]

@@ -10,10 +10,13 @@ from functools import partial
 from cellwright_node.cdp.connection import CdpError, Params
 from cellwright_node.page.tab import Tab
 from cellwright_node.page.tabs import Tabs
+from cellwright_node.vault.veiling import Cover, cover_needed, draw_veil
 
 # A cast that waits for an ack still copies every repaint, which on an animated page takes about 0.4 of a core.
 # So for a pause this long it is stopped. On a page at rest it is left running, which costs nothing.
 _STOP_FOR_S = 0.1
+_FRAMES_TO_SCREEN = 3
+"""A change is drawn in the first, and is on the screen by the third."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ class Screencast:
         self._timer: asyncio.TimerHandle | None = None
         self._just_started = False
         self._last_jpeg = b""
+        self._covered: Cover = {}
         self._arrived = asyncio.Event()
         tabs.on_switch(lambda _: self._restart())
 
@@ -61,7 +65,7 @@ class Screencast:
         if (tab := self._tabs.active) and not tab.obstacle:
             with suppress(TimeoutError, CdpError):
                 async with asyncio.timeout(timeout_s):
-                    for _ in range(3):  # The change is drawn in the first, and is on the screen by the third.
+                    for _ in range(_FRAMES_TO_SCREEN):
                         await tab.main.document.call("nextFrame")
 
     async def next_frame(self, timeout_s: float) -> None:
@@ -101,6 +105,10 @@ class Screencast:
                 await asyncio.sleep(0.2)  # It refuses while a navigation commits, or the page has crashed.
 
     def _on_frame(self, tab: Tab, event: Params) -> None:
+        if not cover_needed(tab).items() <= self._covered.items():
+            self._stop()
+            self._tabs.spawn(self._resume_veiled(tab))
+            return
         picture = Picture(base64.b64decode(event["data"]), tab.id, event["metadata"])
         at_rest = self._just_started and picture.jpeg == self._last_jpeg
         self._just_started, self._last_jpeg = False, picture.jpeg
@@ -114,6 +122,18 @@ class Screencast:
         self._arrived.set()
         for subscriber in list(self._subscribers):
             subscriber.take(picture)
+
+    async def _resume_veiled(self, tab: Tab) -> None:
+        """A new document may have drawn a secret before it was told to hide it."""
+        try:
+            cover = await draw_veil(tab)
+            for _ in range(_FRAMES_TO_SCREEN):
+                await tab.main.document.call("nextFrame")
+            self._covered = cover
+        except CdpError:
+            await asyncio.sleep(_STOP_FOR_S)
+        if self._tab is None:
+            self._restart()
 
     def _ack(self, tab: Tab, cast: int) -> None:
         self._tabs.spawn(tab.session.post("Page.screencastFrameAck", {"sessionId": cast}))

@@ -1,5 +1,6 @@
 """Raw CDP."""
 
+import asyncio
 from contextlib import suppress
 
 import aiohttp
@@ -7,7 +8,7 @@ from aiohttp import WSCloseCode, web
 
 from cellwright_node.cdp.connection import CdpError
 from cellwright_node.cdp.relay import Relay
-from cellwright_node.routes.context import serving
+from cellwright_node.routes.context import serving, session_of
 from cellwright_node.session import Session, State
 from cellwright_wire.cdp import MAX_MESSAGE_BYTES
 from cellwright_wire.errors import RATE_LIMITED
@@ -21,8 +22,18 @@ MAX_CLIENTS = 32
 def _admit(session: Session) -> None:
     if session.spec.cdp_refusal:
         raise CDP_NOT_ALLOWED(session.spec.cdp_refusal)
+    session.custody.require_scripts_allowed()
     if session.cdp_clients >= MAX_CLIENTS:
         raise RATE_LIMITED(f"This session has {MAX_CLIENTS} CDP clients already. Disconnect one.")
+
+
+async def _relay_until_withdrawn(session: Session, relay: Relay) -> None:
+    relaying, withdrawn = asyncio.create_task(relay.run()), asyncio.create_task(session.cdp_withdrawn.wait())
+    withdrawn.add_done_callback(lambda _: relaying.cancel())
+    try:
+        await asyncio.wait([relaying])
+    finally:
+        withdrawn.cancel()
 
 
 @routes.get("/sessions/{id}/cdp/version")
@@ -30,6 +41,13 @@ async def version(request: web.Request) -> web.Response:
     with serving(request) as session:
         _admit(session)
         return web.json_response(session.seat.browser.endpoint.version)
+
+
+@routes.delete("/sessions/{id}/cdp")
+async def withdraw(request: web.Request) -> web.Response:
+    """Drops the clients. From now on the plane lets no more in."""
+    session_of(request).cdp_withdrawn.set()
+    return web.Response(status=204)
 
 
 @routes.get("/sessions/{id}/cdp")
@@ -40,6 +58,7 @@ async def socket(request: web.Request) -> web.StreamResponse:
         client = web.WebSocketResponse(max_msg_size=MAX_MESSAGE_BYTES, compress=False, decode_text=False, heartbeat=150)
         if not client.can_prepare(request):
             return web.Response(status=204)
+        session.custody.allow_script()
         await session.recorder.before_action()  # So that a client does not meet the recorder's helper page.
         try:
             browser = await session.seat.browser.endpoint.connect()
@@ -48,12 +67,12 @@ async def socket(request: web.Request) -> web.StreamResponse:
         session.cdp_clients += 1
         try:
             await client.prepare(request)
-            await Relay(session, client, browser).run()
+            await _relay_until_withdrawn(session, Relay(session, client, browser))
         finally:
             session.cdp_clients -= 1
             await browser.close()
         # A replica that dies or restarts does not close normally, and its callers will be back.
-        left = client.close_code == WSCloseCode.OK and not session.cdp_clients
+        left = client.close_code == WSCloseCode.OK and not session.cdp_clients and not session.cdp_withdrawn.is_set()
         if left and session.spec.options.close_on_disconnect:
             await session.stop(EndReason.CLOSED)
         elif session.state is State.SERVING:

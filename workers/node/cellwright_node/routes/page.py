@@ -1,4 +1,4 @@
-"""Acting on a session's pages, and reading them."""
+"""Reading a session's pages."""
 
 import asyncio
 import base64
@@ -8,7 +8,6 @@ from aiohttp import web
 
 from cellwright_node.page.extracting import extract
 from cellwright_node.routes.context import serving
-from cellwright_wire.actions import Batch
 from cellwright_wire.reading import (
     SCALE_HEADER,
     ContentQuery,
@@ -21,14 +20,6 @@ from cellwright_wire.reading import (
 from cellwright_wire.transport import json_reply, read_body
 
 routes = web.RouteTableDef()
-
-
-@routes.post("/sessions/{id}/actions")
-async def actions(request: web.Request) -> web.Response:
-    batch = await read_body(request, Batch)
-    with serving(request) as session:
-        step = await session.steps.run(batch, request.headers.get("Idempotency-Key"))
-    return web.Response(body=step, content_type="application/json")
 
 
 @routes.post("/sessions/{id}/snapshot")

@@ -7,18 +7,34 @@ from pydantic import JsonValue
 
 from cellwright_node.cdp.connection import CdpError, Params
 from cellwright_node.page.actions.pointing import PRESS
+from cellwright_node.page.actions.secrets import require_unsealed
 from cellwright_node.page.doing import Doing
 from cellwright_node.page.frames import DocumentGoneError, Element, RefusalError
-from cellwright_node.page.keys import for_character, parse_chord, parse_key
+from cellwright_node.page.keys import MODIFIER_BITS, KeyCap, for_character, parse_chord, parse_key
 from cellwright_node.page.locating import Located, Needs
 from cellwright_node.page.settling import settle
-from cellwright_wire.actions import NO_EFFECT, STALE_REF, WRONG_ELEMENT, Check, Fill, Key, Select, Target, Type, Upload
+from cellwright_wire.actions import (
+    INVALID_VALUE,
+    NO_EFFECT,
+    STALE_REF,
+    WRONG_ELEMENT,
+    Check,
+    Fill,
+    Key,
+    Select,
+    Target,
+    Type,
+    Upload,
+)
 
 _CHOOSER_OPENS_S = 2
+_GESTURES = {"Enter": "enter", " ": "space", "Delete": "erase", "Backspace": "erase"}
 
 
 async def fill(doing: Doing, action: Fill) -> JsonValue:
     found = await doing.locate(action, Needs("text", enabled=True, point=True))
+    if "\n" in _plain(action.text):  # An editor may take it for Enter.
+        await doing.overseer.before_input(doing, found, "paste")
     return await enter(doing, found, _plain(action.text))
 
 
@@ -38,8 +54,10 @@ async def type_text(doing: Doing, action: Type) -> None:
     found = await _focus(doing, action, Needs("text", enabled=True, focus=True))
     text = _plain(action.text)
     for n, character in enumerate(text, 1):
+        chord = [for_character(character)]
+        await _before_keys(doing, found, chord, Type(text=text[n - 1 :]))
         doing.sent = n == len(text)
-        await doing.tab.input.press(found.session, [for_character(character)])
+        await doing.tab.input.press(found.session, chord)
         if character in "\t\n" and not doing.sent:  # The focus may have moved: to another frame, or to a password.
             found = await doing.locate(None, Needs())
 
@@ -47,6 +65,7 @@ async def type_text(doing: Doing, action: Type) -> None:
 async def key(doing: Doing, action: Key) -> None:
     found = await _focus(doing, action, Needs(enabled=True, focus=True))
     chord = parse_chord(action.key)
+    await _before_keys(doing, found, chord)
     doing.sent = True
     if action.type == "press":
         await doing.tab.input.press(found.session, chord)
@@ -62,6 +81,8 @@ async def select(doing: Doing, action: Select) -> JsonValue:
         if refusal.code != "not_visible":
             raise
         found = await doing.locate(action, Needs("select", enabled=True))
+    if doing.overseer.weighs_input:
+        await doing.overseer.before_choice(doing, found, await found.element.call("labelsFor", action.options))
     doing.sent = True
     labels: JsonValue = await found.element.call("choose", action.options)
     await settle(doing)
@@ -75,6 +96,7 @@ async def check(doing: Doing, action: Check) -> None:
     if await found.element.call("isTicked", action.checked):
         return
     found = await doing.locate(action, replace(PRESS, field="check"))
+    await doing.press_at(found.spot)
     doing.sent = True
     await doing.tab.input.click(found.spot)
     await settle(doing)
@@ -116,7 +138,7 @@ async def _open_chooser(doing: Doing, button: Located) -> Params | None:
     stop = button.session.on("Page.fileChooserOpened", opened.append)
     try:
         await button.session.send("Page.setInterceptFileChooserDialog", {"enabled": True})
-        await doing.tab.input.click(button.spot)
+        await doing.tab.input.click(await doing.press_at(button.spot))
         if not opened:
             await button.element.document.call("settle", _CHOOSER_OPENS_S * 1000)
         return opened[0] if opened else None
@@ -132,9 +154,23 @@ async def _focus(doing: Doing, target: Target, needs: Needs) -> Located:
         # A canvas or a custom editor takes the focus by a click.
         if needs.field is None:
             raise WRONG_ELEMENT(f"{doing.subject} does not take the focus. Click it, then press with no target.")
-        await doing.tab.input.click((await doing.locate(target, PRESS)).spot)
+        await doing.tab.input.click(await doing.press_at((await doing.locate(target, PRESS)).spot))
         return await doing.locate(None, Needs())
     return found
+
+
+async def _before_keys(doing: Doing, found: Located, chord: list[KeyCap], rest: Type | None = None) -> None:
+    require_unsealed(found, chord)
+    if not doing.overseer.weighs_input:
+        return
+    keys = [cap.key for cap in chord]
+    has_alt = "Alt" in keys or doing.tab.input.holds_alt
+    weighed = [key for key in keys if key in _GESTURES or (has_alt and len(key) == 1)]
+    if weighed and len([key for key in keys if key not in MODIFIER_BITS]) > 1:
+        raise INVALID_VALUE("Under an approvals policy, a chord has one key besides its modifiers.")
+    for key in weighed:  # The page may have moved the focus since the last key.
+        focused = await doing.locate(None, Needs())
+        await doing.overseer.before_input(doing, focused, _GESTURES.get(key, "shortcut"), key, rest)
 
 
 async def _read_back(element: Element, name: str, *arguments: object) -> JsonValue:

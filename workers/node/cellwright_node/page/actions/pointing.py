@@ -5,6 +5,7 @@ from contextlib import suppress
 from pydantic import JsonValue
 
 from cellwright_node.cdp.connection import CdpError
+from cellwright_node.page.actions.secrets import require_no_paste
 from cellwright_node.page.doing import Doing
 from cellwright_node.page.frames import RefusalError
 from cellwright_node.page.input import Spot
@@ -21,7 +22,9 @@ _DRAG_START_PX = 12
 
 async def click(doing: Doing, action: Click) -> None:
     modifiers = parse_modifiers(action.modifiers)
+    require_no_paste(doing, action.button)
     found = await doing.locate(action, PRESS)
+    await doing.press_at(found.spot)
     doing.sent = True
     await doing.tab.input.click(found.spot, action.button, action.count, modifiers)
 
@@ -34,11 +37,13 @@ async def hover(doing: Doing, action: Hover) -> None:
 
 
 async def set_button(doing: Doing, action: MouseButton) -> None:
+    require_no_paste(doing, action.button)
     spot = doing.tab.input.spot
     if action.has_target:
         spot = (await doing.locate(action, _POINT)).spot
     else:
         await doing.arm()
+    await doing.press_at(spot)
     doing.sent = True
     await doing.tab.input.set_button(spot, action.button, down=action.type == "mouse_down")
 
@@ -48,6 +53,8 @@ async def drag(doing: Doing, action: Drag) -> None:
     destination = await doing.locate(action.to, _POINT)
     doing.target, doing.destination = None, destination.description
     source = await doing.locate(action.source, _POINT)
+    # A drag that ends where it began is a click, and one that ends on a bin deletes. One approval covers both ends.
+    await doing.overseer.before_drag(doing, source.spot, destination)
     # The innermost process that both ends are in.
     shared = {spot.session for spot in destination.spots}
     start = next(spot for spot in source.spots if spot.session in shared)

@@ -10,6 +10,7 @@ from pydantic import JsonValue
 from cellwright_node.page.changes import now
 from cellwright_node.page.doing import Doing
 from cellwright_node.page.downloads import Download
+from cellwright_node.page.finding import loose
 from cellwright_node.page.frames import Document, DocumentGoneError
 from cellwright_node.page.locating import in_every_frame
 from cellwright_wire.actions import DOWNLOAD_FAILED, Wait
@@ -31,7 +32,7 @@ async def wait(doing: Doing, action: Wait) -> JsonValue:
         await _until(doing, lambda document: _has(document, action.selector or ""), wanted=True)
     else:
         text = action.text or action.text_gone
-        await _until(doing, lambda document: document.call("showsText", text), wanted=action.text is not None)
+        await _until(doing, lambda document: _shows(document, text or ""), wanted=action.text is not None)
     # What the page was doing all along is not this action's doing, but a page that has just arrived must load.
     if tab.main.document.born < doing.started:
         doing.settled = True
@@ -51,6 +52,17 @@ def url_matches(pattern: str, url: str) -> bool:
 
 async def _has(document: Document, selector: str) -> bool:
     return bool((await document.call("query", selector))["shown"])
+
+
+async def _shows(document: Document, text: str) -> bool:
+    if not document.frame.redactor:
+        return bool(await document.call("showsText", text))
+    # Only redacted text is searched, or a secret could be guessed letter by letter.
+    return await asyncio.to_thread(_contains, (await document.call("content", "text", False))["content"], text)
+
+
+def _contains(content: str, text: str) -> bool:
+    return loose(text) in loose(content)
 
 
 async def _until(doing: Doing, test: Callable[[Document], Awaitable[bool]], *, wanted: bool) -> None:

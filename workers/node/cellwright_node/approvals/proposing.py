@@ -1,0 +1,80 @@
+"""Turns an action that may not run yet into what a reviewer is shown, and back into an action."""
+
+import json
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from cellwright_node.approvals.holds import Held
+from cellwright_node.approvals.scenes import Scene, element_at, place_of
+from cellwright_node.page.action_events import shown_action
+from cellwright_node.page.changes import now
+from cellwright_node.page.doing import Doing
+from cellwright_node.page.engine import Engine
+from cellwright_wire.actions import Action, Drag, Target
+from cellwright_wire.approvals import APPROVAL_VOID, Proposal
+from cellwright_wire.errors import CellwrightError
+from cellwright_wire.ids import new_id
+
+_PICTURE_S = 5
+_DETAILS = ("key", "text", "url", "options", "expression", "credential", "field")
+
+
+async def propose(
+    engine: Engine, doing: Doing, action: Action, rest: Action | None, scene: Scene, reason: str, asker: tuple[str, int]
+) -> Held:
+    """`rest` is what has yet to run of an action that was held midway. `asker` is a key's id and its timeout_ms."""
+    tab, shown = doing.tab, shown_action(action, doing)
+    proposal = {
+        "summary": _summary(shown, scene),
+        "reason": reason,
+        "action": shown,
+        "target": scene.target,
+        "form": scene.form,
+        "url": tab.url,
+        "title": tab.title,
+    }
+    refs = [target.ref for target in _targets(rest or action) if target.ref]
+    held = Held(
+        id=new_id("apr"),
+        key_id=asker[0],
+        status="pending",
+        proposal=Proposal.model_validate(tab.redactor.json(proposal)),
+        action=rest or action,
+        is_remainder=rest is not None,
+        places={ref: await place_of(engine.refs.find(ref)) for ref in refs},
+        tab=tab.id,
+        fingerprint=await scene.fingerprint(),
+        timeout_ms=asker[1],
+        created_at=datetime.now(UTC),
+    )
+    with suppress(CellwrightError):  # A page with a dialog open cannot be pictured.
+        held.screenshot = await engine.read(engine.pictures.viewport, tab.id, by=now() + _PICTURE_S)
+    return held
+
+
+async def revive(engine: Engine, held: Held) -> Action:
+    """The action with refs that are good now, which those from before a restart are not."""
+    action = held.action.model_copy(deep=True)
+    for target in _targets(action):
+        if target.ref:
+            element = await element_at(engine.tabs.get(held.tab), held.places[target.ref])
+            if element is None:
+                raise APPROVAL_VOID("Its target is no longer on the page.")
+            target.ref = engine.refs.name(element.document, element.id)
+    return action
+
+
+def _targets(action: Action) -> list[Target]:
+    return [action.source, action.to] if isinstance(action, Drag) else [action] if isinstance(action, Target) else []
+
+
+def _summary(shown: dict[str, object], scene: Scene) -> str:
+    def quoted(value: object) -> str:
+        return json.dumps(value[:120] if isinstance(value, str) else value, ensure_ascii=False)[:200]
+
+    verb = str(shown["type"]).replace("_", " ").capitalize()
+    details = [quoted(shown[name]) for name in _DETAILS if shown.get(name)]
+    if dialog := scene.tab.dialog if shown["type"] == "dialog" else None:
+        return f"{'Accept' if shown['accept'] else 'Dismiss'} the {dialog.type} dialog {quoted(dialog.message)}"
+    target = [*["in"] * bool(details), scene.target["role"], quoted(scene.target["name"])] if scene.target else []
+    return " ".join([verb, *details, *target])

@@ -1,0 +1,149 @@
+"""Stands between one action and the page: holds it for a reviewer, and fetches what it needs from the vault."""
+
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from cellwright_node.approvals.holds import Held
+from cellwright_node.approvals.risk import Stakes, reason_to_hold
+from cellwright_node.approvals.scenes import Scene, scene_at
+from cellwright_node.page.doing import Doing
+from cellwright_node.page.frames import RefusalError
+from cellwright_node.page.input import Spot
+from cellwright_node.page.locating import Located, Needs, locate_spot
+from cellwright_node.vault.custody import Custody
+from cellwright_wire import actions
+from cellwright_wire.actions import Action, FillCredential
+from cellwright_wire.approvals import APPROVAL_VOID
+from cellwright_wire.errors import ErrorCode
+from cellwright_wire.holds import FillAnswer, FillQuestion, Secret
+from cellwright_wire.ids import new_id
+from cellwright_wire.policy import Policy
+
+_ONLY_LOOKS = ("wait", "scroll", "hover", "switch_tab", "close_tab", "set_viewport")
+_ALL = "The session's policy holds every action that changes something."
+
+
+class HoldError(Exception):
+    """The action goes no further until a person has approved it."""
+
+    def __init__(self, scene: Scene, reason: str, rest: Action | None) -> None:
+        super().__init__(reason)
+        self.scene = scene
+        self.reason = reason
+        self.rest = rest
+
+
+@dataclass
+class Oversight:
+    policy: Policy
+    custody: Custody
+    ask: Callable[[FillQuestion], Awaitable[FillAnswer]]
+    approved: Held | None = None
+    """Until the action has been found to be the very one that was approved."""
+
+    @property
+    def weighs_input(self) -> bool:
+        """Under `all` there is nothing to weigh, since the whole action is held before it begins."""
+        return self.policy.needs_approvals and self.policy.approvals != "all"
+
+    async def begin(self, doing: Doing, action: Action) -> None:
+        if isinstance(action, actions.Evaluate):
+            self.custody.require_scripts_allowed()
+        if self.policy.needs_approvals and action.type not in (*_ONLY_LOOKS, "fill_credential"):
+            await self._review(doing, action)
+        if isinstance(action, actions.Evaluate):
+            self.custody.allow_script()
+
+    async def before_input(
+        self, doing: Doing, where: Located | Spot, gesture: str, key: str = "", rest: Action | None = None
+    ) -> None:
+        if self.weighs_input:
+            # A press goes to whatever is at its point, which may be a button inside the target, or in a frame.
+            found = await locate_spot(doing.tab, where) if isinstance(where, Spot) else where
+            scene = await scene_at(doing.tab, found, gesture, key)
+            await self._pass(scene, reason_to_hold(self.policy, scene.stakes), rest)
+
+    async def before_drag(self, doing: Doing, start: Spot, destination: Located) -> None:
+        if self.weighs_input:
+            scene = await scene_at(doing.tab, await locate_spot(doing.tab, start), "click")
+            ends = (scene.stakes, (await scene_at(doing.tab, destination, "click")).stakes)
+            await self._pass(scene, reason_to_hold(self.policy, ends[0]) or reason_to_hold(self.policy, ends[1]))
+
+    async def before_choice(self, doing: Doing, found: Located, labels: list[str]) -> None:
+        if self.weighs_input:
+            scene = await scene_at(doing.tab, found, "other")
+            await self._pass(scene, reason_to_hold(self.policy, Stakes(labels)))
+
+    async def fetch_secret(
+        self, doing: Doing, action: FillCredential, field: Located, origin: str, is_password_input: bool
+    ) -> Secret:
+        if self.approved:
+            await self._pass(await scene_at(doing.tab, field, "other"), None)
+        question = FillQuestion(
+            id=new_id("ask"),
+            credential=action.credential,
+            field=action.field,
+            origin=origin,
+            is_password_input=is_password_input,
+            ran_scripts=self.custody.ran_scripts,
+            needs_approval=self.policy.approvals == "all",
+        )
+        answer = await self.ask(question)
+        if answer.refusal:
+            raise ErrorCode(answer.refusal.code, 403)(answer.refusal.message)
+        if answer.grant is None:
+            raise HoldError(await scene_at(doing.tab, field, "other"), answer.hold or _ALL, None)
+        self.custody.accept(answer.grant)
+        return answer.grant.secret
+
+    async def _review(self, doing: Doing, action: Action) -> None:
+        """Of what can be judged before it begins."""
+        page, stakes = Scene(doing.tab), None
+        match action:
+            case actions.NewTab(url="about:blank"):
+                return None
+            case actions.Evaluate():
+                return await self._pass(page, "A script can do anything that the page can.")
+            case actions.AnswerDialog():
+                tab = next((tab for tab in (doing.tab, *doing.parts.tabs.all.values()) if tab.dialog), doing.tab)
+                if not self.approved and (tab.dialog is None or tab.dialog.type == "alert"):
+                    return None
+                doing.tab, page = tab, Scene(tab)
+                stakes = Stakes([tab.dialog.message] if tab.dialog and action.accept else [])
+            case actions.Navigate() | actions.NewTab():
+                stakes = Stakes(urls=[action.url])
+            case actions.History():
+                stakes = Stakes(urls=await _destination(doing, action))
+        if self.policy.approvals == "all":
+            await self._pass(page if stakes else await _scene_of(doing, action), _ALL)
+        elif stakes:
+            await self._pass(page, reason_to_hold(self.policy, stakes))
+
+    async def _pass(self, scene: Scene, reason: str | None, rest: Action | None = None) -> None:
+        if self.approved:
+            if await scene.fingerprint() != self.approved.fingerprint:
+                raise APPROVAL_VOID("Its target, its form or its page has changed since.")
+            self.approved = None
+        elif reason:
+            raise HoldError(scene, reason, rest)
+
+
+async def _scene_of(doing: Doing, action: Action) -> Scene:
+    target = action.source if isinstance(action, actions.Drag) else action
+    assert isinstance(target, actions.Target)
+    if isinstance(action, actions.MouseButton) and not action.has_target:
+        return await scene_at(doing.tab, await locate_spot(doing.tab, doing.tab.input.spot), "click")
+    found = await doing.locate(target, Needs())
+    with suppress(RefusalError):  # Brings it on screen for the picture. A file input or a select may be hidden.
+        found = await doing.locate(target, Needs(point=True))
+    if isinstance(action, actions.Click) and found.spots:
+        found = await locate_spot(doing.tab, found.spot)
+    return await scene_at(doing.tab, found, "other")
+
+
+async def _destination(doing: Doing, action: actions.History) -> list[str]:
+    """Going there again repeats its request."""
+    history = await doing.tab.session.send("Page.getNavigationHistory")
+    index = history["currentIndex"] + {"back": -1, "reload": 0, "forward": 1}[action.type]
+    return [doing.tab.redactor.text(entry["url"]) for entry in history["entries"][max(index, 0) : index + 1]]

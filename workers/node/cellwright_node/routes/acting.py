@@ -1,0 +1,70 @@
+"""Running batches, and the plane's part in those that use the vault or need approval."""
+
+from http import HTTPStatus
+
+from aiohttp import web
+
+from cellwright_node.approvals.holds import Holds
+from cellwright_node.routes.context import serving, session_of
+from cellwright_node.session import Session
+from cellwright_wire.actions import Batch
+from cellwright_wire.holds import CALLER_HEADER, HOLDS_HEADER, UNREVIEWED_HEADER, FillAnswer, FillQuestion, Hold, Queued
+from cellwright_wire.transport import read_body
+
+routes = web.RouteTableDef()
+
+
+@routes.post("/sessions/{id}/actions")
+async def actions(request: web.Request) -> web.Response:
+    batch, headers = await read_body(request, Batch), request.headers
+    with serving(request) as session:
+        key, key_id = headers.get("Idempotency-Key"), headers.get(CALLER_HEADER, "")
+        return _reply(session, await session.steps.run(batch, key, key_id, reviewed=UNREVIEWED_HEADER not in headers))
+
+
+@routes.post("/sessions/{id}/fills/{question}")
+async def answer(request: web.Request) -> web.Response:
+    given = await read_body(request, FillAnswer)
+    with serving(request) as session:
+        return _reply(session, await session.steps.answer(request.match_info["question"], given))
+
+
+@routes.get("/sessions/{id}/holds/{hold}")
+async def hold(request: web.Request) -> web.Response:
+    held = _holds(request).get(request.match_info["hold"])
+    return web.Response(text=held.model_dump_json(include={*Hold.model_fields}), content_type="application/json")
+
+
+@routes.put("/sessions/{id}/holds/{hold}")
+async def queue(request: web.Request) -> web.Response:
+    queued = await read_body(request, Queued)
+    _holds(request).queue(request.match_info["hold"], queued.expires_at)
+    return web.Response(status=204)
+
+
+@routes.delete("/sessions/{id}/holds/{hold}")
+async def drop(request: web.Request) -> web.Response:
+    holds = _holds(request)
+    if holds.pending and holds.pending.id == request.match_info["hold"]:
+        holds.end("It was not approved.", tell=False)
+    return web.Response(status=204)
+
+
+@routes.post("/sessions/{id}/holds/{hold}/run")
+async def run_approved(request: web.Request) -> web.Response:
+    with serving(request) as session:
+        return _reply(session, await session.steps.run_approved(request.match_info["hold"]))
+
+
+def _holds(request: web.Request) -> Holds:
+    session = session_of(request)
+    session.require_serving()
+    return session.steps.holds
+
+
+def _reply(session: Session, outcome: bytes | FillQuestion) -> web.Response:
+    if isinstance(outcome, FillQuestion):
+        return web.Response(text=outcome.model_dump_json(), status=HTTPStatus.ACCEPTED, content_type="application/json")
+    news = session.steps.holds.take_news()
+    headers = {HOLDS_HEADER: " ".join(news)} if news else None
+    return web.Response(body=outcome, headers=headers, content_type="application/json")

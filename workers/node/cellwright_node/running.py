@@ -1,0 +1,63 @@
+"""One batch under way, and the questions that it puts to the plane as it goes."""
+
+import asyncio
+from dataclasses import dataclass, field
+
+from cellwright_node.approvals.holds import Held
+from cellwright_wire.actions import ActionResult, Batch
+from cellwright_wire.errors import UNAVAILABLE
+from cellwright_wire.holds import FillAnswer, FillQuestion
+from cellwright_wire.sessions import SESSION_CLOSED
+
+_ANSWER_S = 20
+
+
+@dataclass
+class Run:
+    batch: Batch
+    deadline: float
+    tab: str | None
+    key_id: str
+    """Of the caller."""
+    reviewed: bool = True
+    approved: Held | None = None
+    digest: str = ""
+    results: list[ActionResult] = field(default_factory=list)
+    settled: bool = True
+    held: Held | None = None
+    task: asyncio.Task[bytes] = field(init=False)
+    _asking: tuple[FillQuestion, asyncio.Future[FillAnswer]] | None = None
+    _news: asyncio.Event = field(default_factory=asyncio.Event)
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.results) and not self.results[-1].ok
+
+    def start(self, task: asyncio.Task[bytes]) -> None:
+        self.task = task
+        task.add_done_callback(lambda _: self._news.set())
+
+    async def outcome(self) -> bytes | FillQuestion:
+        """The step as JSON, or else the question that the batch is waiting on."""
+        while not self.task.done():
+            if self._asking and not self._asking[1].done():
+                return self._asking[0]
+            self._news.clear()
+            await self._news.wait()
+        if self.task.cancelled():
+            raise SESSION_CLOSED("The session ended while this batch was under way.")
+        return self.task.result()
+
+    async def ask(self, question: FillQuestion) -> FillAnswer:
+        self._asking = (question, asyncio.get_running_loop().create_future())
+        self._news.set()
+        try:
+            return await asyncio.wait_for(self._asking[1], _ANSWER_S)
+        except TimeoutError:
+            raise UNAVAILABLE("The vault did not answer, so nothing was filled. Try again.") from None
+        finally:
+            self._asking = None
+
+    def answer(self, question_id: str, answer: FillAnswer) -> None:
+        if self._asking and self._asking[0].id == question_id and not self._asking[1].done():
+            self._asking[1].set_result(answer)

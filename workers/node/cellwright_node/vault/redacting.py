@@ -1,0 +1,141 @@
+"""The one redactor of a session. It knows each value that the vault has filled, however a page may write it.
+
+Only whole values are matched. If a part of one were, a caller could guess it letter by letter, by writing guesses
+into a page. So text is redacted where it arrives from the browser, before anything cuts it short.
+"""
+
+import base64
+import html.entities
+import re
+from pathlib import Path
+from typing import Any, TypeVar
+
+from cellwright_wire.credentials import allows
+from cellwright_wire.holds import Secret
+
+T = TypeVar("T")
+
+MARK = "[redacted]"
+_SHORT = 6
+"""A shorter value, or a number, is matched only as a word of its own."""
+_CHUNK_BYTES = 2**18
+_OVERLAP_BYTES = 2**15
+
+
+class Redactor:
+    """False while it knows nothing, and then it costs nothing."""
+
+    def __init__(self) -> None:
+        self.secrets: list[Secret] = []
+        self._sources: list[str] = []
+        self._pattern: re.Pattern[str] | None = None
+        self._in_files: re.Pattern[bytes] | None = None
+
+    def __bool__(self) -> bool:
+        return self._pattern is not None
+
+    def learn(self, secret: Secret) -> None:
+        if secret.kind == "plain" or secret in self.secrets:
+            return
+        # The longest first, in case one value begins with another.
+        self.secrets = sorted([*self.secrets, secret], key=lambda known: -len(known.value))
+        self._sources = [pattern_of(known.value) for known in self.secrets]
+        self._pattern = re.compile("|".join(self._sources), re.IGNORECASE)
+        # In a file, a few digits are far more likely to be something else.
+        lasting = [source for known, source in self._known() if known.kind != "totp" and len(known.value) >= _SHORT]
+        self._in_files = re.compile("|".join(lasting).encode()) if lasting else None
+
+    def pattern_for(self, origin: str) -> str:
+        """For the bundle. No value is sent to the process of an origin that may not be given it."""
+        return "|".join(source for known, source in self._known() if allows(known.origins, origin))
+
+    def text(self, text: str) -> str:
+        return self._pattern.sub(MARK, text) if self._pattern else text
+
+    def json(self, value: T, *, keys: bool = False) -> T:
+        return self._walk(value, keys) if self._pattern else value  # type: ignore[no-any-return]
+
+    def data(self, data: bytes) -> bytes:
+        """Keeps the length, so that a file's own offsets stay right."""
+        return self._in_files.sub(lambda match: b"*" * len(match[0]), data) if self._in_files else data
+
+    def file(self, path: Path) -> None:
+        if self._in_files is None:
+            return
+        with path.open("r+b") as file:
+            for start in range(0, path.stat().st_size, _CHUNK_BYTES):
+                file.seek(start)
+                chunk = file.read(_CHUNK_BYTES + _OVERLAP_BYTES)
+                if (clean := self.data(chunk)) != chunk:
+                    file.seek(start)
+                    file.write(clean)
+
+    def _known(self) -> list[tuple[Secret, str]]:
+        return list(zip(self.secrets, self._sources, strict=True))
+
+    def _walk(self, value: Any, keys: bool) -> Any:
+        if isinstance(value, str):
+            return self.text(value)
+        if isinstance(value, list):
+            return [self._walk(item, keys) for item in value]
+        if isinstance(value, dict):
+            return {self.text(key) if keys else key: self._walk(item, keys) for key, item in value.items()}
+        return value
+
+
+def pattern_of(value: str) -> str:
+    """Means the same to Python, for text and for UTF-8, and to JavaScript."""
+    bare = value.strip()
+    if re.fullmatch(r"[0-9][0-9 -]*", bare):  # Pages put a card's or a code's digits in groups.
+        digits = re.sub("[ -]", "", bare)
+        written = rf"(?:(?<![0-9])|(?<=%[0-9A-F]{{2}})){'(?:[ +-]|%20)?'.join(digits)}(?![0-9])"
+    else:
+        # A run is one group, so that matching cannot backtrack without end.
+        runs = (match[0] for match in re.finditer(r"\s+|\\+|.", bare))
+        written = "".join(map(_spellings, runs))
+        if len(bare) < _SHORT:
+            written = rf"(?:(?<![A-Za-z0-9])|(?<=%[0-9A-F]{{2}})){written}(?![A-Za-z0-9])"
+    if len(bare) < _SHORT:
+        return written
+    raw = value.encode()
+    in_base64 = ("".join(map(_base64_spellings, core)) for core in _base64_cores(raw))
+    return "|".join([written, raw.hex(), *in_base64])
+
+
+def _spellings(run: str) -> str:
+    """One character as itself, and as URLs, HTML and JSON write it, also one inside another."""
+    sign, point = run[0], ord(run[0])
+    if sign.isascii() and sign.isalnum():
+        return sign
+    units = sign.encode("utf-16-be").hex(" ", 2).split()
+    names = [name for name in (html.entities.codepoint2name.get(point), "apos" * (sign == "'")) if name]
+    entities = [*names, f"#0*{point}", "#x0*" + _any_case(f"{point:x}")]
+    forms = [
+        "".join("%(?:25){0,2}" + _any_case(f"{byte:02x}") for byte in sign.encode()),
+        "".join(rf"\\{{1,4}}u{_any_case(unit)}" for unit in units),
+        f"&(?:amp;)?(?:{'|'.join(entities)});",
+    ]
+    if not sign.isascii():  # A form on a page that is not in UTF-8.
+        forms += [f"%26%23{point}%3B", *(f"%{byte:02X}" for byte in sign.encode("cp1252", "ignore"))]
+    if sign.isspace():
+        return rf"(?:{'|'.join(forms)}|\s|\+){{1,{len(run)}}}"
+    if sign == "\\":
+        return rf"(?:{'|'.join(forms)}|\\){{{len(run)},{4 * len(run)}}}"
+    escaped = r"\\{0,3}" if sign in "\"'/" else ""
+    return f"(?:{'|'.join(forms)}|{escaped}{re.escape(sign)})"
+
+
+def _any_case(digits: str) -> str:
+    return re.sub("[a-f]", lambda letter: f"[{letter[0]}{letter[0].upper()}]", digits)
+
+
+def _base64_cores(raw: bytes) -> list[str]:
+    """The characters that the value alone decides, for each of the three places where it may start in longer data."""
+    return [
+        base64.b64encode(bytes(shift) + raw).decode()[(shift * 8 + 5) // 6 : (shift + len(raw)) * 8 // 6]
+        for shift in range(3)
+    ]
+
+
+def _base64_spellings(sign: str) -> str:
+    return {"+": r"(?:[+ -]|%2B)", "/": r"(?:\\?/|_|%2F)"}.get(sign, sign)
