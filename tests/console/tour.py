@@ -36,7 +36,21 @@ def furnish(client, admin, site):
         closed.act([{"type": "click", "selector": "button"}])
     live = work()
     eventually(lambda: admin.get(f"/v1/sessions/{closed.id}/recording/status").json()["status"] == "stored")
-    lists = ["start", "sessions", "profiles", "keys", "webhooks", "usage", "billing", "team", "audit", "settings", "fleet", "account", "nowhere"]
+    lists = [
+        "start",
+        "sessions",
+        "profiles",
+        "keys",
+        "webhooks",
+        "usage",
+        "billing",
+        "team",
+        "audit",
+        "settings",
+        "fleet",
+        "account",
+        "nowhere",
+    ]
     return {name: name for name in lists} | {
         "live": f"sessions/{live.id}",
         "network": f"sessions/{live.id}?view=replay&panel=network",

@@ -3,6 +3,8 @@
 import json
 
 from cellwright_wire.actions import Step
+from cellwright_wire.approvals import Approval
+from cellwright_wire.credentials import Credential
 from cellwright_wire.reading import Content, Extracted, Snapshot
 
 MAX_VALUE_CHARS = 8000
@@ -17,6 +19,17 @@ def quoted(text: str, limit: int = 300) -> str:
 
 def render_page(page: Step | Snapshot | Content | Extracted) -> str:
     return f"Page: {quoted(page.title)} {page.url[:300]}"
+
+
+def render_credential(credential: Credential) -> str:
+    held = ", needs approval" * credential.require_approval
+    return f"{quoted(credential.name)}: {', '.join(credential.fields)} for {' '.join(credential.origins)}{held}"
+
+
+def render_approval(approval: Approval) -> str:
+    note = f" Note: {quoted(approval.note, 1000)}" if approval.note else ""
+    outcome = f"\n{render_step(approval.step, 1)}" if approval.step else " Its action has not run."
+    return f"Approval {approval.id} is {approval.status}.{note}{outcome}"
 
 
 def render_step(step: Step, asked: int) -> str:

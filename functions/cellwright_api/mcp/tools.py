@@ -10,10 +10,10 @@ from pydantic import Base64Bytes, Field
 
 from cellwright import AsyncCellwright, AsyncSession
 from cellwright._async.transport import as_json
-from cellwright.rendering import quoted, render_page, render_step
+from cellwright.rendering import quoted, render_approval, render_credential, render_page, render_step
 from cellwright_api.mcp.files import LocalFiles
 from cellwright_api.mcp.pictures import MAX_SIDE, cut_tiles
-from cellwright_wire.actions import Action, Step
+from cellwright_wire.actions import Action, HeldAction, Step
 from cellwright_wire.base import Request
 from cellwright_wire.errors import INVALID_REQUEST
 from cellwright_wire.reading import SCALE_HEADER, ScreenshotQuery, SnapshotQuery
@@ -25,6 +25,8 @@ _TEXT_CHARS = 20_000
 _MAX_TEXT_CHARS = 200_000
 _LOG_LINES = 50
 _TILES_A_CALL = 4
+_MAX_CREDENTIALS = 200
+_APPROVAL_WAIT_S = 50  # Clients give up on a call after a minute.
 
 
 class Failure(str):
@@ -64,7 +66,11 @@ class Open(Tool):
         profile = {"name": self.profile} if self.profile else None
         session = await context.client.sessions.create(self.url, profile=profile, metadata={"client": "mcp"})
         context.opened.add(session.id)
-        return [f"Session: {session.id}\n{render_step(await session.act([]), 0)}"]
+        step = await session.act([])
+        if session.info.policy.needs_approvals:  # Its first page may have been held.
+            async for held in context.client.approvals.list(status="pending", session_id=session.id):
+                step.approval = HeldAction(id=held.id)
+        return [f"Session: {session.id}\n{render_step(step, 0)}"]
 
 
 class Act(SessionTool):
@@ -234,6 +240,34 @@ class DownloadLocal(SessionTool):
         return [f"Saved {await session.download(self.file, path)}"]
 
 
+class Credentials(Tool):
+    """The logins that the fill_credential action can enter: names, fields and origins. You never see the values."""
+
+    name = "credentials"
+    read_only = True
+    find: str = Field("", description="Part of a name or an origin.")
+
+    async def run(self, context: Context) -> Reply:
+        lines = [render_credential(credential) async for credential in context.client.credentials.list()]
+        lines = [line for line in lines if self.find.strip().casefold() in line.casefold()]
+        more = ["(More: pass find.)"] * (len(lines) > _MAX_CREDENTIALS)
+        return ["\n".join([*lines[:_MAX_CREDENTIALS], *more] or ["None."])]
+
+
+class AwaitApproval(Tool):
+    """Wait for a person to decide a held action. If approved it has run, and this returns the page. If it is still
+    pending, call again."""
+
+    name = "await_approval"
+    read_only = True
+    approval: str = Field(min_length=1, max_length=100)
+
+    async def run(self, context: Context) -> Reply:
+        approval = await context.client.approvals.wait(self.approval.strip(), timeout_s=_APPROVAL_WAIT_S)
+        went_well = approval.step.ok if approval.step else approval.status == "pending"
+        return [render_approval(approval) if went_well else Failure(render_approval(approval))]
+
+
 class Sessions(Tool):
     """The running sessions, each with the URL where a person can watch it."""
 
@@ -262,7 +296,7 @@ class Close(SessionTool):
 
 def tools_for(*, local: bool) -> list[type[Tool]]:
     files: list[type[Tool]] = [UploadLocal, DownloadLocal] if local else [Upload, Download]
-    return [Open, Act, Snapshot, Screenshot, Read, Scrape, *files, Sessions, Close]
+    return [Open, Act, Snapshot, Screenshot, Read, Scrape, *files, Credentials, AwaitApproval, Sessions, Close]
 
 
 def _step_reply(step: Step, asked: int) -> Reply:

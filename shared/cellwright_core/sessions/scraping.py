@@ -35,9 +35,7 @@ async def scrape(plane: Plane, caller: Caller, options: ScrapeOptions) -> bytes:
             reviewed=row.is_reviewed_from_the_start,
         )
         if (parsed := Step.model_validate_json(step)).approval:
-            raise APPROVAL_REQUIRED(
-                "With a profile, this page needs approval, which a scrape cannot wait for. Use a session."
-            )
+            raise APPROVAL_REQUIRED("With a profile, this page needs approval, so use a session.")
         raise_for_failure(parsed)
         wanted = Extract(**{name: getattr(options, name) for name in Extract.model_fields})
         return await route.call("POST", "/extract", wanted)

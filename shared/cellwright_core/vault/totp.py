@@ -14,14 +14,13 @@ _MIN_LIFE_S = 5
 
 def parse_totp(text: str) -> pyotp.TOTP:
     """An `otpauth://` link, or a key as sites show it: in any case, and in groups."""
-    text = text.strip()
+    text = re.sub(r"\s|%20|%3D", "", text)
     try:
         if text.lower().startswith("otpauth:"):
             # The label is only for people, and pyotp refuses one that disagrees with the issuer.
             maker = pyotp.parse_uri(re.sub(r"(?i)^otpauth://totp/[^?]*", "otpauth://totp/key", text))
         else:
-            maker = pyotp.TOTP(text)
-        maker.secret = re.sub(r"[\s=-]", "", maker.secret)
+            maker = pyotp.TOTP(re.sub("[=-]", "", text))
         if isinstance(maker, pyotp.TOTP) and maker.interval > 0 and len(maker.byte_secret()) >= 10:
             return maker
     except ValueError:

@@ -102,13 +102,14 @@ class Oversight:
         page, stakes = Scene(doing.tab), None
         match action:
             case actions.NewTab(url="about:blank"):
-                return None
+                return
             case actions.Evaluate():
-                return await self._pass(page, "A script can do anything that the page can.")
+                await self._pass(page, "A script can do anything that the page can.")
+                return
             case actions.AnswerDialog():
                 tab = next((tab for tab in (doing.tab, *doing.parts.tabs.all.values()) if tab.dialog), doing.tab)
                 if not self.approved and (tab.dialog is None or tab.dialog.type == "alert"):
-                    return None
+                    return
                 doing.tab, page = tab, Scene(tab)
                 stakes = Stakes([tab.dialog.message] if tab.dialog and action.accept else [])
             case actions.Navigate() | actions.NewTab():

@@ -4,7 +4,9 @@ from typing import Self
 
 import httpx
 
+from cellwright._async.approvals import AsyncApprovals
 from cellwright._async.audit import AsyncAudit
+from cellwright._async.credentials import AsyncCredentials
 from cellwright._async.keys import AsyncKeys
 from cellwright._async.live import AsyncLiveLinks
 from cellwright._async.profiles import AsyncProfiles
@@ -38,6 +40,8 @@ class AsyncCellwright:
         self.routines = AsyncRoutines(self.transport)
         self.runs = AsyncRuns(self.transport)
         self.schedules = AsyncSchedules(self.transport)
+        self.credentials = AsyncCredentials(self.transport)
+        self.approvals = AsyncApprovals(self.transport)
         self.keys = AsyncKeys(self.transport)
         self.usage = AsyncUsageReports(self.transport)
         self.webhooks = AsyncWebhooks(self.transport)

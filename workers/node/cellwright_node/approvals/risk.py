@@ -62,7 +62,7 @@ def reason_to_hold(policy: Policy, stakes: Stakes) -> str | None:
     if policy.approvals == "none":
         return None
     for text in [*words, *(part for url in urls for part in _verbs_in(url))]:
-        readings = {_plain(text), _plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text))}
+        readings = {_plain(text), _plain(re.sub(r"\b([a-z]+)(?=[A-Z])", r"\1 ", text))}
         for kind, pattern_of_kind in _KINDS.items():
             if any(pattern_of_kind.search(reading) for reading in readings):
                 return f"It looks as if it would {kind} something: {text[:100]!r}."

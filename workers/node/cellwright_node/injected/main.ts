@@ -16,6 +16,7 @@ import {
   tookFiles,
   watchDrag,
 } from "./fields";
+import { candidates } from "./matching";
 import { forgetLabels } from "./names";
 import { forgetItems, held, peek, refer } from "./refs";
 import { afterWheel, beforeWheel, nextFrame, scroll } from "./scrolling";
@@ -36,6 +37,7 @@ const functions: Record<string, (...args: never[]) => unknown> = {
   arm,
   beforeWheel: byId(beforeWheel),
   beginFill: byId(beginFill),
+  candidates,
   changed,
   choose: byId(choose),
   chosenIn: byId(chosenIn),

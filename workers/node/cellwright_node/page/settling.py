@@ -8,7 +8,7 @@ from cellwright_node.cdp.connection import CdpError
 from cellwright_node.page.changes import now
 from cellwright_node.page.doing import Doing
 from cellwright_node.page.frames import Document, Frame, RefusalError
-from cellwright_node.page.tab import MAX_TITLE_CHARS, Tab
+from cellwright_node.page.tab import Tab
 from cellwright_wire.actions import COVERED, TAB_CRASHED
 from cellwright_wire.errors import CellwrightError
 
@@ -144,7 +144,7 @@ class _Settling:
         reply = await document.call("settle", max(self._cap - now(), 0.05) * 1000)
         if document is doing.tab.main.document:
             doing.tab.hung = False
-            doing.tab.title = reply["title"][:MAX_TITLE_CHARS]
+            doing.tab.title = reply["title"]
         if missed := reply.get("missed"):
             refusal = RefusalError(document, COVERED.name, f"was not clicked: once the mouse was over it, it {missed}")
             self.missed = doing.parts.refs.explain(refusal, doing.subject)

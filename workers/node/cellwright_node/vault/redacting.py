@@ -53,7 +53,7 @@ class Redactor:
         return self._pattern.sub(MARK, text) if self._pattern else text
 
     def json(self, value: T, *, keys: bool = False) -> T:
-        return self._walk(value, keys) if self._pattern else value  # type: ignore[no-any-return]
+        return self._walk(value, keys) if self._pattern else value
 
     def data(self, data: bytes) -> bytes:
         """Keeps the length, so that a file's own offsets stay right."""
@@ -91,7 +91,7 @@ def pattern_of(value: str) -> str:
         written = rf"(?:(?<![0-9])|(?<=%[0-9A-F]{{2}})){'(?:[ +-]|%20)?'.join(digits)}(?![0-9])"
     else:
         # A run is one group, so that matching cannot backtrack without end.
-        runs = (match[0] for match in re.finditer(r"\s+|\\+|.", bare))
+        runs = (match[0] for match in re.finditer(r"(\s|\\)\1*|.", bare))
         written = "".join(map(_spellings, runs))
         if len(bare) < _SHORT:
             written = rf"(?:(?<![A-Za-z0-9])|(?<=%[0-9A-F]{{2}})){written}(?![A-Za-z0-9])"
@@ -118,7 +118,8 @@ def _spellings(run: str) -> str:
     if not sign.isascii():  # A form on a page that is not in UTF-8.
         forms += [f"%26%23{point}%3B", *(f"%{byte:02X}" for byte in sign.encode("cp1252", "ignore"))]
     if sign.isspace():
-        return rf"(?:{'|'.join(forms)}|\s|\+){{1,{len(run)}}}"
+        blank = r"\s" if sign.isascii() else f"{sign}| "
+        return rf"(?:{'|'.join(forms)}|{blank}|\+){{1,{len(run)}}}"
     if sign == "\\":
         return rf"(?:{'|'.join(forms)}|\\){{{len(run)},{4 * len(run)}}}"
     escaped = r"\\{0,3}" if sign in "\"'/" else ""

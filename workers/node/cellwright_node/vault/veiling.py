@@ -20,9 +20,7 @@ async def draw_veil(tab: Tab) -> Cover:
     async def sweep(document: Document) -> None:
         with suppress(DocumentGoneError):
             await document.call("sweep")
-            if (
-                document.session is not tab.session
-            ):  # Its process paints by itself, and the picture takes what it last did.
+            if document.session is not tab.session:  # A picture takes whatever its own process last painted.
                 await document.call("nextFrame")
                 await document.call("nextFrame")
 

@@ -1,0 +1,100 @@
+import base64
+import html
+import json
+import time
+from urllib.parse import quote, quote_plus
+
+import pyotp
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.sync.client import connect
+
+from cellwright_core.vault import totp
+from cellwright_node.vault.redacting import Redactor
+from cellwright_wire.credentials import allows, normalize_origin
+from cellwright_wire.errors import CellwrightError
+from cellwright_wire.holds import Secret
+from tests.vault.bank import LOGIN, SEED, fill
+
+
+def test_credentials_are_managed_and_never_read_back(boss, client, admin, start, credential):
+    assert [found.fields for found in client.credentials.list()] == [["api_token", "password", "totp", "username"]]
+    changed = boss.credentials.update(" bank ", name="Bank / EU", fields={"Password": "new one\r\n", "totp": None})
+    assert changed.fields == ["api_token", "password", "username"]
+    for body, status in [
+        ({"name": "bank / eu"}, 409),
+        ({"fields": {"totp": "123456"}}, 400),
+        ({"origins": ["*.com"]}, 400),
+    ]:
+        reply = admin.post("/v1/credentials", json={"name": "b", "origins": ["a.test"], "fields": {"a": "b"}} | body)
+        assert (reply.status_code, "123456" in reply.text) == (status, False)
+    session = start(f"{LOGIN}<script>pass.oninput = () => document.title = pass.value.length</script>")
+    assert session.fill_credential("#pass", "Bank / EU", "password").title == "7"
+    assert session.act([fill("#note", "totp", "Bank / EU")]).failure.code == "not_found"
+
+    boss.credentials.update("Bank / EU", key_ids=[boss.keys.create("other").id])
+    assert list(client.credentials.list()) == []
+    assert session.act([fill("#pass", "password", "Bank / EU")]).failure.code == "not_found"
+    boss.credentials.delete(credential.id)
+    assert list(boss.credentials.list()) == []
+
+
+def test_a_key_without_the_scope_fills_nothing(stack, boss, start, credential):
+    key = boss.keys.create("bare", scopes=["sessions:write"]).key
+    with pytest.raises(CellwrightError, match="credentials:use"):
+        stack.sdk(key).sessions.attach(start(LOGIN).id).act([fill("#pass", "password")])
+
+
+def test_a_first_credential_ends_raw_cdp_outside_cells(client, boss):
+    session = client.sessions.create()
+    url = session.cdp_url
+    with connect(url, proxy=None) as socket:
+        boss.credentials.create("a", origins=["a.test"], fields={"password": "whatever"})
+        with pytest.raises(ConnectionClosed):
+            socket.recv(5)
+    with pytest.raises(InvalidStatus):
+        connect(url, proxy=None)
+    assert session.refresh().cdp_url is None
+    assert "--trust-cdp" in client.sessions.create().info.cdp_refusal
+
+
+@pytest.mark.parametrize(
+    ("typed", "origin", "allowed"),
+    [
+        (" Example.COM. ", "https://example.com", True),
+        ("https://example.com:443/login?next=/", "https://example.com", True),
+        ("bücher.example", "https://xn--bcher-kva.example", True),
+        ("*.example.com", "https://a.b.example.com", True),
+        ("localhost:3000", "http://localhost:3000", True),
+        ("example.com", "http://example.com", False),
+        ("example.com", "https://example.com:8443", False),
+        ("example.com", "https://example.com.evil.test", False),
+        ("example.com", "https://xn--exmple-4nf.com", False),
+        ("*.example.com", "https://example.com", False),
+        ("*.example.com", "https://evilexample.com", False),
+    ],
+)
+def test_origins(typed, origin, allowed):
+    assert allows([normalize_origin(typed)], origin) == allowed
+
+
+async def test_a_code_that_is_about_to_lapse_is_not_given(monkeypatch):
+    monkeypatch.setattr(time, "time", lambda: 59.99)
+    assert await totp.fresh_code("jbsw y3dp ehpk 3pxp jbsw y3dp ehpk 3pxq") == pyotp.TOTP(SEED).generate_otp(2)
+    link = f"otpauth://totp/a?secret={SEED}&digits=8&period=100&algorithm=SHA256"
+    assert await totp.fresh_code(link) == pyotp.parse_uri(link).generate_otp(0)
+
+
+@given(st.text(st.characters(codec="utf-8", exclude_categories=["Cc"]), max_size=12), st.binary(max_size=5))
+def test_every_way_of_writing_a_value_is_redacted_and_no_part_of_it(middle, before):
+    value, redactor = f"Qx{middle}Zj7w", Redactor()
+    redactor.learn(Secret(value=value, origins=[], kind="password"))
+    writers = [str, quote, quote_plus, html.escape, lambda text: json.dumps(text)[1:-1]]
+    for write in writers:
+        assert redactor.text(f"({write(value)})") == "([redacted])"
+    assert redactor.text(quote(quote(value))) == "[redacted]"
+    assert "[redacted]" in redactor.text(base64.b64encode(before + value.encode() + before).decode())
+    assert redactor.data(value.encode()) == b"*" * len(value.encode())
+    assert redactor.text(value[:-1]) == value[:-1]
