@@ -24,7 +24,7 @@ SCREENS = {"desktop": {"width": 1360, "height": 860}, "phone": {"width": 390, "h
 def test_every_page(stack, signed_in, client, admin, site, screen, theme):
     paths = furnish(client, admin, site) | {name: name for name in OUTSIDE}
     page = signed_in(viewport=SCREENS[screen], color_scheme=theme)
-    stack.sql("UPDATE users SET operator = true WHERE id = :id", id=page.person.user_id)
+    stack.sql("UPDATE users SET operator = true, name = 'Operator' WHERE id = :id", id=page.person.user_id)
     faults = []
     for name, path in paths.items():
         page.goto(f"/console/{path}")

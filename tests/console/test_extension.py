@@ -59,3 +59,14 @@ def test_a_session_uses_the_login_that_it_sent(popup, client, site):
     assert site.hits("/inbox")[0].headers["Cookie"] == "sid=secret"
     assert (session.evaluate("localStorage.token"), session.evaluate(READ_USER)) == ("t-1", {"name": "Ada"})
     assert client.profiles.get("work/mail").sites == ["localhost"]
+
+
+def test_it_shows_and_decides_approvals(popup, client, site):
+    html = "<button onclick=\"fetch('/paid', {method: 'POST'})\">Pay now</button>"
+    session = client.sessions.create(site.page(html), policy={"approvals": "destructive"})
+    assert session.act([{"type": "click", "selector": "button"}]).approval
+    expect(popup.get_by_role("article")).to_contain_text("Pay now")
+    assert popup.evaluate("chrome.action.getBadgeText({})") == "1"
+    press(popup, "Approve")
+    expect(popup.get_by_text("No action is waiting")).to_be_visible()
+    assert len(site.hits("/paid")) == 1

@@ -98,6 +98,70 @@ def test_replay_and_fork(page, client, site):
     assert (fork.info.forked_from.session_id, fork.evaluate("n.textContent")) == (session.id, "2")
 
 
+def test_approving_and_denying_a_held_click_on_a_phone(signed_in, client, site):
+    page = signed_in("member", viewport={"width": 390, "height": 780}, has_touch=True, is_mobile=True)
+    page.goto("/console/approvals")
+    expect(page.get_by_text("Nothing is waiting")).to_be_visible()
+    html = "<button onclick=\"fetch('/deleted', {method: 'POST'})\">Delete account</button>"
+    session = client.sessions.create(site.page(html), policy={"approvals": "destructive"})
+    for verdict, outcome, hits in (("Deny", "Denied", 0), ("Approve", "Approved", 1)):
+        assert session.act([{"type": "click", "selector": "button"}]).approval
+        expect(page.get_by_role("article")).to_contain_text("Delete account")
+        page.get_by_label("Note for the agent").fill(f"{verdict} it")
+        page.get_by_role("button", name=verdict, exact=True).tap()
+        expect(page.get_by_role("row", name=f"{verdict} it")).to_contain_text(outcome)
+        assert len(site.hits("/deleted")) == hits
+
+
+def test_a_credential_from_the_console_is_filled_and_keeps_its_password_when_edited(page, client, site):
+    page.goto("/console/vault")
+    press(page, "New credential")
+    page.get_by_label("Name", exact=True).fill("shop")
+    page.get_by_label("Sites").fill(site.origin)
+    page.get_by_label("Password").fill(" spaces count ")
+    press(page, "Save credential")
+    press(page, "Edit")
+    page.get_by_label("Username").fill("ada")
+    press(page, "Save credential")
+    expect(page.get_by_role("row", name="shop")).to_contain_text("username")
+    session = client.sessions.create(site.page("<form method=post action=/in><input name=p type=password></form>"))
+    session.fill_credential("input", "shop", "password")
+    session.press("Enter", "input")
+    assert site.hits("/in")[0].body == b"p=+spaces+count+"
+
+
+def test_saving_a_replay_as_a_routine_and_running_it(page, client, site):
+    with client.sessions.create(site.page("<form action=/find><input name=q aria-label=Item></form>")) as session:
+        session.fill("input", "paper")
+        session.press("Enter", "input")
+    page.goto(f"/console/sessions/{session.id}")
+    press(page, "Save as routine")
+    page.get_by_label("Name", exact=True).fill("Find")
+    page.get_by_label("Parameter for “paper”").fill("item")
+    press(page, "Save routine")
+    press(page, "New schedule")
+    page.get_by_label("When").fill("0 9 1 6 *")
+    press(page, "Save schedule")
+    press(page, "Pause")
+    expect(page.get_by_role("row", name="item: paper")).to_contain_text("Paused")
+    press(page, "Run")
+    page.get_by_label("item", exact=True).fill("toner")
+    press(page, "Start run")
+    expect(page.locator(".facts")).to_contain_text("Succeeded")
+    page.get_by_role("link", name="ses_").click()
+    expect(page.get_by_label("Events")).to_contain_text("/find?q=toner")
+
+
+def test_watching_the_snapshot_leaves_the_agents_diff_whole(page, client, site):
+    lines = "".join(f"<p>Line {n} of a page that is long enough for a diff" for n in range(12))
+    session = client.sessions.create(site.page(f"<h1>Early</h1>{lines}"))
+    session.snapshot()
+    session.evaluate("document.querySelector('h1').textContent = 'Late'")
+    page.goto(f"/console/sessions/{session.id}")
+    expect(page.locator("pre")).to_contain_text("Late")
+    assert "Late" in session.wait(ms=1, snapshot="diff").snapshot
+
+
 def test_a_key_from_the_console_works_until_it_is_revoked(page, stack):
     page.goto("/console/keys")
     press(page, "New key")

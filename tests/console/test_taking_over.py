@@ -88,3 +88,24 @@ def test_a_customer_signs_in_on_a_phone_inside_another_site(stack, workspace, cl
     expect(frame.get_by_text("This link was revoked.")).to_be_visible()
     phone.reload()
     expect(frame.get_by_text("This link was revoked.")).to_be_visible()
+
+
+@pytest.mark.slow
+def test_a_hand_off_outlasts_a_restart_of_the_replica_and_of_the_node(make_stack, new_page, site):
+    stack = make_stack()
+    app = stack.sdk(stack.admin_key)
+    session = app.sessions.create(site.page(FORM))
+    page = new_page()
+    page.goto(app.live.create(session.id, control=True).url)
+    take_over(page)
+    page.mouse.click(*spot(page, 100, 20))
+    page.keyboard.type(typed := "before-")
+    shows(session, typed)
+    for child in ("api-0", "node"):
+        stack.kill(child)
+        expect(page.get_by_text("Reconnecting")).to_be_visible()
+        expect(page.get_by_text("You are in control")).to_be_visible()
+        page.keyboard.type(child)
+        shows(session, typed := typed + child)
+        with pytest.raises(ActionError, match="human_in_control"):
+            session.reload()

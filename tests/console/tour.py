@@ -15,6 +15,10 @@ color: #fff; border: 0 }</style><header>Northwind Supply</header><main><h1>Open 
 <tr><td>#4790<td>Paper cups, 2,000<td>$184<td>Shipped<td><button>Track</button>
 <tr><td>#4771<td>Paper towels, 96 rolls<td>$212<td>Shipped<td><button>Track</button></table></main>"""
 
+LISTS = [
+    *("start", "sessions", "approvals", "routines", "runs", "vault", "profiles", "keys", "webhooks", "usage"),
+    *("billing", "team", "audit", "settings", "fleet", "account", "nowhere"),
+]
 OUTSIDE = ["signin", "signup", "forgot", "verify", "reset", "invite"]
 
 
@@ -34,27 +38,22 @@ def furnish(client, admin, site):
 
     with work() as closed:
         closed.act([{"type": "click", "selector": "button"}])
-    live = work()
+    live = work(policy={"approvals": "destructive"})
+    assert live.act([{"type": "click", "selector": "#cancel"}]).approval
+    login = {"name": "supplier", "origins": ["shop.example.com"], "fields": {"username": "u", "password": "p" * 12}}
+    admin.post("/v1/credentials", json=login | {"require_approval": True}).raise_for_status()
+    saved = {"name": "Find open orders", "session_id": closed.id, "params": {"item": "paper"}}
+    routine = admin.post("/v1/routines", json=saved).raise_for_status().json()
+    params = {"params": {"item": "toner"}}
+    run = admin.post(f"/v1/routines/{routine['id']}/runs", json=params).json()
+    admin.post("/v1/schedules", json={"routine_id": routine["id"], "cron": "0 9 1 6 *", **params}).raise_for_status()
     eventually(lambda: admin.get(f"/v1/sessions/{closed.id}/recording/status").json()["status"] == "stored")
-    lists = [
-        "start",
-        "sessions",
-        "profiles",
-        "keys",
-        "webhooks",
-        "usage",
-        "billing",
-        "team",
-        "audit",
-        "settings",
-        "fleet",
-        "account",
-        "nowhere",
-    ]
-    return {name: name for name in lists} | {
+    return {name: name for name in LISTS} | {
         "live": f"sessions/{live.id}",
         "network": f"sessions/{live.id}?view=replay&panel=network",
         "replay": f"sessions/{closed.id}",
         "details": f"sessions/{closed.id}?panel=details",
+        "routine": f"routines/{routine['id']}",
+        "run": f"runs/{run['id']}",
         "webhook": f"webhooks/{hook['id']}",
     }

@@ -106,9 +106,10 @@ export function Shell() {
         </button>
         <div class="side-top">
           <Brand />
-          <button class="button quiet menu" aria-label="Menu" aria-expanded={open} onClick={() => setOpen(!open)}>
+          <button class="button quiet menu" aria-expanded={open} onClick={() => setOpen(!open)}>
             {count}
             <Menu />
+            <span class="unseen">Menu</span>
           </button>
         </div>
         <div class="side-body">
