@@ -6,7 +6,7 @@ import platform
 
 import psutil
 
-from benchmarks import pages, routing, scale, sessions
+from benchmarks import live, pages, routing, scale, sessions
 from benchmarks.arena import Arena
 from benchmarks.timing import HEADER
 
@@ -22,6 +22,7 @@ GROUPS = {
         sessions.sustained,
         sessions.memory,
         pages.tool_list,
+        live.input_to_frame,
         sessions.cold,
         scale.command_line,
         scale.large_pages,
