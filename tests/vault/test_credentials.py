@@ -87,6 +87,26 @@ async def test_a_code_that_is_about_to_lapse_is_not_given(monkeypatch):
     assert await totp.fresh_code(link) == pyotp.parse_uri(link).generate_otp(0)
 
 
+def test_a_short_value_or_a_number_is_redacted_only_as_a_word():
+    redactor = Redactor()
+    for value in ("4242 4242", "cat"):
+        redactor.learn(Secret(value=value, origins=[], kind="secret"))
+    text = "42424242, 4242-4242, %2042424242, 142424242, cat, catalog"
+    assert redactor.text(text) == "[redacted], [redacted], %20[redacted], 142424242, [redacted], catalog"
+
+
+def test_on_postgres_and_in_a_cell(docker_stack, site):
+    workspace = docker_stack.new_workspace()
+    boss = docker_stack.sdk(workspace.admin_key)
+    boss.credentials.create("bank", origins=[site.origin], fields={"password": "Zq7xK-wRt5mPa"}, require_approval=True)
+    with docker_stack.sdk(workspace.api_key).sessions.create(site.page(LOGIN)) as session:
+        assert session.cdp_url
+        batch = [fill("#pass", "password")]
+        assert boss.approvals.deny(session.act(batch).approval.id).status == "denied"
+        assert "••••••••" in boss.approvals.approve(session.act(batch).approval.id).step.snapshot
+        assert session.refresh().cdp_url is None
+
+
 @given(st.text(st.characters(codec="utf-8", exclude_categories=["Cc"]), max_size=12), st.binary(max_size=5))
 def test_every_way_of_writing_a_value_is_redacted_and_no_part_of_it(middle, before):
     value, redactor = f"Qx{middle}Zj7w", Redactor()

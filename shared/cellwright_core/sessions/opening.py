@@ -55,7 +55,8 @@ async def create_session(
     row, node = await _Placement(plane, caller, options, idempotency_key, purpose, seed).run()
     urls = [options.url] if options.url else seed.urls if seed else []
     if urls and node and row.status != "closed":
-        await _open_first_pages(Route(plane, caller, row.id, node), row, urls)
+        reviewed = bool(options.profile or seed)
+        await _open_first_pages(Route(plane, caller, row.id, node), row, urls, reviewed=reviewed)
     return row
 
 
@@ -75,7 +76,7 @@ class _Placement:
         self._caller = caller
         self._options = options
         self._key = idempotency_key
-        request = options.model_dump_json() + (seed.point.model_dump_json() if seed else "")
+        request = options.model_dump_json() + (seed.point.model_dump_json() if seed and seed.point else "")
         self._digest = plane.signer.mac("request", request) if idempotency_key else None
         self._refused: set[str] = set()
         self._last_error: CellwrightError | None = None
@@ -222,15 +223,18 @@ async def _keys_for(plane: Plane, row: SessionRow) -> SessionSecrets:
     return SessionSecrets(key=key.hex(), proxy=proxy)
 
 
-async def _open_first_pages(route: Route, row: SessionRow, urls: list[str]) -> None:
-    """Only the last tab has to load. A caller who is told of a failure gets no id, so the session is closed."""
+async def _open_first_pages(route: Route, row: SessionRow, urls: list[str], *, reviewed: bool) -> None:
+    """Only the last tab has to load. A caller who is told of a failure gets no id, so the session is closed.
+
+    A browser that holds nobody's login is not `reviewed`: it loads its first page as any stranger could.
+    """
     plane = route.plane
-    if row.is_reviewed_from_the_start and row.options.policy.approvals == "all":
+    if reviewed and row.options.policy.approvals == "all":
         urls = urls[-1:]  # Only one action can be pending.
     try:
         for number, url in enumerate(urls):
             batch = Batch(actions=[NewTab(url=url) if number else Navigate(url=url)], snapshot="none")
-            reply = await act(route, batch, f"open {row.id} {number}", reviewed=row.is_reviewed_from_the_start)
+            reply = await act(route, batch, f"open {row.id} {number}", reviewed=reviewed)
         if not (step := Step.model_validate_json(reply)).approval:
             raise_for_failure(step)
     except CellwrightError:

@@ -48,11 +48,6 @@ class SessionRow(BaseModel):
     def slot(self) -> Slot:
         return Slot(self.id, self.workspace_id, self.node_id, self.expires_at)
 
-    @property
-    def is_reviewed_from_the_start(self) -> bool:
-        """A browser that holds nobody's login loads its first page unreviewed, as any stranger could."""
-        return bool(self.options.profile or self.forked_from)
-
     def require_running(self) -> None:
         if self.status in ("closing", "closed"):
             raise SESSION_CLOSED(f"Session {self.id} has ended ({self.end_reason}). Create a new one.")

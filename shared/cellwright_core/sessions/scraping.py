@@ -32,7 +32,7 @@ async def scrape(plane: Plane, caller: Caller, options: ScrapeOptions) -> bytes:
         step = await act(
             route,
             Batch(actions=actions, snapshot="none", timeout_ms=options.timeout_ms),
-            reviewed=row.is_reviewed_from_the_start,
+            reviewed=options.profile is not None,
         )
         if (parsed := Step.model_validate_json(step)).approval:
             raise APPROVAL_REQUIRED("With a profile, this page needs approval, so use a session.")

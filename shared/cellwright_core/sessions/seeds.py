@@ -15,7 +15,7 @@ from cellwright_wire.states import BrowserState, seal_state
 
 @dataclass(frozen=True)
 class Seed:
-    point: ForkPoint
+    point: ForkPoint | None
     state: BrowserState
 
     @property

@@ -14,7 +14,7 @@ _MIN_LIFE_S = 5
 
 def parse_totp(text: str) -> pyotp.TOTP:
     """An `otpauth://` link, or a key as sites show it: in any case, and in groups."""
-    text = re.sub(r"\s|%20|%3D", "", text)
+    text = re.sub(r"[\s+]|%20|%3D", "", text)
     try:
         if text.lower().startswith("otpauth:"):
             # The label is only for people, and pyotp refuses one that disagrees with the issuer.

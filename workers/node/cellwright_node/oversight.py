@@ -140,7 +140,10 @@ async def _scene_of(doing: Doing, action: Action) -> Scene:
         found = await doing.locate(target, Needs(point=True))
     if isinstance(action, actions.Click) and found.spots:
         found = await locate_spot(doing.tab, found.spot)
-    return await scene_at(doing.tab, found, "other")
+    scene = await scene_at(doing.tab, found, "other")
+    if isinstance(action, actions.Drag) and scene.target:
+        scene.target["destination"] = (await doing.locate(action.to, Needs())).description
+    return scene
 
 
 async def _destination(doing: Doing, action: actions.History) -> list[str]:

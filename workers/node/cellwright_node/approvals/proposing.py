@@ -1,6 +1,7 @@
 """Turns an action that may not run yet into what a reviewer is shown, and back into an action."""
 
 import json
+import re
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -10,7 +11,7 @@ from cellwright_node.page.action_events import shown_action
 from cellwright_node.page.changes import now
 from cellwright_node.page.doing import Doing
 from cellwright_node.page.engine import Engine
-from cellwright_wire.actions import Action, Drag, Target
+from cellwright_wire.actions import Action, Drag, Target, Type
 from cellwright_wire.approvals import APPROVAL_VOID, Proposal
 from cellwright_wire.errors import CellwrightError
 from cellwright_wire.ids import new_id
@@ -25,7 +26,7 @@ async def propose(
     """`rest` is what has yet to run of an action that was held midway. `asker` is a key's id and its timeout_ms."""
     tab, shown = doing.tab, shown_action(action, doing)
     proposal = {
-        "summary": _summary(shown, scene),
+        "summary": _summary(shown, scene) + _hidden_keys(action, shown),
         "reason": reason,
         "action": shown,
         "target": scene.target,
@@ -66,6 +67,14 @@ async def revive(engine: Engine, held: Held) -> Action:
 
 def _targets(action: Action) -> list[Target]:
     return [action.source, action.to] if isinstance(action, Drag) else [action] if isinstance(action, Target) else []
+
+
+def _hidden_keys(action: Action, shown: dict[str, object]) -> str:
+    """Text for a password field is not shown, but its keys may leave that field and press something."""
+    if isinstance(action, Type) and not shown["text"] and (keys := re.findall(r"[\t\n\r]", action.text)):
+        tabs = keys.count("\t")
+        return f", with {tabs} Tab and {len(keys) - tabs} Enter among the keys"
+    return ""
 
 
 def _summary(shown: dict[str, object], scene: Scene) -> str:

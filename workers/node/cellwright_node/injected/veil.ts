@@ -20,7 +20,8 @@ let isWatchingFields = false;
 
 const isField = (node: unknown): node is Field => node instanceof HTMLInputElement || node instanceof HTMLTextAreaElement;
 const holdsSecret = (text: string) => hidden(text) !== text;
-const inAttributes = (element: Element) => [...element.attributes].some(({ value }) => holdsSecret(value));
+const inAttributes = (element: Element, but = "") =>
+  [...element.attributes].some(({ name, value }) => name !== but && holdsSecret(value));
 
 export function mask(element: Element): void {
   masked.add(element);
@@ -34,7 +35,7 @@ export const isSealed = (element: Element | null): element is Field =>
   isField(element) && element.value !== "" && (masked.has(element) || holdsSecret(element.value));
 
 /** Whether a selector could tell anything of a value by testing a part of an attribute. */
-export const hasSecretAttribute = () => !!observer && queryAll("*").some(inAttributes);
+export const hasSecretAttribute = () => !!observer && queryAll("*").some((element) => inAttributes(element));
 
 function inspect(node: Node): void {
   if (node instanceof Text) {
@@ -42,7 +43,7 @@ function inspect(node: Node): void {
   } else if (node instanceof Element) {
     if (isField(node) && node.type !== "hidden") fields.add(node);
     // A placeholder, an alt text or generated content draws an attribute.
-    if (masked.has(node) || isSealed(node) || (!node.firstElementChild && inAttributes(node))) mask(node);
+    if (masked.has(node) || isSealed(node) || (!node.firstElementChild && inAttributes(node, "href"))) mask(node);
   }
 }
 

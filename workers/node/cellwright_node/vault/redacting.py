@@ -18,6 +18,7 @@ T = TypeVar("T")
 MARK = "[redacted]"
 _SHORT = 6
 """A shorter value, or a number, is matched only as a word of its own."""
+_NUMBER = re.compile("[0-9][0-9 -]*")
 _CHUNK_BYTES = 2**18
 _OVERLAP_BYTES = 2**15
 
@@ -28,11 +29,12 @@ class Redactor:
     def __init__(self) -> None:
         self.secrets: list[Secret] = []
         self._sources: list[str] = []
-        self._pattern: re.Pattern[str] | None = None
+        self._signs: dict[str, list[str]] = {}
+        """For each pattern, texts of which any match holds one."""
         self._in_files: re.Pattern[bytes] | None = None
 
     def __bool__(self) -> bool:
-        return self._pattern is not None
+        return bool(self.secrets)
 
     def learn(self, secret: Secret) -> None:
         if secret.kind == "plain" or secret in self.secrets:
@@ -40,7 +42,7 @@ class Redactor:
         # The longest first, in case one value begins with another.
         self.secrets = sorted([*self.secrets, secret], key=lambda known: -len(known.value))
         self._sources = [pattern_of(known.value) for known in self.secrets]
-        self._pattern = re.compile("|".join(self._sources), re.IGNORECASE)
+        self._signs = {source: _signs_of(known.value) for known, source in self._known()}
         # In a file, a few digits are far more likely to be something else.
         lasting = [source for known, source in self._known() if known.kind != "totp" and len(known.value) >= _SHORT]
         self._in_files = re.compile("|".join(lasting).encode()) if lasting else None
@@ -50,10 +52,15 @@ class Redactor:
         return "|".join(source for known, source in self._known() if allows(known.origins, origin))
 
     def text(self, text: str) -> str:
-        return self._pattern.sub(MARK, text) if self._pattern else text
+        if not self:
+            return text
+        # Looking for plain letters is many times faster than the pattern, and nearly always finds none.
+        lowered = text.lower()
+        found = [source for source, signs in self._signs.items() if any(sign in lowered for sign in signs)]
+        return re.sub("|".join(found), MARK, text, flags=re.IGNORECASE) if found else text
 
     def json(self, value: T, *, keys: bool = False) -> T:
-        return self._walk(value, keys) if self._pattern else value
+        return self._walk(value, keys) if self.secrets else value
 
     def data(self, data: bytes) -> bytes:
         """Keeps the length, so that a file's own offsets stay right."""
@@ -86,9 +93,10 @@ class Redactor:
 def pattern_of(value: str) -> str:
     """Means the same to Python, for text and for UTF-8, and to JavaScript."""
     bare = value.strip()
-    if re.fullmatch(r"[0-9][0-9 -]*", bare):  # Pages put a card's or a code's digits in groups.
+    if _NUMBER.fullmatch(bare):  # Pages put a card's or a code's digits in groups.
         digits = re.sub("[ -]", "", bare)
-        written = rf"(?:(?<![0-9])|(?<=%[0-9A-F]{{2}})){'(?:[ +-]|%20)?'.join(digits)}(?![0-9])"
+        written = digits[0] + "(?:(?<![0-9].)|(?<=%[0-9A-F]{2}.))" + "".join(f"(?:[ +-]|%20)?{d}" for d in digits[1:])
+        written += "(?![0-9])"
     else:
         # A run is one group, so that matching cannot backtrack without end.
         runs = (match[0] for match in re.finditer(r"(\s|\\)\1*|.", bare))
@@ -100,6 +108,13 @@ def pattern_of(value: str) -> str:
     raw = value.encode()
     in_base64 = ("".join(map(_base64_spellings, core)) for core in _base64_cores(raw))
     return "|".join([written, raw.hex(), *in_base64])
+
+
+def _signs_of(value: str) -> list[str]:
+    if _NUMBER.fullmatch(value.strip()):
+        return [""]
+    forms = [value, value.encode().hex(), *_base64_cores(value.encode())]
+    return [max(re.findall("[a-zA-Z0-9]*", form), key=len).lower() for form in forms]
 
 
 def _spellings(run: str) -> str:
