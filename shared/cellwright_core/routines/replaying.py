@@ -1,10 +1,13 @@
 """Carries out a run. A step is never sent twice: a run that is found under way was cut off, and ends there."""
 
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from pydantic_core import to_json
 
 from cellwright_core.approvals.deciding import await_decision
+from cellwright_core.approvals.queueing import drop_hold
+from cellwright_core.keys.auth import load_caller
 from cellwright_core.plane import Plane
 from cellwright_core.routines.acting_as import entitled_caller
 from cellwright_core.routines.hiding import hider
@@ -12,10 +15,18 @@ from cellwright_core.routines.runs import Orders, RunRow, end_run, load_run, sav
 from cellwright_core.routines.stepping import Stepper
 from cellwright_core.sessions.closing import close_session
 from cellwright_core.sessions.opening import create_session
+from cellwright_core.sessions.routes import find_route
 from cellwright_core.sessions.rows import load_session
 from cellwright_core.store.schema import now
 from cellwright_wire.actions import Step
-from cellwright_wire.errors import TOO_LARGE, CellwrightError, ErrorCode, LimitError, UnavailableError
+from cellwright_wire.errors import (
+    TOO_LARGE,
+    CellwrightError,
+    ErrorCode,
+    LimitError,
+    SessionClosedError,
+    UnavailableError,
+)
 from cellwright_wire.profiles import PROFILE_IN_USE
 from cellwright_wire.routines import INTERRUPTED, NOT_APPROVED, RunStatus, StepReport
 from cellwright_wire.sessions import EndReason, SessionOptions
@@ -29,6 +40,10 @@ async def run_routine(plane: Plane, run_id: str) -> datetime | None:
     """A run that waits, for room or for a reviewer, gives its worker back and says when to look again."""
     run = await plane.db.read(load_run, run_id)
     if run.sealed is None:
+        if run.approval_id and run.session_id:  # It was cancelled while it waited, so its step must not be approved.
+            caller = await load_caller(plane, run.key_id)
+            with suppress(SessionClosedError):
+                await drop_hold(await find_route(plane, caller, run.session_id), run.approval_id)
         return None
     if run.status == "running":
         done = len(run.steps)
@@ -66,7 +81,7 @@ class _Replay:
         unfinished = next((report for report in run.steps[-1:] if report.status in ("failed", "waiting")), None)
         if unfinished:
             unfinished.status = "failed"
-        await self._plane.db.write(save_progress, run, run.status)
+        await self._plane.db.write(save_progress, self._hidden(), run.status)
         # First, so that whoever hears of the end finds the profile saved.
         await self._close_session()
         await self._plane.db.write(end_run, run.id, failure, unfinished.index if unfinished else None)
@@ -114,9 +129,7 @@ class _Replay:
 
     async def _conclude(self, report: StepReport, outcome: Step | None) -> datetime | None:
         run = self._run
-        run.url, run.approval_id = run.url and self._hide(run.url), None
-        for healed in report.healed:
-            healed.was, healed.now = self._hide(healed.was), self._hide(healed.now)
+        run.approval_id = None
         if outcome and outcome.approval:
             report.status, run.approval_id = "waiting", outcome.approval.id
             await self._save("waiting")
@@ -136,8 +149,18 @@ class _Replay:
 
     async def _save(self, status: RunStatus) -> None:
         was, self._run.status = self._run.status, status
-        if not await self._plane.db.write(save_progress, self._run, was):
+        if not await self._plane.db.write(save_progress, self._hidden(), was):
             raise _StoppedError
+
+    def _hidden(self) -> RunRow:
+        """The run as it may be stored. A page's words and addresses may repeat a secret."""
+        run = self._run.model_copy(deep=True)
+        run.url = self._hide(run.url)
+        for healed in (healed for report in run.steps for healed in report.healed):
+            healed.was, healed.now = self._hide(healed.was), self._hide(healed.now)
+        for file in run.downloads:
+            file.name = self._hide(file.name)
+        return run
 
     async def _close_session(self) -> None:
         if self._run.owns_session and self._run.session_id:

@@ -1,0 +1,97 @@
+"""A routine finds its targets on a page that has changed, or stops."""
+
+PEOPLE = ["Ann Lee", "Bob Ray", "Carol Fox", "Dan Poe", "Eve Kim"]
+
+
+def table(people, label="Delete"):
+    rows = (f"<tr><td>{name}<td><button onclick=\"document.title='{name}'\">{label}</button>" for name in people)
+    return f"<title>none</title><table>{''.join(rows)}</table>"
+
+
+def click(selector):
+    return {"type": "click", "selector": selector}
+
+
+TITLE = {"type": "evaluate", "expression": "document.title"}
+
+
+def hurry(client, routine):
+    return client.routines.update(routine.id, steps=[s.model_copy(update={"timeout_ms": 1500}) for s in routine.steps])
+
+
+def test_the_third_of_five_look_alike_rows(client, site, record, finish):
+    routine = record(site.page(table(PEOPLE), "/list"), click("tr:nth-child(3) button"), TITLE)
+
+    site.page(table(["Zoe Day", *reversed(PEOPLE), "Carol Fox Jr"], "Delete user"), "/list")
+    run = finish(routine)
+    assert (run.status, run.outputs) == ("succeeded", {"result": "Carol Fox"})
+    assert [healed.how for healed in run.steps[1].healed] == ["loose_name"]
+
+    routine = hurry(client, routine)
+    for people, code in (([*PEOPLE, "Carol Fox"], "ambiguous"), (["Bob Ray"], "not_found")):
+        site.page(table(people), "/list")
+        with client.sessions.create() as session:
+            run = finish(routine, session_id=session.id)
+            assert (run.status, run.error.code, run.error.step) == ("failed", code, 1)
+            assert session.evaluate("document.title") == "none"
+
+
+def test_ids_order_wording_and_roles_change(site, record, finish):
+    send = "onclick=\"document.title = [...document.querySelectorAll('input')].map(i => i.name + i.value).sort()\""
+    url = site.page(
+        f"""<h1>Order</h1><label>Email <input id=a name=m></label><label>City <input id=b name=c></label>
+        <button id=go {send}>Place order</button>""",
+        "/form",
+    )
+    routine = record(
+        url,
+        {"type": "fill", "selector": "#a", "text": "ada@example.com"},
+        click("#go"),
+        {"type": "fill", "selector": "#b", "text": "Paris"},
+        click("#go"),
+        TITLE,
+        params={"email": "ada@example.com", "city": "Paris"},
+    )
+    assert [(param.name, param.example) for param in routine.params] == [
+        ("email", "ada@example.com"),
+        ("city", "Paris"),
+    ]
+
+    site.page(
+        f"""<h1>Your order</h1><a href=# {send}>Place your order</a> <button>Cancel order</button>
+        <p><input id=x1 name=c aria-label=Town placeholder=City><p><label>Email address <input id=x2 name=m></label>""",
+        "/form",
+    )
+    run = finish(routine, {"email": "bob@example.com", "city": "Zürich {{email}}"})
+    assert run.outputs == {"result": "cZürich {{email}},mbob@example.com"}, run.error
+    assert [[healed.how for healed in step.healed] for step in run.steps[1:4]] == [
+        ["loose_name"],
+        ["any_role"],
+        ["text"],
+    ]
+
+
+def test_frames_and_shadow_roots(site, record, finish):
+    inner = """<div id=host></div><script>
+        const button = host.attachShadow({mode: "closed"}).appendChild(document.createElement("button"));
+        button.textContent = "Pay"; button.onclick = () => fetch("/paid");</script>"""
+    frame = site.page(inner, other=True)
+    routine = record(site.page(f"<iframe src={frame}></iframe>", "/shop"), click("button"), {"type": "wait", "ms": 100})
+
+    site.page(f"<button onclick=\"fetch('/wrong')\">Pay</button><div><iframe src={frame}?v=2></iframe></div>", "/shop")
+    assert finish(routine).status == "succeeded"
+    assert (len(site.hits("/paid")), site.hits("/wrong")) == (2, [])
+
+
+def test_a_parameter_chooses_the_row(site, record, finish):
+    url = site.page(f"<input aria-label=Search>{table([*PEOPLE, 'Bob Ray Jr'])}")
+    fill = {"type": "fill", "selector": "input", "text": "Carol Fox"}
+    routine = record(url, fill, click("tr:nth-child(3) button"), TITLE, params={"who": "Carol Fox"})
+    assert finish(routine, {"who": "bob ray"}).outputs == {"result": "Bob Ray"}
+
+
+def test_a_card_with_a_click_handler(site, record, finish):
+    script = "<script>document.querySelector('.card').onclick = () => document.title = 'open'</script>"
+    routine = record(site.page(f"<div class=card>Open report</div>{script}", "/card"), click(".card"), TITLE)
+    site.page(f"<h2>Open report</h2><div class=card><b>Open the report</b></div>{script}", "/card")
+    assert finish(routine).outputs == {"result": "open"}
