@@ -4,3 +4,5 @@ MAX_MESSAGE_BYTES = 256 * 2**20
 
 KEEPALIVE_EVENT = '{"method":"Cellwright.keepalive","params":{}}'
 """CDP clients ignore an event that they do not know. It stands in for the ping that Granian cannot send."""
+UPLOADS = "/tmp/.uploads"
+"""Where a CDP client finds an upload by its name, as at Browserbase. The node rewrites it to the real folder."""

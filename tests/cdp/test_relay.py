@@ -136,3 +136,13 @@ def test_a_silent_socket_gets_keepalives(make_stack):
     stack = make_stack(env={"CELLWRIGHT_KEEPALIVE_S": "0.2"})
     with stack.sdk().sessions.create() as session, RawCdp(session.cdp_url) as cdp:
         assert [json.loads(cdp.socket.recv(10))["method"] for _ in range(2)] == ["Cellwright.keepalive"] * 2
+
+
+def test_a_file_too_large_for_a_command_goes_by_the_files_api(client, site):
+    with client.sessions.create(url=site.page("<input type=file>")) as session, RawCdp(session.cdp_url) as cdp:
+        session.add_file(b"x" * 17 * 2**20, "large.bin")
+        page = cdp.attach()
+        field = cdp.call("Runtime.evaluate", {"expression": "document.querySelector('input')"}, page)["result"]
+        cdp.call("DOM.setFileInputFiles", {"files": ["/tmp/.uploads/large.bin"], "objectId": field["objectId"]}, page)
+        read = "document.querySelector('input').files[0].text().then(text => text.length)"
+        assert cdp.evaluate(page, read) == 17 * 2**20

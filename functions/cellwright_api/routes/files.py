@@ -2,23 +2,18 @@
 
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
-from typing import cast
 from urllib.parse import quote
 
-from litestar import MediaType, Response, Router, get, post
+from litestar import Router, get, post
 from litestar.openapi.spec import OpenAPIFormat, OpenAPIMediaType, OpenAPIType, Operation, RequestBody, Schema
 from litestar.params import FromPath
 from litestar.response import Stream
 
 from cellwright_api.access import AnyRequest, IdempotencyKey, TheCaller, ThePlane, TheRoute, needs
-from cellwright_core.recordings.replay import closed_file, closed_files, live_or_recorded
-from cellwright_core.sessions.routes import Route
-from cellwright_core.sessions.rows import SessionRow
-from cellwright_core.usage.service import meter_download
+from cellwright_core.recordings.files import offer_by_name, open_file, session_files
 from cellwright_wire.actions import MAX_UPLOAD_BYTES, File
 from cellwright_wire.base import Listing
-from cellwright_wire.errors import NOT_FOUND, TOO_LARGE
-from cellwright_wire.ids import is_id
+from cellwright_wire.errors import TOO_LARGE
 from cellwright_wire.scopes import Scope
 
 _FORM_OVERHEAD_BYTES = 2**16
@@ -42,42 +37,20 @@ async def upload_file(route: TheRoute, request: AnyRequest, idempotency_key: Ide
         raise TOO_LARGE(f"An upload may have {MAX_UPLOAD_BYTES // 2**30} GiB.")
     headers = {"Content-Type": request.headers.get("content-type", "")}
     headers |= {"Idempotency-Key": idempotency_key} if idempotency_key else {}
-    file = await route.call("POST", "/files", data=request.stream(), headers=headers)
-    return cast(File, Response(file, media_type=MediaType.JSON))
+    file = File.model_validate_json(await route.call("POST", "/files", data=request.stream(), headers=headers))
+    await offer_by_name(route, file)
+    return file
 
 
 @get()
 async def list_files(plane: ThePlane, caller: TheCaller, session_id: FromPath[str]) -> Listing[File]:
     """Once the session has closed, only its complete downloads are kept."""
-
-    async def live(route: Route) -> Listing[File]:
-        return Listing[File].model_validate_json(await route.call("GET", "/files"))
-
-    async def recorded(session: SessionRow) -> Listing[File]:
-        return Listing(data=await closed_files(plane, session))
-
-    return await live_or_recorded(plane, caller, session_id, live, recorded)
+    return Listing(data=await session_files(plane, caller, session_id))
 
 
 @get("/{file_id:str}", media_type="application/octet-stream")
 async def get_file(plane: ThePlane, caller: TheCaller, session_id: FromPath[str], file_id: FromPath[str]) -> Stream:
-    if not is_id(file_id):
-        raise NOT_FOUND("This session has no such file.")
-
-    async def chunks(route: Route) -> AsyncIterator[bytes]:
-        async with route.stream("GET", f"/files/{file_id}") as reply:
-            async for chunk in reply.content.iter_any():
-                yield chunk
-
-    async def live(route: Route) -> Stream:
-        file = File.model_validate_json(await route.call("GET", f"/files/{file_id}/record"))
-        await plane.db.write_unsynced(meter_download, caller, file.size)
-        return attachment(file, chunks(route))
-
-    async def recorded(session: SessionRow) -> Stream:
-        return attachment(*await closed_file(plane, caller, session, file_id))
-
-    return await live_or_recorded(plane, caller, session_id, live, recorded)
+    return attachment(*await open_file(plane, caller, session_id, file_id))
 
 
 def attachment(file: File, chunks: AsyncIterator[bytes]) -> Stream:

@@ -2,7 +2,10 @@
 
 import json
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from typing import Any
+
+from cellwright_wire.cdp import UPLOADS
 
 _CONTEXT_OVERRIDES = (
     # A context that died with its socket would die with a replica.
@@ -62,6 +65,8 @@ def judge(message: bytes, download_path: str, depth: int = 0) -> Forward | Refus
         context = {"browserContextId": params["browserContextId"]} if "browserContextId" in params else {}
         params = {"behavior": "allowAndName", "downloadPath": download_path, "eventsEnabled": True, **context}
         command["method"] = "Browser.setDownloadBehavior"
+    elif method == "DOM.setFileInputFiles" and isinstance(params.get("files"), list):
+        params = params | {"files": [_upload_path(path, download_path) for path in params["files"]]}
     elif method == "Target.sendMessageToTarget":
         nested = str(params.get("message")).encode(errors="replace")
         inner = judge(nested, download_path, depth + 1) if depth < _MAX_NESTING else None
@@ -72,6 +77,12 @@ def judge(message: bytes, download_path: str, depth: int = 0) -> Forward | Refus
         return Forward(message, method, params, command.get("sessionId"))
     # Written anew, so that the browser cannot read a repeated key otherwise than we did.
     return Forward(json.dumps(command | {"params": params}).encode(), method, params, command.get("sessionId"))
+
+
+def _upload_path(path: object, download_path: str) -> object:
+    """`routes/named_uploads.py` puts uploads beside the downloads."""
+    folder, _, name = str(path).rpartition("/")
+    return f"{PurePosixPath(download_path).parent}/uploads/named/{name}" if folder == UPLOADS else path
 
 
 def _answer(command: dict[str, Any], error: str | None = None) -> bytes:
