@@ -1,0 +1,1 @@
+"""Browserbase's and Steel's APIs, as translations onto our own services."""

@@ -1,0 +1,77 @@
+"""What Litestar gets wrong or cannot know about the OpenAPI document, put right in this one place."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+from litestar.openapi import OpenAPIConfig
+from litestar.openapi.spec import OpenAPI
+
+from cellwright_wire.base import Request
+from cellwright_wire.errors import PROBLEM_JSON, Problem
+
+Json = dict[str, Any]
+
+_SESSION = "/v1/sessions/{session_id}"
+_REDIRECT = {"description": "Where the object store has it, for an hour."}
+
+
+class ExactConfig(OpenAPIConfig):
+    def to_openapi_schema(self) -> OpenAPI:
+        plain = super().to_openapi_schema()
+        return _ExactDocument(**{field.name: getattr(plain, field.name) for field in fields(plain)})
+
+
+@dataclass
+class _ExactDocument(OpenAPI):
+    def to_schema(self) -> Json:
+        document: Json = _with_any_of(super().to_schema())
+        _mend_models(document["components"]["schemas"])
+        _mend_operations(document["paths"])
+        return document
+
+
+def _ref(name: str) -> Json:
+    return {"$ref": f"#/components/schemas/{name}"}
+
+
+def _with_any_of(part: Any) -> Any:
+    """A union's members may overlap, as integer and number do, and `oneOf` would then refuse a good value."""
+    if isinstance(part, list):
+        return [_with_any_of(inner) for inner in part]
+    if isinstance(part, dict):
+        return {"anyOf" if name == "oneOf" else name: _with_any_of(inner) for name, inner in part.items()}
+    return part
+
+
+def _requests(base: type[Request]) -> set[str]:
+    children = [child for child in base.__subclasses__() if child.__module__.startswith("cellwright_wire")]
+    return {name for child in children for name in (child.__name__, *_requests(child))}
+
+
+def _mend_models(schemas: Json) -> None:
+    for name in _requests(Request) & schemas.keys():
+        schemas[name]["additionalProperties"] = False
+    for action in schemas["Batch"]["properties"]["actions"]["items"]["anyOf"]:
+        # Its `type` has a default only for Python's sake.
+        schema = schemas[action["$ref"].rpartition("/")[2]]
+        schema["required"] = sorted({"type", *schema["required"]})
+        schema["properties"]["type"].pop("default", None)
+    schemas["Problem"] = Problem.model_json_schema()
+
+
+def _mend_operations(paths: Json) -> None:
+    problem = {"description": "A problem document.", "content": {PROBLEM_JSON: {"schema": _ref("Problem")}}}
+    for operation in (operation for path in paths.values() for operation in path.values()):
+        operation["responses"].pop("400", None)
+        operation["responses"] |= {"4XX": problem, "5XX": problem}
+        for content in operation.get("requestBody", {}).get("content", {}).values():
+            if {"type": "null"} in content["schema"].get("anyOf", []):
+                operation["requestBody"]["required"] = False
+
+    # These handlers read their body, or choose their kind of reply, by themselves.
+    state = {"required": True, "content": {"application/json": {"schema": _ref("StorageState")}}}
+    paths["/v1/profiles/{profile}/storage_state"]["put"]["requestBody"] = state
+    events = paths[f"{_SESSION}/events"]["get"]["responses"]["200"]
+    events["content"]["text/event-stream"] = {"schema": {"type": "string"}}
+    for path in ("recording", "recording/video"):
+        paths[f"{_SESSION}/{path}"]["get"]["responses"]["302"] = _REDIRECT
