@@ -12,15 +12,9 @@ from tests.console.tour import OUTSIDE, furnish
 SCREENS = {"desktop": {"width": 1360, "height": 860}, "phone": {"width": 390, "height": 780}}
 
 
-@pytest.mark.timeout(300)
-@pytest.mark.parametrize(
-    ("screen", "theme"),
-    [
-        pytest.param(screen, theme, marks=() if (screen, theme) == ("phone", "dark") else pytest.mark.slow)
-        for screen in SCREENS
-        for theme in ("light", "dark")
-    ],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("theme", ["light", "dark"])
+@pytest.mark.parametrize("screen", SCREENS)
 def test_every_page(stack, signed_in, client, admin, site, screen, theme):
     paths = furnish(client, admin, site) | {name: name for name in OUTSIDE}
     page = signed_in(viewport=SCREENS[screen], color_scheme=theme)

@@ -107,6 +107,7 @@ def test_approving_and_denying_a_held_click_on_a_phone(signed_in, client, site):
     for verdict, outcome, hits in (("Deny", "Denied", 0), ("Approve", "Approved", 1)):
         assert session.act([{"type": "click", "selector": "button"}]).approval
         expect(page.get_by_role("article")).to_contain_text("Delete account")
+        assert serious_faults(page) == []
         page.get_by_label("Note for the agent").fill(f"{verdict} it")
         page.get_by_role("button", name=verdict, exact=True).tap()
         expect(page.get_by_role("row", name=f"{verdict} it")).to_contain_text(outcome)

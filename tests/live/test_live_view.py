@@ -186,6 +186,17 @@ def test_input_reaches_a_cross_site_frame(client, workspace, site, watch):
     eventually(focused)
 
 
+def test_a_pending_approval_waits_out_a_look_and_is_void_after_input(client, admin, workspace, site, watch):
+    session = client.sessions.create(site.page("<button>Delete all</button>"), policy={"approvals": "destructive"})
+    held = f"/v1/approvals/{session.act([{'type': 'click', 'selector': 'button'}]).approval.id}"
+    person = watch(session.live_url, key=workspace.admin_key)
+    person.take_over()
+    assert admin.post(f"{held}/approve").json()["code"] == "human_in_control"
+    assert admin.get(held).json()["status"] == "pending"
+    person.click(500, 500)
+    eventually(lambda: admin.get(held).json()["status"] == "void")
+
+
 def test_a_person_answers_a_dialog(client, workspace, site, watch):
     session = client.sessions.create(site.page("<html onclick='document.title = prompt(`Name?`)' style=height:100%>"))
     person = watch(session.live_url, key=workspace.admin_key)

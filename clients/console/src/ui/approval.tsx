@@ -33,6 +33,9 @@ export function HeldAction({ api, approval, mayDecide = true, brief, picture, li
     if (failure) toast(`Approved, but the action failed: ${failure.message}`, true);
     else toast(verdict === "approve" ? "Approved." : "Denied.");
   }
+  const { row } = (approval.target?.context ?? {}) as { row?: string };
+  // The summary is one line, and nobody should approve a script or a text that they saw only the start of.
+  const given = approval.action.expression ?? approval.action.text ?? approval.action.url;
   // Two fields can have one label, and the reviewer must see both.
   const fields = approval.form.map(([label, value], index) => [`${index + 1}. ${label}`, value || "—"]);
   return (
@@ -40,6 +43,8 @@ export function HeldAction({ api, approval, mayDecide = true, brief, picture, li
       <div>
         <h2>{approval.summary}</h2>
         <p>{approval.reason}</p>
+        {row && <p>In the row “{row}”</p>}
+        {typeof given === "string" && <pre tabIndex={0}>{given}</pre>}
         {!brief && <p class="mono">{approval.url}</p>}
         {!brief && fields.length > 0 && <Facts of={Object.fromEntries(fields)} />}
         <small>

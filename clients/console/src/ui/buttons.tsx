@@ -90,7 +90,9 @@ export function CopyButton({ text, label = "Copy" }: { text: string; label?: str
 export function Code({ children }: { children: string }) {
   return (
     <div class="code">
-      <pre tabIndex={0}>{children}</pre>
+      <pre tabIndex={0} class={children.includes("\n") ? "lines" : ""}>
+        {children}
+      </pre>
       <CopyButton text={children} />
     </div>
   );

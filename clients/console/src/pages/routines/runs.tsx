@@ -100,9 +100,12 @@ function Report({ run }: { run: Run }) {
           columns={{
             Step: ({ index, type }) => `${index + 1}. ${words(type)}`,
             Status: ({ status }) => <Status of={status} />,
-            "Found again as": ({ healed }) => (
-              <span class="long">{healed.map(({ was, now }) => `${was} → ${now}`).join("; ") || "—"}</span>
-            ),
+            Healed: ({ healed }) =>
+              healed.map(({ was, now }) => (
+                <p class="long">
+                  {was} → {now}
+                </p>
+              )),
           }}
           empty={<Empty icon={ListChecks} title="No step has run" />}
         />

@@ -29,6 +29,8 @@ function lineOf({ type, data }: SessionEvent): Line {
   switch (type) {
     case "action": {
       const { title, detail } = describeAction(data.action as Fields, data.target as Fields);
+      if ((data.error as Fields)?.code === "approval_required")
+        return [ShieldQuestion, title, "Held for approval", "warn"];
       return data.ok
         ? [MousePointerClick, title, detail, "accent"]
         : [CircleX, title, (data.error as Fields).message, "bad"];
@@ -51,12 +53,10 @@ function lineOf({ type, data }: SessionEvent): Line {
       return [Hand, "They used the page", "", "warn"];
     case "handoff.ended":
       return [Hand, "The agent has control again", said(data.end_reason), "warn"];
+    case "approval":
+      return [ShieldQuestion, `Approval ${data.status ?? "requested"}`, data.summary];
     default:
-      return [
-        type.startsWith("approval") ? ShieldQuestion : CircleDot,
-        words(type),
-        data.summary ?? data.what ?? data.status,
-      ];
+      return [CircleDot, words(type), data.what];
   }
 }
 
