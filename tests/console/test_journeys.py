@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from cellwright_core.accounts.operators import LOCAL_OWNER
@@ -206,6 +207,7 @@ def test_text_from_pages_and_users_stays_text(page, client, site):
     expect(page.locator("main img")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_an_ended_web_session_leads_back_to_sign_in(page):
     page.goto("/console/sessions")
     expect(page.get_by_text("No sessions yet")).to_be_visible()

@@ -160,6 +160,7 @@ def test_a_ticket_is_for_one_session_and_dies_with_its_key(stack, client, admin,
     assert refusal(watch, session.live_url) == 401
 
 
+@pytest.mark.slow
 def test_input_is_activity_and_watching_is_not(client, workspace, watch):
     session = client.sessions.create(tier="shared", policy={"idle_timeout_s": 2})
     person = watch(session.live_url, key=workspace.admin_key)
