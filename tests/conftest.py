@@ -5,6 +5,7 @@ from contextlib import ExitStack, closing
 from unittest import mock
 
 import pytest
+from aiosmtpd.controller import Controller
 from hypothesis import settings
 
 from cellwright_cli.cell import cell_image_exists
@@ -12,6 +13,7 @@ from cellwright_core.plane import open_plane
 from cellwright_core.settings import PlaneSettings
 from cellwright_core.store.database import Database
 from cellwright_core.store.migrate import migrate
+from tests.harness.inbox import Inbox
 from tests.harness.services import Postgres, require
 from tests.harness.site import Site
 from tests.harness.stack import Stack
@@ -76,6 +78,15 @@ async def plane(stack):
     with mock.patch.dict(os.environ, stack.plane_environment):
         async with open_plane(PlaneSettings()) as opened:
             yield opened
+
+
+@pytest.fixture(scope="session")
+def inbox():
+    box = Inbox()
+    server = Controller(box, hostname="127.0.0.1", port=box.port)
+    server.start()
+    yield box
+    server.stop()
 
 
 @pytest.fixture

@@ -3,11 +3,9 @@ import shutil
 from contextlib import closing
 
 import pytest
-from aiosmtpd.controller import Controller
 from playwright.sync_api import expect, sync_playwright
 
 from cellwright_node.runtimes.locate import find_browser
-from tests.business.conftest import Inbox
 from tests.business.people import member_of
 from tests.business.plans import PLANS
 from tests.harness.services import require
@@ -68,15 +66,6 @@ def signed_in(new_page, stack, workspace):
 @pytest.fixture
 def page(signed_in):
     return signed_in()
-
-
-@pytest.fixture(scope="package")
-def inbox():
-    box = Inbox()
-    server = Controller(box, hostname="127.0.0.1", port=box.port)
-    server.start()
-    yield box
-    server.stop()
 
 
 @pytest.fixture(scope="package")

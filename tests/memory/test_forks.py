@@ -73,9 +73,9 @@ def test_a_fork_keeps_the_policy_and_the_restrictions_and_saves_no_profile(stack
         assert (fork.info.policy.allow_domains, fork.info.policy.max_actions) == (["127.0.0.1"], 9)
         assert fork.act([{"type": "navigate", "url": site.other_origin}]).failure.code == "blocked"
         assert fork.info.metadata == {"a": 1}
-        assert original.close().restrictions == ["no_scripts"]
-    assert (fork.info.restrictions, fork.info.profile_saved) == (["no_scripts"], None)
-    assert client.profiles.get("shop").restrictions == ["no_scripts"]
+        assert original.close().restrictions == ["no_scripts", "scripts"]
+    assert (fork.info.restrictions, fork.info.profile_saved) == (["no_scripts", "scripts"], None)
+    assert client.profiles.get("shop").restrictions == ["no_scripts", "scripts"]
 
     foreign = stack.sdk(stack.new_workspace().api_key)
     with pytest.raises(NotFoundError):
