@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cellwright_core.routines.capture import with_params
+from cellwright_core.routines.capture import steps_from, with_params
 from cellwright_core.routines.templates import literal, names_in, render
 from cellwright_wire.errors import InvalidRequestError
 from cellwright_wire.routines import RoutineStep
@@ -44,6 +44,23 @@ def test_a_value_is_replaced_only_where_it_stands_alone():
         [".shop", "{{n}}"],
         ["[title='{{a}}']", "2 of {{q}}, workshop"],
     ]
+
+
+@pytest.mark.parametrize("password", ["admin", "password"])
+def test_a_poor_password_is_still_told_from_the_rest(password):
+    def fill(label, text):
+        seen = {"role": "textbox", "name": label, "tag": "input", "sensitive": not text, "frames": []}
+        action = {"type": "fill", "ref": "e1", "text": text}
+        return {"action": action, "target": seen | {"context": {"row": label}}, "redacted": not text}
+
+    steps, secrets = steps_from(
+        [fill("User", "admin"), fill("Password", "")], {"user": "admin", "password": password}, []
+    )
+    assert [(step.action["text"], step.target.context.row) for step in steps] == [
+        ("{{user}}", "User"),
+        ("{{password}}", "Password"),
+    ]
+    assert secrets == {"password"}
 
 
 def test_in_scripts_and_selectors(client, site):

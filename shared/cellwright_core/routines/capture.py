@@ -68,7 +68,10 @@ def steps_from(
                 continue
             blanks.append(len(steps))
         steps.append(step)
-    steps = with_params(steps, typed)
+    # A password may be the same as the user's name, and it is the name that the recording shows.
+    plain = {value for name, value in typed.items() if not looks_secret(name) and name not in sensitive}
+    twins = {name for name, value in typed.items() if value in plain and (looks_secret(name) or name in sensitive)}
+    steps = with_params(steps, {name: value for name, value in typed.items() if not blanks or name not in twins})
     unseen = [name for name in typed if name not in params_of(steps)]
     secrets = _fill_blanks([steps[index] for index in blanks], typed, unseen, sensitive)
     for kind, base in (("evaluate", "result"), ("upload", "file")):
@@ -98,15 +101,16 @@ def with_params(steps: list[RoutineStep], typed: Mapping[str, str]) -> list[Rout
 
     def rewrite(step: RoutineStep, field: str, text: str) -> str:
         on_page = field in ("name", "row", "heading", "form")
-        is_label = field == "name" and step.target and step.target.role in _FIELD_ROLES
-        if field in ("key", "modifiers", "tab") or is_label:
+        label = step.target.name if step.target and step.target.role in _FIELD_ROLES else ""
+        if field in ("key", "modifiers", "tab"):
             return text
 
         def replace(match: re.Match[str]) -> str:
             value = match["value"] or ""
             name = spellings.get(value) or (on_page and folded.get(value.lower()))
             whole = not on_page and value == text.strip()
-            if not name or not (whole or _stands_alone(field, match)):
+            in_label = on_page and value.lower() in label.lower()
+            if not name or in_label or not (whole or _stands_alone(field, match)):
                 return match[0]
             # A browser may spell the value otherwise than we would.
             return "*" if field == "url" and step.action.get("type") == "wait" else f"{{{{{name}}}}}"

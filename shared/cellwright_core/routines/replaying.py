@@ -1,6 +1,7 @@
 """Carries out a run. A step is never sent twice: a run that is found under way was cut off, and ends there."""
 
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from pydantic_core import to_json
@@ -93,8 +94,10 @@ class _Replay:
         if run.owns_session:
             options = self._orders.options.session or SessionOptions()
             options.metadata = {"run_id": run.id} | options.metadata
+            # To wait for a slot here would keep a worker from other workspaces' runs.
+            unwaiting = replace(self._plane, settings=self._plane.settings.model_copy(update={"create_wait_s": 0}))
             try:
-                run.session_id = (await create_session(self._plane, caller, options, run.id)).id
+                run.session_id = (await create_session(unwaiting, caller, options, run.id)).id
             except CellwrightError as error:
                 waited = now() - run.created_at
                 passing = isinstance(error, LimitError | UnavailableError) or PROFILE_IN_USE.matches(error)
