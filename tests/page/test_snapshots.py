@@ -238,3 +238,17 @@ def test_a_page_of_200000_elements_is_viewed_and_searched(session, show):
     )
     assert len(view) <= 8000
     assert session.snapshot(find="Row 49999").snapshot.startswith("# 1 match.")
+
+
+def test_find_gives_the_same_on_a_page_that_is_large_enough_to_be_sifted(session, show):
+    def page(rows):
+        filler = "".join(f"<li>Row {n} <button>Open</button>" for n in range(rows))
+        return f"<nav><h2>Streets</h2></nav><ul>{filler}<li>Große Straße <a href=/x>Café</a> end{filler}</ul>"
+
+    def found(rows):
+        show(page(rows))
+        return [bare(session.snapshot(find=query)) for query in ("GROSSE strasse", "strasse cafe end", "absent")]
+
+    small = found(20)
+    assert [text.partition("\n")[0] for text in small] == ["# 1 match.", "# 1 match.", "# 0 matches."]
+    assert found(1000) == small

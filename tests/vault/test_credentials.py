@@ -1,6 +1,7 @@
 import base64
 import html
 import json
+import subprocess
 import time
 from urllib.parse import quote, quote_plus
 
@@ -16,6 +17,7 @@ from cellwright_node.vault.redacting import Redactor
 from cellwright_wire.credentials import allows, normalize_origin
 from cellwright_wire.errors import CellwrightError
 from cellwright_wire.holds import Secret
+from tests.harness.stack import COMMAND
 from tests.vault.bank import LOGIN, SEED, fill
 
 
@@ -118,3 +120,17 @@ def test_every_way_of_writing_a_value_is_redacted_and_no_part_of_it(middle, befo
     assert "[redacted]" in redactor.text(base64.b64encode(before + value.encode() + before).decode())
     assert redactor.data(value.encode()) == b"*" * len(value.encode())
     assert redactor.text(value[:-1]) == value[:-1]
+
+
+def test_the_command_adds_a_login_and_decides_its_fill(stack, workspace, site, start):
+    def run(*arguments, **options):
+        env = stack.env | {"CELLWRIGHT_URL": stack.url, "CELLWRIGHT_API_KEY": workspace.admin_key}
+        done = subprocess.run([*COMMAND, *arguments], env=env, capture_output=True, text=True, check=True, **options)
+        return done.stdout
+
+    assert "password, username" in run(
+        "credentials", "add", "bank", site.origin, "--require-approval", input="a\r\nb\r\n"
+    )
+    approval = start(LOGIN).act([fill("#pass", "password")]).approval.id
+    assert approval in run("approvals")
+    assert "••••••••" in run("approvals", "approve", approval)

@@ -27,6 +27,8 @@ _COMMANDS = {
         "list": ("browse:list_sessions", "List sessions."),
         "close": ("browse:close", "End a session."),
         "scrape": ("scrape:scrape", "Turn one URL, or thousands, into Markdown and more."),
+        "credentials": ("trust:credentials", "List the vault's logins, add one, or delete one."),
+        "approvals": ("trust:approvals", "List held actions, wait for one, or decide it."),
         "mcp": ("mcp:mcp", "Serve the MCP tools over stdio."),
     },
     "Run it": {

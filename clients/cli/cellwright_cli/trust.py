@@ -10,8 +10,8 @@ from cellwright.rendering import quoted, render_approval, render_credential
 from cellwright_cli.current import printable
 from cellwright_wire.approvals import ApprovalStatus
 
-credentials = App("credentials", help="The vault's logins. Adding and deleting need an admin's key.")
-approvals = App("approvals", help="Actions that wait for a person. Deciding needs a reviewer's key.")
+credentials = App(name="credentials", help="The vault's logins. Adding and deleting need an admin's key.")
+approvals = App(name="approvals", help="Actions that wait for a person. Deciding needs a reviewer's key.")
 
 
 @credentials.default

@@ -11,18 +11,21 @@ const KEY = Symbol.for("forms");
 const isFirst = !shared[KEY];
 const [standIns, forms] = (shared[KEY] ??= [new WeakMap(), new WeakMap()]);
 
+const FORM = HTMLFormElement.prototype;
+const { getPrototypeOf } = Object;
+
 /** What the browser's own functions take. */
 export const real = <T>(value: T): T => (forms.get(value as object) as T | undefined) ?? value;
 
-const PAST_FIELDS: ProxyHandler<HTMLFormElement> = {
+const PAST_FIELDS: ProxyHandler<object> = {
   get(form, key) {
-    const value: unknown = Reflect.get(HTMLFormElement.prototype, key, form);
+    const value: unknown = Reflect.get(FORM, key, form);
     return typeof value === "function" ? (...args: unknown[]) => (value as Native).apply(form, args.map(real)) : value;
   },
 };
 
 export function unclobbered<T>(value: T): T {
-  if (!(value instanceof HTMLFormElement) || forms.has(value)) return value;
+  if (!value || getPrototypeOf(value) !== FORM || forms.has(value)) return value;
   let standIn = standIns.get(value);
   if (!standIn) {
     standIns.set(value, (standIn = new Proxy(value, PAST_FIELDS)));
@@ -60,7 +63,8 @@ if (isFirst) {
   mediate(TreeWalker.prototype, "nextNode");
   mediate(Range.prototype, "selectNodeContents");
   mediate(Selection.prototype, "selectAllChildren");
-  mediate(window, "getComputedStyle");
+  const styleOf = getComputedStyle;
+  window.getComputedStyle = (element, pseudo) => styleOf(getPrototypeOf(element) === FORM ? real(element) : element, pseudo);
   for (const list of [NodeList, HTMLCollection]) {
     Object.defineProperty(list.prototype, Symbol.iterator, {
       value(this: NodeList) {

@@ -22,6 +22,8 @@ export interface Options {
   /** With a budget, items get zones, and a large page is walked only as far as needed. */
   budget: number | null;
   pieceChars: number;
+  /** Of a `find`. */
+  words?: string[];
 }
 
 const MAX_CLICKABLE_NAME_CHARS = 120;

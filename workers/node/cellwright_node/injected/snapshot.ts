@@ -3,11 +3,12 @@
 import { shorten } from "./dom";
 import type { Item, Options } from "./items";
 import { resolve } from "./refs";
+import { sift } from "./sifting";
 import { MAX_NAME_CHARS, Walk } from "./tree";
 import type { Zone } from "./zones";
 
 /** A key that later snapshots repeat, depth, zone, the text before the ref, its element, and the text after it. */
-type Line = [key: number, depth: number, zone: Zone, head: string, element: number, tail: string];
+export type Line = [key: number, depth: number, zone: Zone, head: string, element: number, tail: string];
 
 const keys = new WeakMap<Node, number>();
 let lastKey = 0;
@@ -44,5 +45,5 @@ export function snapshot(options: Options, within: number | null) {
   const walk = new Walk(options);
   const lines: Line[] = [];
   if (root) render(walk.from(root), 0, lines);
-  return { lines, ...walk.skipped, title: document.title };
+  return { lines: sift(lines, options.words ?? []), ...walk.skipped, title: document.title };
 }

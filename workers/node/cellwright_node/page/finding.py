@@ -1,5 +1,6 @@
 """`find`: the lines that match, with enough around each to tell it from the others."""
 
+import re
 import unicodedata
 
 from cellwright_node.page.lines import Line
@@ -14,6 +15,11 @@ def loose(text: str) -> str:
         text = "".join(sign for sign in unicodedata.normalize("NFKD", text) if not unicodedata.combining(sign))
         text = text.translate(str.maketrans("‘’“”–—", "''\"\"--"))
     return " ".join(text.split())
+
+
+def words_of(query: str) -> list[str]:
+    """What any match must hold, for `injected/sifting.ts`. The longest, and so the rarest, is first."""
+    return sorted(set(re.findall("[a-z0-9]+", loose(query))), key=len, reverse=True)[:10]
 
 
 def find_lines(lines: list[Line], query: str) -> tuple[list[Line], int]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from cellwright_node.page.finding import find_lines
+from cellwright_node.page.finding import find_lines, words_of
 from cellwright_node.page.frames import Document, Element, RefusalError
 from cellwright_node.page.lines import Line, Reading, Zone, read_lines
 from cellwright_node.page.paging import STALE_CURSOR, Cursors, at
@@ -71,7 +71,7 @@ class Snapshots:
         is_view = not (full or query.find or scope)
         reading = None
         if not is_view or room >= _AMPLE_CHARS:
-            reading = await read_lines(root, options, within)
+            reading = await read_lines(root, options | {"words": words_of(query.find or "")}, within)
         if reading is None or (is_view and sum(line.size for line in reading.lines) > room):
             reading = await read_lines(root, options | {"budget": room})
         if root is tab.main.document:
