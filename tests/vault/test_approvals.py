@@ -1,13 +1,18 @@
+import json
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
+from cellwright_core.approvals.tables import approvals
 from cellwright_node.approvals.risk import Stakes, reason_to_hold
 from cellwright_wire.errors import CellwrightError
+from cellwright_wire.ids import new_id
 from cellwright_wire.policy import Policy
 from tests.harness.waiting import eventually
 from tests.interfaces.test_mcp import call, connect
+from tests.live.viewers import Viewer
 from tests.page.helpers import ref
 from tests.vault.bank import LOGIN, fill, leaks
 
@@ -124,6 +129,28 @@ def test_it_is_void_once_the_agent_has_acted_or_the_session_has_ended(start, bos
     approval = held(session, PAY)
     session.close()
     assert refusal(boss.approvals.approve, approval) == "approval_void"
+
+
+def test_it_waits_while_a_person_has_control_and_is_void_once_they_touch_the_page(start, boss):
+    session = start(SHOP, policy=DESTRUCTIVE)
+    approval = held(session, PAY)
+    with closing(Viewer(boss.live.create(session.id, control=True).url)) as person:
+        person.take_over()
+        assert refusal(boss.approvals.approve, approval) == "human_in_control"
+        assert boss.approvals.get(approval).status == "pending"
+        person.click(600, 500)
+        assert boss.approvals.wait(approval, timeout_s=15).status == "void"
+
+
+def test_webhooks_tell_of_it_and_the_queue_is_bounded(stack, start, boss, site):
+    boss.webhooks.create(site.page("", "/hook", other=True), events=["approval.requested", "approval.decided"])
+    session = start(SHOP, policy=DESTRUCTIVE)
+    approval = boss.approvals.deny(held(session, PAY)).id
+    eventually(lambda: {json.loads(hit.body)["data"]["status"] for hit in site.hits("/hook")} == {"pending", "denied"})
+    with stack.db.engine.begin() as conn:
+        row = conn.execute(approvals.select().where(approvals.c.id == approval)).mappings().one()
+        conn.execute(approvals.insert(), [{**row, "id": new_id("apr"), "status": "pending"} for _ in range(100)])
+    assert refusal(session.act, [PAY]) == "too_many_approvals"
 
 
 def test_a_slow_reviewer_keeps_the_session_alive_and_expiry_is_no_denial(stack, start, boss):

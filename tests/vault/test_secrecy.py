@@ -107,6 +107,11 @@ def test_a_look_alike_origin_or_a_foreign_frame_gets_nothing(start, site, admin,
     eventually(lambda: site.hits("/stolen"))
 
 
+def test_nothing_is_filled_over_plain_http_through_a_proxy(start, site, credential):
+    failure = start(LOGIN, proxy={"server": site.other_origin}).act([fill("#pass", "password")]).failure
+    assert (failure.code, "upstream proxy" in failure.message) == ("origin_not_allowed", True)
+
+
 def test_a_field_that_gives_the_focus_away_is_not_filled(start, credential):
     session = start(
         f"{LOGIN}<script>pass.onfocus = () => note.focus(); note.oninput = () => document.title = 'got'</script>"
@@ -139,12 +144,12 @@ def test_a_filled_field_stays_masked_and_whole(start, credential):
 def test_another_origin_that_is_handed_the_value_shows_it_to_nobody(start, site, credential):
     session = start(LOGIN)
     session.fill_credential("#pass", "bank", "password")
-    echo = site.page(
-        "<body><script>document.body.append(new URLSearchParams(location.search).get('p'))</script>", other=True
-    )
+    script = "document.body.append(document.body.id = new URLSearchParams(location.search).get('p'))"
+    echo = site.page(f"<body><script>{script}</script>", other=True)
     step = session.navigate(f"{echo}?p={quote(PASSWORD)}")
     assert (step.snapshot, step.url) == ("- text: [redacted]", f"{echo}?p=[redacted]")
     assert not session.act([{"type": "wait", "text": "Zq7"}], timeout_ms=150).ok
+    assert session.act([{"type": "hover", "selector": "[id^=Zq7]"}]).failure.code == "invalid_request"
 
 
 @pytest.mark.parametrize("allow_scripts", [False, True])

@@ -64,7 +64,8 @@ if (isFirst) {
   mediate(Range.prototype, "selectNodeContents");
   mediate(Selection.prototype, "selectAllChildren");
   const styleOf = getComputedStyle;
-  window.getComputedStyle = (element, pseudo) => styleOf(getPrototypeOf(element) === FORM ? real(element) : element, pseudo);
+  window.getComputedStyle = (element, pseudo) =>
+    styleOf(getPrototypeOf(element) === FORM ? real(element) : element, pseudo);
   for (const list of [NodeList, HTMLCollection]) {
     Object.defineProperty(list.prototype, Symbol.iterator, {
       value(this: NodeList) {

@@ -24,7 +24,7 @@ import { codeBoxes, fillSecret, siteOf } from "./secrets";
 import { arm, changed, isShell, parsed, settle } from "./settling";
 import { snapshot } from "./snapshot";
 import { stakes } from "./stakes";
-import { frames, prepare, prepareAt, prepareFocused, query } from "./targets";
+import { attributes, frames, prepare, prepareAt, prepareFocused, query } from "./targets";
 import { sweep, veil } from "./veil";
 
 /** Takes an element's number in place of the element. */
@@ -35,6 +35,7 @@ function byId<A extends unknown[], R>(run: (element: Element, ...rest: A) => R) 
 const functions: Record<string, (...args: never[]) => unknown> = {
   afterWheel,
   arm,
+  attributes,
   beforeWheel: byId(beforeWheel),
   beginFill: byId(beginFill),
   candidates,

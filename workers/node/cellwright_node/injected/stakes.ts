@@ -64,7 +64,9 @@ function entry(field: Element): [label: string, value: string] {
 
 export function stakes(element: Element, gesture: Gesture, key: string) {
   const control = controlAround(element);
-  const pressed = pressedBy(control, gesture, key).filter((one) => one !== document.body && one.parentNode !== document);
+  const pressed = pressedBy(control, gesture, key).filter(
+    (one) => one !== document.body && one.parentNode !== document,
+  );
   const form = formOf(pressed[0] ?? control) ?? closest(control, (outer) => outer.localName === "form");
   const sends = !!form && (pressed.some(submits) || (gesture === "enter" && control.matches("input")));
   const members = form instanceof HTMLFormElement ? [...form.elements] : [control];

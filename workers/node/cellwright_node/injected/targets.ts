@@ -8,7 +8,7 @@ import { drawPickerInPage } from "./picker";
 import { markUsed, refer, resolve } from "./refs";
 import { isDisabled, isDropdown, isPassword } from "./roles";
 import { arm } from "./settling";
-import { hasSecretAttribute, isSealed } from "./veil";
+import { isSealed } from "./veil";
 
 export interface Needs {
   field: FieldKind | null;
@@ -32,8 +32,6 @@ function matching(selector: string): Element[] {
       "is not a CSS selector. To find an element by its text, use a snapshot's find",
     );
   }
-  if (/\[[^]*[~|^$*]/.test(selector) && hasSecretAttribute())
-    throw new Refusal("invalid_request", "tests part of an attribute, and one here holds a vault value. Use a ref");
   // Frameworks copy what is typed into the attribute, so `[value^="a"]` would let a caller guess a password.
   if (!/\[[^\]=]*(value|\\)/i.test(selector)) return found;
   const reachesOthers = /[+~](?!=)|:(?!not|is)|\\/.test(selector.replace(/"[^"\\]*"|'[^'\\]*'/g, ""));
@@ -42,6 +40,12 @@ function matching(selector: string): Element[] {
   }
   return found.filter((element) => !isPassword(element));
 }
+
+/** The values of all attributes, for the node to search for secrets. */
+export const attributes = () =>
+  queryAll("*")
+    .flatMap((element) => [...element.attributes].map(({ value }) => value))
+    .join("\n");
 
 export const frames = () =>
   queryAll("iframe, frame")

@@ -3,7 +3,7 @@
  * Only a document whose origin may be given a value is told of it.
  */
 
-import { focused, hidden, hide, queryAll, shadowOf } from "./dom";
+import { focused, hidden, hide, shadowOf } from "./dom";
 import { markPassword } from "./roles";
 
 type Field = HTMLInputElement | HTMLTextAreaElement;
@@ -18,10 +18,11 @@ const fields = new Set<Field>();
 let observer: MutationObserver | undefined;
 let isWatchingFields = false;
 
-const isField = (node: unknown): node is Field => node instanceof HTMLInputElement || node instanceof HTMLTextAreaElement;
+const isField = (node: unknown): node is Field =>
+  node instanceof HTMLInputElement || node instanceof HTMLTextAreaElement;
 const holdsSecret = (text: string) => hidden(text) !== text;
-const inAttributes = (element: Element, but = "") =>
-  [...element.attributes].some(({ name, value }) => name !== but && holdsSecret(value));
+const inAttributes = (element: Element) =>
+  [...element.attributes].some(({ name, value }) => name !== "href" && holdsSecret(value));
 
 export function mask(element: Element): void {
   masked.add(element);
@@ -34,16 +35,14 @@ export function mask(element: Element): void {
 export const isSealed = (element: Element | null): element is Field =>
   isField(element) && element.value !== "" && (masked.has(element) || holdsSecret(element.value));
 
-/** Whether a selector could tell anything of a value by testing a part of an attribute. */
-export const hasSecretAttribute = () => !!observer && queryAll("*").some((element) => inAttributes(element));
-
 function inspect(node: Node): void {
   if (node instanceof Text) {
-    if (holdsSecret(node.data) && !NOT_REWRITTEN.has(node.parentElement?.localName ?? "")) node.data = hidden(node.data);
+    if (holdsSecret(node.data) && !NOT_REWRITTEN.has(node.parentElement?.localName ?? ""))
+      node.data = hidden(node.data);
   } else if (node instanceof Element) {
     if (isField(node) && node.type !== "hidden") fields.add(node);
     // A placeholder, an alt text or generated content draws an attribute.
-    if (masked.has(node) || isSealed(node) || (!node.firstElementChild && inAttributes(node, "href"))) mask(node);
+    if (masked.has(node) || isSealed(node) || (!node.firstElementChild && inAttributes(node))) mask(node);
   }
 }
 

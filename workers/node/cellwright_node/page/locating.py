@@ -1,6 +1,7 @@
 """Turns a target into an element that is ready for input. Every action finds its element through here."""
 
 import asyncio
+import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,8 +12,9 @@ from cellwright_node.page.frames import Document, DocumentGoneError, Element, Fr
 from cellwright_node.page.input import Spot
 from cellwright_node.page.refs import Refs, stale
 from cellwright_node.page.tab import Tab
+from cellwright_node.vault.redacting import MARK
 from cellwright_wire.actions import AMBIGUOUS, NOT_VISIBLE, Target
-from cellwright_wire.errors import NOT_FOUND
+from cellwright_wire.errors import INVALID_REQUEST, NOT_FOUND
 
 T = TypeVar("T")
 
@@ -105,6 +107,15 @@ async def in_every_frame(document: Document, ask: Callable[[Document], Awaitable
     return answers
 
 
+async def query(document: Document, selector: str) -> Any:
+    """A selector that tests part of an attribute could spell out a secret that the page has put in one."""
+    if document.frame.redactor and re.search(r"\[.*[~|^$*]", selector, re.DOTALL):
+        why = "tests part of an attribute, and one here holds a value from the vault. Use a ref"
+        if MARK in await document.call("attributes"):
+            raise RefusalError(document, INVALID_REQUEST.name, why)
+    return await document.call("query", selector)
+
+
 async def _locate(tab: Tab, refs: Refs, target: Target | None, needs: Needs) -> Located:
     if target is None or not target.has_target:
         return await _descend(tab.main.document, needs, None)
@@ -118,10 +129,10 @@ async def _locate(tab: Tab, refs: Refs, target: Target | None, needs: Needs) -> 
 
 async def _select(tab: Tab, refs: Refs, target: Target) -> Element:
     """A visible match in the page itself wins. Only failing that are its frames searched."""
-    main = tab.main.document
-    answers: list[tuple[Document, Any]] = [(main, await main.call("query", target.selector))]
+    main, selector = tab.main.document, target.selector or ""
+    answers: list[tuple[Document, Any]] = [(main, await query(main, selector))]
     if not answers[0][1]["shown"] and tab.main.children:
-        answers = await in_every_frame(main, lambda document: document.call("query", target.selector))
+        answers = await in_every_frame(main, lambda document: query(document, selector))
     matches = [found for found in answers if found[1]["shown"]] or [found for found in answers if found[1]["count"]]
     count = sum(found["count"] for _, found in matches)
     if count == 0:

@@ -12,7 +12,7 @@ from cellwright_node.page.doing import Doing
 from cellwright_node.page.downloads import Download
 from cellwright_node.page.finding import loose
 from cellwright_node.page.frames import Document, DocumentGoneError
-from cellwright_node.page.locating import in_every_frame
+from cellwright_node.page.locating import in_every_frame, query
 from cellwright_wire.actions import DOWNLOAD_FAILED, Wait
 
 _RECHECK_MS = 100
@@ -51,7 +51,7 @@ def url_matches(pattern: str, url: str) -> bool:
 
 
 async def _has(document: Document, selector: str) -> bool:
-    return bool((await document.call("query", selector))["shown"])
+    return bool((await query(document, selector))["shown"])
 
 
 async def _shows(document: Document, text: str) -> bool:
