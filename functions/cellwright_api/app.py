@@ -7,7 +7,6 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 
 from litestar import Litestar, MediaType
-from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import JsonRenderPlugin
 from litestar.openapi.spec import Components, SecurityScheme
 from litestar.plugins.pydantic import PydanticPlugin
@@ -16,6 +15,7 @@ from cellwright_api import routes
 from cellwright_api.access import DEPENDENCIES
 from cellwright_api.dict_schemas import DictSchemas
 from cellwright_api.idempotency import idempotent_posts
+from cellwright_api.openapi import ExactConfig
 from cellwright_api.problems import MAX_BODY_BYTES, problem_response
 from cellwright_api.settings import ApiSettings
 from cellwright_core.keys.watch import KeyWatch
@@ -46,7 +46,7 @@ def create_app(settings: ApiSettings | None = None) -> Litestar:
         middleware=[idempotent_posts],
         plugins=[DictSchemas(), PydanticPlugin(prefer_alias=True)],
         request_max_body_size=MAX_BODY_BYTES,
-        openapi_config=OpenAPIConfig(
+        openapi_config=ExactConfig(
             title="Cellwright",
             version=version("cellwright"),
             path="/openapi.json",

@@ -82,7 +82,9 @@ class NewSession(VendorRequest):
                 "stealth": settings.advanced_stealth or settings.verified or settings.os != "linux",
             }
         )
-        proxies = [rule.model_dump(include={"server", "username", "password"}) for rule in rules if rule.server]
+        proxies = [
+            rule.model_dump(include={"server", "username", "password"}) for rule in rules if rule.type == "external"
+        ]
         policy = {
             "allow_domains": [form for name in settings.allowed_domains for form in (name, f"*.{name.strip()}")]
             or None,

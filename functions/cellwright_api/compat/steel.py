@@ -15,6 +15,7 @@ from cellwright_core.sessions.tables import sessions
 from cellwright_core.store.paging import PageRequest, fetch_page
 from cellwright_core.store.schema import now
 from cellwright_wire.base import Name
+from cellwright_wire.hosts import Url
 from cellwright_wire.policy import MAX_DURATION_S
 from cellwright_wire.profiles import Profile
 from cellwright_wire.sessions import EndReason, SessionOptions
@@ -50,7 +51,7 @@ class Partition(VendorRequest):
 class Cookie(VendorRequest, extra="ignore"):
     name: str
     value: str = Field(repr=False)
-    url: str = ""
+    url: Url | None = None
     domain: str | None = None
     path: str | None = None
     expires: float | None = None
@@ -70,7 +71,9 @@ class SessionContext(VendorRequest):
         refuse({"indexedDB in sessionContext (a profile keeps it)": any((self.indexed_db or {}).values())})
         cookies = []
         for given in self.cookies or []:
-            cookie = {"domain": urlsplit(given.url).hostname} | given.model_dump(exclude_none=True, exclude={"url"})
+            cookie = {"domain": urlsplit(given.url or "").hostname} | given.model_dump(
+                exclude_none=True, exclude={"url"}
+            )
             if partition := given.partition_key:
                 cookie["partitionKey"] = partition.top_level_site
                 cookie["_crHasCrossSiteAncestor"] = partition.has_cross_site_ancestor
