@@ -9,6 +9,7 @@ from tests.clients.running import impatient_proxy
 from tests.harness.cdp import RawCdp
 
 
+@pytest.mark.slow
 def test_keepalives_hold_the_socket(make_stack, tmp_path):
     stack = make_stack(env={"CELLWRIGHT_KEEPALIVE_S": "0.2"})
     with (

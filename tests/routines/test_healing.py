@@ -1,5 +1,7 @@
 """A routine finds its targets on a page that has changed, or stops."""
 
+from tests.harness.waiting import eventually
+
 PEOPLE = ["Ann Lee", "Bob Ray", "Carol Fox", "Dan Poe", "Eve Kim"]
 
 
@@ -95,3 +97,43 @@ def test_a_card_with_a_click_handler(site, record, finish):
     routine = record(site.page(f"<div class=card>Open report</div>{script}", "/card"), click(".card"), TITLE)
     site.page(f"<h2>Open report</h2><div class=card><b>Open the report</b></div>{script}", "/card")
     assert finish(routine).outputs == {"result": "open"}
+
+
+def test_other_kinds_of_action_replay_too(admin, client, site, record, finish):
+    login = {"name": "shop", "origins": [site.origin], "fields": {"password": "from-the-vault"}}
+    admin.post("/v1/credentials", json=login).raise_for_status()
+    url = site.page(
+        """<form method=post action=/sent onsubmit="return confirm('Send?')">
+        <label>Size <select name=size><option>Small<option>Medium<option>Large</select></label>
+        <label><input type=checkbox name=gift style="display:none">Gift wrap</label>
+        <label>Password <input type=password name=pw></label><input type=hidden name=moved>
+        <div id=a draggable=true>Parcel</div>
+        <div id=b ondragover="return false" ondrop="document.forms[0].moved.value = 1; return false">Van</div>
+        <input name=note aria-label=Note><button>Send</button></form>"""
+    )
+    site.page("", "/sent")
+    routine = record(
+        url,
+        {"type": "select", "selector": "select", "options": ["Medium"]},
+        {"type": "check", "selector": "[name=gift]"},
+        {"type": "drag", "from": {"selector": "#a"}, "to": {"selector": "#b"}},
+        {"type": "fill_credential", "selector": "[name=pw]", "credential": "shop", "field": "password"},
+        click("[name=note]"),
+        {"type": "type", "text": "hi"},
+        {"type": "press", "key": "Enter"},
+        params={"size": "Medium"},
+    )
+    client.routines.update(routine.id, steps=[*routine.steps, {"type": "dialog"}])
+    assert "from-the-vault" not in routine.model_dump_json()
+    run = finish(routine, {"size": "Large"})
+    assert run.error is None
+    assert eventually(lambda: site.hits("/sent"))[-1].body == b"size=Large&gift=on&pw=from-the-vault&moved=1&note=hi"
+
+
+def test_links_that_lead_to_one_place_are_one_target(client, site, record, finish):
+    routine = hurry(client, record(site.page("<a href=/two>Next</a>", "/one"), click("a")))
+    site.page("", "/two")
+    for other, code in (("/two", None), ("/three", "ambiguous")):
+        site.page(f"<a href=/two>Next</a><p>Text</p><a href={other}>Next</a>", "/one")
+        error = finish(routine).error
+        assert (error and error.code) == code

@@ -30,6 +30,12 @@ const isUsable = (element: Element) =>
 /** What a person would read on it, which its accessible name may override. */
 const shownText = (element: Element) => element.getAttribute("placeholder") ?? textOf(element);
 
+/** Empty for a link that only runs a script. */
+function destinationOf(element: Element): string {
+  const scripted = /^\s*(#!?|javascript:.*)?\s*$/is.test(element.getAttribute("href") ?? "");
+  return element instanceof HTMLAnchorElement && !scripted && !listensForClicks(element) ? element.href : "";
+}
+
 /** A list that has shrunk no longer looks like one, so the nearest box with more text stands in for its row. */
 function rowOf(element: Element): Element | null {
   const own = flatten(element.textContent).length;
@@ -83,6 +89,7 @@ export function candidates(wanted: Wanted) {
         text: shorten(flatten(shownText(element)), 300),
         row: description.context.row || (row ? shorten(textOf(row), 300) : ""),
         cells: row ? cellsOf(row) : [],
+        leads_to: destinationOf(element),
         responds:
           CONTROLS.has(description.role) || listensForClicks(element) || getComputedStyle(element).cursor === "pointer",
         in_section: !!description.context.heading && !titleTexts.has(description.context.heading),

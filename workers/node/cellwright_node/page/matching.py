@@ -31,6 +31,7 @@ class Candidate(BaseModel):
     text: str = ""
     row: str = ""
     cells: list[str] = []
+    leads_to: str = ""
     responds: bool = True
     in_section: bool = False
     """Its heading is not the page's title."""
@@ -132,7 +133,8 @@ def _narrow(wanted: Description, found: list[Candidate]) -> list[Candidate]:
     ]
     for clue in clues:
         found = list(filter(clue, found)) or found
-    return found
+    # Pages repeat their links, above and below. It is no guess to take one of several that lead to the same place.
+    return found[:1] if all(each.leads_to and each.leads_to == found[0].leads_to for each in found) else found
 
 
 def _section_fits(wanted: Description, candidate: Candidate, *, rivals: bool) -> bool:
