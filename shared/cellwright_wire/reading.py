@@ -1,7 +1,8 @@
 """Ways to read a page without changing it."""
 
+from collections.abc import Mapping
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints
 
@@ -101,6 +102,11 @@ class NetworkRequest(LogEntry):
     error: str | None = None
     size: int = 0
     duration_ms: int | None = Field(None, description="Null while it is under way.")
+
+
+def is_error(entry: Mapping[str, Any]) -> bool:
+    """Whether a console message or a request is one that `LogQuery.errors` asks for."""
+    return entry.get("level") == "error" or bool(entry.get("error")) or (entry.get("status") or 0) >= 400
 
 
 Format = Literal["markdown", "text", "html", "links", "screenshot", "pdf"]

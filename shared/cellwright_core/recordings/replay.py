@@ -17,7 +17,7 @@ from cellwright_core.usage.service import meter_download
 from cellwright_wire.actions import File
 from cellwright_wire.base import Listing
 from cellwright_wire.errors import INVALID_REQUEST, NOT_FOUND, CellwrightError, SessionClosedError, UnavailableError
-from cellwright_wire.reading import LogQuery
+from cellwright_wire.reading import LogQuery, is_error
 from cellwright_wire.recordings import RECORDING_PENDING, Event, EventQuery, Frame, RecordedStep
 
 T = TypeVar("T")
@@ -111,7 +111,7 @@ async def closed_log(plane: Plane, session: SessionRow, kind: str, query: LogQue
     while True:
         events = await list_events(plane, session, [kind], PageRequest(cursor, MAX_LIMIT))
         for event in events.data:
-            if query.tab in (None, event.data.get("tab")) and (not query.errors or _is_error(event.data)):
+            if query.tab in (None, event.data.get("tab")) and (not query.errors or is_error(event.data)):
                 entries.append(event.data | {"id": event.id})
         if len(entries) > query.limit or not (cursor := events.next_cursor):
             more = str(entries[query.limit - 1]["id"]) if len(entries) > query.limit else None
@@ -133,10 +133,6 @@ async def closed_file(
     file, chunks = (await read_stored(plane, session)).download(file_id)
     await plane.db.write_unsynced(meter_download, caller, file.size)
     return file, chunks
-
-
-def _is_error(entry: dict[str, Any]) -> bool:
-    return entry.get("level") == "error" or bool(entry.get("error")) or (entry.get("status") or 0) >= 400
 
 
 def _pictured(session: SessionRow, event: Event, kind: str, number: str) -> dict[str, object]:

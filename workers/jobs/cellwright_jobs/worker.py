@@ -26,7 +26,7 @@ _thread = threading.local()
 
 
 class JobsSettings(PlaneSettings):
-    workers: dict[QueueName, int] = {"default": 2, "recordings": 2, "deliveries": 12, "runs": 4}
+    workers: dict[QueueName, int] = {"default": 2, "recordings": 2, "deliveries": 12, "runs": 12}
 
 
 class _ThreadWorker(SimpleWorker):

@@ -10,7 +10,7 @@ from cellwright_node.cdp.connection import CdpSession, Params
 from cellwright_node.page.tab import Tab
 from cellwright_node.page.tabs import Tabs
 from cellwright_node.vault.redacting import Redactor
-from cellwright_wire.reading import MAX_LOG_ENTRIES, LogQuery
+from cellwright_wire.reading import MAX_LOG_ENTRIES, LogQuery, is_error
 
 _MAX_TEXT_CHARS = 4000
 MAX_LOGGED_URL_CHARS = 2000
@@ -46,10 +46,6 @@ class Log:
         ]
         more = len(entries) > query.limit
         return {"data": entries[: query.limit], "next_cursor": str(entries[query.limit - 1]["id"]) if more else None}
-
-
-def is_error(entry: Params) -> bool:
-    return entry.get("level") == "error" or bool(entry.get("error")) or (entry.get("status") or 0) >= 400
 
 
 class Console(Log):

@@ -9,12 +9,13 @@ from urllib.parse import urlsplit
 from cellwright_node.cdp.connection import CdpSession, Params
 from cellwright_node.egress.gate import Gate
 from cellwright_node.page.changes import now
-from cellwright_node.page.logs import MAX_LOGGED_URL_CHARS, Log, is_error
+from cellwright_node.page.logs import MAX_LOGGED_URL_CHARS, Log
 from cellwright_node.page.tab import Tab
 from cellwright_node.page.tabs import Tabs
 from cellwright_wire.actions import NAVIGATION_FAILED
 from cellwright_wire.addresses import BLOCKED
 from cellwright_wire.errors import CellwrightError
+from cellwright_wire.reading import is_error
 
 _MAX_OPEN = 2000
 _MAX_REASONS = 10
