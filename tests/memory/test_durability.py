@@ -130,6 +130,7 @@ def test_a_gigabyte_passes_through_in_under_200_mb(rig, site):
         leader = psutil.Process(rig.stack.pid(child))
         for process in [leader, *(leader.children() if child == "api-0" else ())]:
             peak_kb = int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1])
+            print(child, peak_kb // 1024, "MB")
             assert peak_kb * 1024 < 200e6, child
     rig.stack.sdk(rig.stack.admin_key).recordings.delete(session.id)
 

@@ -27,7 +27,7 @@ def storage(request, tmp_path):
     return storage_from(request.getfixturevalue("minio").new_bucket())
 
 
-@pytest.mark.parametrize("size", [10, 8 * 2**20, 8 * 2**20 + 1])
+@pytest.mark.parametrize("size", [10, 5 * 2**20, 5 * 2**20 + 1])
 async def test_an_object_is_whole_or_absent(storage, size):
     data = os.urandom(size)
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 log = structlog.get_logger()
 T = TypeVar("T")
 
-_PART_BYTES = 8 * 2**20  # R2 wants every part but the last to be the same size.
+_PART_BYTES = 5 * 2**20  # The least that S3 takes. R2 wants every part but the last to be the same size.
 _LINK_S = 3600
 _CONNECTIONS = 32
 
@@ -34,9 +34,9 @@ class R2Storage(Storage):
 
     async def put(self, key: str, chunks: AsyncIterable[bytes]) -> None:
         parts = _parts(chunks)
-        first = await anext(parts)
-        if len(first) < _PART_BYTES:
-            await self._call(lambda s3: s3.put_object(Bucket=self._bucket, Key=key, Body=first))
+        part = await anext(parts)
+        if len(part) < _PART_BYTES:
+            await self._call(lambda s3: s3.put_object(Bucket=self._bucket, Key=key, Body=part))
             return
         started = await self._call(lambda s3: s3.create_multipart_upload(Bucket=self._bucket, Key=key))
         upload: dict[str, Any] = {"Bucket": self._bucket, "Key": key, "UploadId": started["UploadId"]}
@@ -47,7 +47,7 @@ class R2Storage(Storage):
             sent.append({"PartNumber": len(sent) + 1, "ETag": reply["ETag"]})
 
         try:
-            await send(first)
+            await send(part)
             async for part in parts:
                 if part:
                     await send(part)
