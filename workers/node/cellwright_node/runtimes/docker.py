@@ -150,7 +150,6 @@ class DockerRuntime:
             debugging_port=_DEBUGGING_PORT,
             profile="/tmp/profile",
             headless=True,
-            pooled=pooled,
         )
         cell = api.create_container(
             self._image,

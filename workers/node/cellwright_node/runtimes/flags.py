@@ -54,12 +54,14 @@ _FEATURES_OFF = [
     "AutofillServerCommunication",
     # It holds back every task after a click until the next frame, so settling would wait for nothing.
     "DeferRendererTasksAfterInput",
+    # Most sessions never use a spare renderer, and each costs 12 MB and a process's start.
+    "SpareRendererForSitePerProcess",
 ]
-# A spare renderer belongs to one context, so a pooled browser would start and discard one for each session.
-_OFF_WHEN_POOLED = ["SpareRendererForSitePerProcess"]
 _HEADLESS = [
     "--headless",
     "--hide-scrollbars",
+    # There is no GPU, and probing for one is slow. WebGL still works, in software.
+    "--disable-gpu-compositing",
     # Cookies and storage stay in memory.
     "--incognito",
     # Report a mouse, or pages lay themselves out for touch.
@@ -67,13 +69,11 @@ _HEADLESS = [
 ]
 
 
-def chromium_flags(
-    *, user_agent: str, proxy_url: str, debugging_port: int, profile: str, headless: bool, pooled: bool
-) -> list[str]:
+def chromium_flags(*, user_agent: str, proxy_url: str, debugging_port: int, profile: str, headless: bool) -> list[str]:
     return [
         *_FLAGS,
         *(_HEADLESS if headless else []),
-        f"--disable-features={','.join(_FEATURES_OFF + _OFF_WHEN_POOLED * pooled)}",
+        f"--disable-features={','.join(_FEATURES_OFF)}",
         f"--user-agent={user_agent}",
         f"--proxy-server={proxy_url}",
         f"--remote-debugging-port={debugging_port}",

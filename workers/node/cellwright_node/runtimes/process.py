@@ -48,7 +48,6 @@ class ProcessRuntime:
             debugging_port=0,
             profile=str(self._profile(browser_id)),
             headless=not self._settings.headful,
-            pooled=pooled,
         )
         if os.geteuid() == 0:  # Chromium refuses to start its sandbox as root.
             flags.insert(0, "--no-sandbox")
