@@ -3,6 +3,7 @@
 import itertools
 import json
 import re
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 
@@ -81,6 +82,7 @@ def click(arena: Arena) -> Iterator[Row]:
                 "Playwright MCP": _counting(click_with_playwright),
             },
             5 * arena.rounds,
+            lambda: time.sleep(0.03),  # So that none pays for the last one's repaint.
         )
 
         def in_a_row(click_once: Callable[[], object]) -> Contender:

@@ -92,7 +92,7 @@ def large_data(arena: Arena) -> Iterator[Row]:
 
             return run
 
-        yield _tenfold("Download and fetch a file, by MB", 500, download, 1)
+        yield _tenfold("Download and fetch a file, by MB", 500, download, 3, 1)
 
     def profile(megabytes: int) -> Contender:
         database = """new Promise(done => { const open = indexedDB.open('d');

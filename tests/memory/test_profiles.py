@@ -209,3 +209,19 @@ def test_an_import_can_merge_and_is_read_as_people_save_it(admin):
             refused.text
         )
     assert admin.get(path).json() == exported
+
+
+@pytest.mark.parametrize(("megabytes", "kept"), [(20, True), (35, False)])
+def test_a_large_database_is_saved_whole_or_reported_as_not_saved(client, site, megabytes, kept):
+    count = """new Promise(done => { const open = indexedDB.open('d');
+        open.onupgradeneeded = () => open.result.createObjectStore('s');
+        open.onsuccess = () => { const work = open.result.transaction('s', 'readwrite'), s = work.objectStore('s');
+        %s; const count = s.count(); work.oncomplete = () => done(count.result) } })"""
+    url = site.page("")
+    with client.sessions.create(url, profile={"name": "large"}) as writer:
+        writer.evaluate("localStorage.token = 'kept'")
+        writer.evaluate(count % f"for (let n = 0; n < {megabytes * 20}; n++) s.put('x'.repeat(50000), n)")
+    assert writer.info.profile_saved is kept
+    with client.sessions.create(url, profile={"name": "large", "save": False}) as reader:
+        assert reader.evaluate("localStorage.token") == "kept"
+        assert reader.evaluate(count % "") == megabytes * 20 * kept

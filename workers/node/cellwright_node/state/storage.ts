@@ -2,7 +2,7 @@
 
 import { awaitWrites, type Database, dump, restore, TooLarge } from "./databases";
 
-const MAX_DATABASE_CHARS = 16 * 2 ** 20;
+const MAX_DATABASE_CHARS = 30 * 2 ** 20;
 // Up to this size, copying databases costs about as much as asking whether they have changed.
 const SMALL_CHARS = 32 * 2 ** 10;
 

@@ -38,6 +38,8 @@ class StateTracker:
         self._fresh: set[str] = set()
         """The origins that the capture under way has read."""
         self._overflowed = False
+        self._in_part: set[str] = set()
+        """The origins whose last read had to leave something out."""
         self._databases_written: set[str] = set()
         self._session_storage = SessionStorage(self._tabs)
         self._scripts: WeakKeyDictionary[Document, StorageScript] = WeakKeyDictionary()
@@ -75,6 +77,7 @@ class StateTracker:
             await asyncio.wait(reads, timeout=_TAB_ANSWERS_S)
         if helpers and (unread := self._stale.keys() - self._fresh):
             await visit_origins(self._tabs, unread, self._read)
+        left_out = self._in_part or self._overflowed or self._session_storage.overflowed
         return BrowserState(
             cookies=cookies,
             origins=self._origins,
@@ -82,7 +85,7 @@ class StateTracker:
             tabs=self._session_storage.describe_tabs(),
             viewport=self._journal.state.get("viewport"),
             restrictions=self._journal.state.get("restrictions", []),
-            whole=not (self._stale.keys() - self._fresh or self._overflowed or self._session_storage.overflowed),
+            whole=not (self._stale.keys() - self._fresh or left_out),
         )
 
     async def close(self) -> None:
@@ -148,7 +151,9 @@ class StateTracker:
         if not reply["copied"] and origin in self._databases_written:  # The writes that it waited for were real.
             reply = await self._ask(origin, script, tab)
         self._fresh.add(origin)
+        self._in_part.discard(origin)
         if reply["skipped"]:
+            self._in_part.add(origin)
             self._on_drop(f"IndexedDB data of {origin} that is too large, or cannot leave the browser")
 
     async def _ask(self, origin: str, script: StorageScript, tab: Tab | None) -> Params:
