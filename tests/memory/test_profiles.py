@@ -102,8 +102,10 @@ def test_indexeddb_values_keep_their_types(client, site):
     })()"""
     with client.sessions.create(url, profile=SHOP, tier="shared") as session:
         session.evaluate(make)
-    [dropped] = client.recordings.events(session.id, types=["dropped"])
-    assert "cannot leave the browser" in dropped.data["what"]
+    locked_key, its_step = client.recordings.events(session.id, types=["dropped"])
+    assert "cannot leave the browser" in locked_key.data["what"]
+    assert "a part of a step's state" in its_step.data["what"]
+    assert session.info.profile_saved is False
     with client.sessions.create(url, profile=READ_SHOP, tier="shared") as session:
         assert session.evaluate(check) == [True, True, [7, 65535], "a.txt", "hi", "AES-GCM", True, 1, True, None]
 
