@@ -1,6 +1,7 @@
 """The command's table of contents. Each entry is imported only when it runs, which keeps start-up quick."""
 
 import io
+import os
 import sys
 
 from cyclopts import App, Parameter
@@ -67,6 +68,8 @@ def main() -> None:
             app.command(f"cellwright_cli.{target}", name=name, help=summary, group=group)
     try:
         app()
+    except BrokenPipeError:  # Its reader, such as `head`, has all that it wants.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except ValidationError as error:
         prefix = "CELLWRIGHT_" if error.title.endswith("Settings") else ""
         for fault in error.errors():
