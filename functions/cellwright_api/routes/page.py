@@ -8,6 +8,7 @@ from litestar.params import JSONBody, SkipValidation
 
 from cellwright_api.access import IdempotencyKey, TheRoute, needs
 from cellwright_api.queries import query_of
+from cellwright_core.nodes.client import MAX_REPLY_BYTES
 from cellwright_core.sessions.acting import act
 from cellwright_wire.actions import Batch, Step
 from cellwright_wire.reading import (
@@ -20,6 +21,7 @@ from cellwright_wire.reading import (
     SnapshotQuery,
 )
 from cellwright_wire.scopes import Scope
+from cellwright_wire.transport import read_capped
 
 
 @post("/actions", status_code=200, opt=needs(Scope.SESSIONS_WRITE))
@@ -38,7 +40,7 @@ async def get_snapshot(route: TheRoute, wanted: NamedDependency[SkipValidation[S
 async def get_screenshot(route: TheRoute, wanted: NamedDependency[SkipValidation[ScreenshotQuery]]) -> Response[bytes]:
     async with route.stream("POST", "/screenshot", wanted) as reply:
         headers = {SCALE_HEADER: reply.headers[SCALE_HEADER]}
-        return Response(await reply.read(), media_type=f"image/{wanted.format}", headers=headers)
+        return Response(await read_capped(reply, MAX_REPLY_BYTES), media_type=f"image/{wanted.format}", headers=headers)
 
 
 @get("/pdf", dependencies={"wanted": query_of(PdfQuery)}, media_type="application/pdf")

@@ -42,8 +42,7 @@ async def follow_handoff(plane: Plane, handoff_id: str) -> datetime | None:
     if node:
         try:
             path = f"/sessions/{handoff.session_id}/live/handoffs/{handoff.id}"
-            async with plane.nodes.stream(node, "GET", path) as reply:
-                known = Control.model_validate_json(await reply.read()).handoff
+            known = Control.model_validate_json(await plane.nodes.call(node, "GET", path)).handoff
         except CellwrightError:  # It is restarting, or the session is ending, which SQL will soon say.
             return now() + _LOOK_EVERY
         # The node forgets a hand-off only after many later ones.
