@@ -47,7 +47,7 @@ def test_500_sessions_leave_nothing_behind(make_stack, cell_image, site):
     def churn(count):
         with ThreadPoolExecutor(3) as threads:
             list(threads.map(visit, range(count)))
-        eventually(lambda: not stack.sql("SELECT 1 FROM tasks WHERE subject LIKE 'ses_%'"), 120)
+        eventually(lambda: not stack.sql("SELECT 1 FROM tasks WHERE subject LIKE '%ses_%'"), 120)
         eventually(lambda: len(list((stack.data / "node" / "browsers").iterdir())) == 3, 60)
         assert stack.sql("SELECT DISTINCT status FROM recordings") == [("stored",)]
 
@@ -57,12 +57,13 @@ def test_500_sessions_leave_nothing_behind(make_stack, cell_image, site):
 
     def back_at_baseline():
         exact, descriptors, megabytes, keys = census(stack)
-        print(before, (exact, descriptors, megabytes, keys))
         assert exact == before[0]
         # Pools of connections and threads fill to their bounds, and Python keeps memory that it has freed.
         assert descriptors <= before[1] + 20
         assert megabytes <= before[2] * 1.1
         assert keys <= before[3] + 5
+        print(f"Before and after: {before[1:]}, {(descriptors, megabytes, keys)}; both times {exact}")
         return True
 
     eventually(back_at_baseline, 60)
+    assert "did not start" not in stack.log.read_text()

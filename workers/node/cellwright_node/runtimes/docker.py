@@ -69,6 +69,8 @@ class DockerRuntime:
         instance = self._instance(browser_id)
         if instance is None:
             raise RuntimeUnusableError("The cell made something other than a socket.")
+        while not _accepts(sockets / "cdp.sock"):  # A socket's file appears before it listens.
+            await asyncio.sleep(0.004)
         return instance
 
     async def stop(self, browser_id: str) -> None:
@@ -177,6 +179,12 @@ class DockerRuntime:
             if error.status_code != 409:  # Docker is removing it already.
                 raise
         self._folders.remove(browser_id)
+
+
+def _accepts(path: Path) -> bool:
+    with socket.socket(socket.AF_UNIX) as probe:
+        probe.setblocking(False)
+        return probe.connect_ex(str(path)) == 0
 
 
 def _name(browser_id: str) -> str:
