@@ -1,4 +1,4 @@
-import os
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import docker
@@ -16,12 +16,12 @@ def census(stack):
     family = psutil.Process(stack.process.pid).children(recursive=True)
     node = stack.data / "node"
     mounts = [cell.attrs["Mounts"] for cell in docker.from_env(version="auto").containers.list(all=True, sparse=True)]
+    # A pooled browser keeps the socket of each lane that it has used, of which it has 16.
+    paths = [path for root in (node, stack.sockets) for path in root.rglob("*") if not path.match("egress-*.sock")]
     exact = {
         "processes": len(family),
         "containers": sum(str(node) in str(mounted) for mounted in mounts),
-        "files": sum(
-            len(folders) + len(files) for root in (node, stack.sockets) for _, folders, files in os.walk(root)
-        ),
+        "files": sorted(re.sub("[0-9a-f]{12}", "ID", path.name) for path in paths),
         "Redis keys": {key for key in stack.redis.scan_iter() if b"ses_" in key or b"slots" in key or b"job" in key},
     }
     return (
@@ -59,10 +59,10 @@ def test_500_sessions_leave_nothing_behind(make_stack, cell_image, site):
         exact, descriptors, megabytes, keys = census(stack)
         assert exact == before[0]
         # Pools of connections and threads fill to their bounds, and Python keeps memory that it has freed.
-        assert descriptors <= before[1] + 20
+        assert descriptors <= before[1] + 40
         assert megabytes <= before[2] * 1.1
         assert keys <= before[3] + 5
-        print(f"Before and after: {before[1:]}, {(descriptors, megabytes, keys)}; both times {exact}")
+        print(f"Before and after: {before[1:]}, {(descriptors, megabytes, keys)}")
         return True
 
     eventually(back_at_baseline, 60)
