@@ -1,4 +1,4 @@
-"""Writing a file so that it is either whole or absent, even after a power cut."""
+"""Files that are whole or absent even after a power cut, and folders that change while they are read."""
 
 import os
 import tempfile
@@ -22,3 +22,8 @@ def sync_folder(folder: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def paths_below(folder: Path) -> list[Path]:
+    """Every file and folder. `Path.rglob` would fail if one of the folders were removed meanwhile."""
+    return [Path(parent, name) for parent, folders, files in os.walk(folder) for name in (*folders, *files)]

@@ -2,6 +2,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
+from cellwright_wire.disk import paths_below
 from tests.business.people import PASSWORD, member_of, new_email, sign_in_with
 from tests.harness.waiting import eventually
 
@@ -96,7 +97,7 @@ def test_deleting_a_workspace_closes_its_sessions_and_leaves_nothing(stack, work
     admin.put("/v1/profiles/kept/storage_state", json={"cookies": [], "origins": []}).raise_for_status()
 
     def stored():
-        return [path for path in (stack.data / "storage").rglob("*") if workspace.id in str(path) and path.is_file()]
+        return [path for path in paths_below(stack.data / "storage") if workspace.id in str(path) and path.is_file()]
 
     assert stored()
     assert admin.delete("/v1/workspace").status_code == 400

@@ -34,7 +34,7 @@ class Cell:
         return dict(line.split(":\t", 1) for line in self.read(f"cat /proc/{pid}/status").splitlines() if ":\t" in line)
 
     def pids(self, pattern):
-        return self.read(f"grep -la -e '{pattern}' /proc/[0-9]*/cmdline | cut -d/ -f3").split()
+        return self.read(f"grep -las -e '{pattern}' /proc/[0-9]*/cmdline | cut -d/ -f3").split()
 
     def errno_of(self, number, *arguments):
         call = ", ".join(map(str, (number, *arguments)))

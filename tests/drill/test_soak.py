@@ -5,6 +5,7 @@ import docker
 import psutil
 import pytest
 
+from cellwright_wire.disk import paths_below
 from tests.harness.cdp import RawCdp
 from tests.harness.waiting import eventually
 
@@ -17,7 +18,7 @@ def census(stack):
     node = stack.data / "node"
     mounts = [cell.attrs["Mounts"] for cell in docker.from_env(version="auto").containers.list(all=True, sparse=True)]
     # A pooled browser keeps the socket of each lane that it has used, of which it has 16.
-    paths = [path for root in (node, stack.sockets) for path in root.rglob("*") if not path.match("egress-*.sock")]
+    paths = [path for root in (node, stack.sockets) for path in paths_below(root) if not path.match("egress-*.sock")]
     exact = {
         "processes": len(family),
         "containers": sum(str(node) in str(mounted) for mounted in mounts),

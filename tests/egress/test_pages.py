@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 from aiohttp import web
 
+from tests.harness.processes import browser_id_of
 from tests.harness.site import Site
 from tests.harness.stack import Stack
 
@@ -76,8 +77,8 @@ def test_the_same_ways_do_reach_an_allowed_server(client, site, secret):
 
 
 def test_a_page_cannot_reach_another_browser_or_a_replica(stack, client):
-    [note, *_] = (stack.data / "node" / "browsers").glob("*/profile/DevToolsActivePort")
-    with client.sessions.create() as session:
+    with client.sessions.create() as session, client.sessions.create() as other:
+        note = stack.data / "node" / "browsers" / browser_id_of(stack, other.id) / "profile" / "DevToolsActivePort"
         for port in (note.read_text().split()[0], stack.port + 1):
             failure = session.act([{"type": "navigate", "url": f"http://localhost:{port}/json"}]).failure
             assert "belongs to Cellwright itself" in failure.message

@@ -3,17 +3,15 @@ import psutil
 
 def processes_naming(text):
     """Live processes with `text` in their command line."""
-    found = psutil.process_iter(["cmdline", "status"])
+    found = psutil.process_iter(["cmdline", "status", "num_threads"])
     return [p for p in found if text in " ".join(p.info["cmdline"] or ()) and p.info["status"] != psutil.STATUS_ZOMBIE]
 
 
 def browser_of(stack, session_id):
     """The main process of a session's browser, on a stack with the process runtime."""
-    [browser] = [
-        process
-        for process in processes_naming(f"{stack.data}/node/browsers/{browser_id_of(stack, session_id)}/")
-        if "--type=" not in " ".join(process.info["cmdline"]) and process.name() != "sh" and process.num_threads() > 1
-    ]
+    family = processes_naming(f"{stack.data}/node/browsers/{browser_id_of(stack, session_id)}/")
+    # Its helpers have a type, and the script that starts it has one thread.
+    [browser] = [p for p in family if "--type=" not in " ".join(p.info["cmdline"]) and (p.info["num_threads"] or 0) > 1]
     return browser
 
 

@@ -1,15 +1,20 @@
 import time
 
+import psutil
+
 
 def eventually(check, timeout=15):
-    """Polls until `check` returns something true, and returns that. An AssertionError counts as "not yet"."""
+    """Polls until `check` returns something true, and returns that.
+
+    A failed assertion, or a file or process that went away under it, counts as "not yet".
+    """
     deadline = time.monotonic() + timeout
     while True:
         overdue = time.monotonic() > deadline
         try:
             if result := check():
                 return result
-        except AssertionError:
+        except (AssertionError, FileNotFoundError, psutil.NoSuchProcess):
             if overdue:
                 raise
         assert not overdue, f"still {result!r} after {timeout} s"

@@ -6,6 +6,7 @@ import tarfile
 
 from aiohttp import web
 
+from cellwright_wire.disk import paths_below
 from tests.harness.waiting import eventually
 
 STORE = """<h1>Shop</h1><a href="#">Home</a><script>
@@ -66,7 +67,7 @@ def events_in(files):
 
 def files_holding(folder, text):
     found = []
-    for path in folder.rglob("*"):
+    for path in paths_below(folder):
         try:
             if path.is_file() and text.encode() in path.read_bytes():
                 found.append(path)

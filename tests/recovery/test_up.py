@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from cellwright import Cellwright
-from tests.harness.processes import processes_naming
+from tests.harness.processes import browser_of
 from tests.harness.stack import COMMAND
 from tests.harness.waiting import eventually
 
@@ -23,8 +23,7 @@ def test_ctrl_c_leaves_nothing_running_and_a_restart_keeps_the_data(make_stack, 
 
     assert set(first["pids"]) == {"api-0", "node", "jobs", "kms", "redis"}
     assert all(os.getpgid(pid) == pid for pid in first["pids"].values())
-    browsers = processes_naming(f"{stack.data}/node/browsers")
-    assert not {os.getpgid(browser.pid) for browser in browsers} & set(first["pids"].values())
+    assert os.getpgid(browser_of(stack, session.id).pid) not in first["pids"].values()
     assert not any("REDIS" in name or "SECRET" in name for name in psutil.Process(first["pids"]["node"]).environ())
     family = psutil.Process(stack.process.pid).children(recursive=True)
 

@@ -8,6 +8,7 @@ from urllib.parse import quote
 import pytest
 from PIL import Image
 
+from cellwright_wire.disk import paths_below
 from tests.harness.waiting import eventually
 from tests.live.viewers import Viewer
 from tests.vault.bank import LOGIN, PASSWORD, USER, fill, leaks, serve_bank
@@ -52,7 +53,7 @@ def test_signing_in_leaves_the_secret_nowhere(stack, client, api, admin, site, c
     assert api.get(f"{session.path}/files/{file.id}").text == "login," + "*" * len(PASSWORD.encode())
     assert session.click("button").dialog.message == "[redacted]"
     session.answer_dialog()
-    on_disk = [path.read_bytes() for path in (stack.data / "node").rglob(f"{session.id}/**/*") if path.is_file()]
+    on_disk = [contents(path) for path in paths_below(stack.data / "node" / "sessions" / session.id)]
     session.close()
 
     def recording():
@@ -69,7 +70,7 @@ def test_signing_in_leaves_the_secret_nowhere(stack, client, api, admin, site, c
     assert on_disk
     assert not leaks(b"".join([*recorded, *on_disk]))
     assert not leaks(b"".join(key + (stack.redis.dump(key) or b"") for key in stack.redis.scan_iter()))
-    assert [str(path) for path in stack.folder.rglob("*") if leaks(contents(path))] == []
+    assert [str(path) for path in paths_below(stack.folder) if leaks(contents(path))] == []
     # In red, "[redacted]" takes an eighth of the width, and the password a third.
     assert any(map(red_width, pictures))
     assert max(map(red_width, [*frames, *pictures])) < 0.2

@@ -21,7 +21,7 @@ from cellwright_core.plane import Plane
 from cellwright_core.settings import PlaneSettings
 from cellwright_core.store.copying import copy_database
 from cellwright_core.store.database import Database
-from cellwright_wire.disk import write_private
+from cellwright_wire.disk import paths_below, write_private
 
 FORMAT = 1
 
@@ -102,7 +102,7 @@ def _copy(source_url: str, target_url: str) -> int:
 def _add_home(tar: tarfile.TarFile, home: Home) -> None:
     # The restored folder uses the database in the backup, and never the original's Postgres.
     _add_bytes(tar, "secrets.json", home.saved.model_dump_json(exclude={"database_url"}).encode())
-    for file in (home.folder / "storage").rglob("*"):
+    for file in paths_below(home.folder / "storage"):
         with suppress(FileNotFoundError):  # Retention may remove an object meanwhile.
             tar.add(file, str(file.relative_to(home.folder)), recursive=False)
 
