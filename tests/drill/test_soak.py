@@ -60,7 +60,7 @@ def test_500_sessions_leave_nothing_behind(make_stack, cell_image, site):
         exact, descriptors, megabytes, keys = census(stack)
         assert exact == before[0]
         # Pools of connections and threads fill to their bounds, and Python keeps memory that it has freed.
-        assert descriptors <= before[1] + 40
+        assert descriptors <= before[1] + 20
         assert megabytes <= before[2] * 1.1
         assert keys <= before[3] + 5
         print(f"Before and after: {before[1:]}, {(descriptors, megabytes, keys)}")
