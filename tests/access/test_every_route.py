@@ -47,7 +47,7 @@ class Walk:
     def __init__(self, stack, site_url):
         self.stack, self.site_url = stack, site_url
         self.document = stack.http("").get("/openapi.json").json()
-        self.doors = list(self._find_doors())
+        self.doors = sorted(self._find_doors(), key=str)
         self.workspace = stack.new_workspace()
         self.owner = stack.http(self.workspace.admin_key)
         self.people = {role: member_of(stack, self.workspace.id, role) for role in ROLE_SCOPES}

@@ -181,6 +181,15 @@ def test_storage_state_goes_to_and_from_real_playwright(stack, workspace, client
     assert [action for (action,) in audited] == ["profile.imported", "profile.exported", "profile.deleted"]
 
 
+def test_the_id_of_a_deleted_profile_does_not_become_the_name_of_a_new_one(client, admin):
+    gone = admin.post("/v1/profiles", json=SHOP).json()["id"]
+    admin.delete(f"/v1/profiles/{gone}")
+    assert admin.put(f"/v1/profiles/{gone}/storage_state", json={"cookies": []}).status_code == 404
+    with pytest.raises(NotFoundError, match="with the id"):
+        client.sessions.create(profile={"name": gone})
+    assert admin.get("/v1/profiles").json()["data"] == []
+
+
 def test_an_import_can_merge_and_is_read_as_people_save_it(admin):
     def cookie(domain, value):
         return {"name": "a", "value": value, "domain": domain, "path": "/", "sameSite": "lax"}

@@ -17,7 +17,7 @@ from cellwright_core.tasks.service import add_task
 from cellwright_core.usage.service import meter_stored_bytes
 from cellwright_wire.base import Listing
 from cellwright_wire.errors import NOT_FOUND
-from cellwright_wire.ids import new_id
+from cellwright_wire.ids import is_id, new_id
 from cellwright_wire.profiles import PROFILE_IN_USE, Profile
 from cellwright_wire.sessions import ProfileUse
 
@@ -88,6 +88,8 @@ def ensure_profile(conn: Connection, workspace_id: str, name: str) -> ProfileRow
     """The profile, locked. It is made, empty, if there is none."""
     if profile := find_profile(conn, workspace_id, name, lock=True):
         return profile
+    if name.startswith("prf_") and is_id(name):
+        raise NOT_FOUND(f"There is no profile with the id {name} in this workspace. To make one, give a name.")
     empty = {"size": 0, "sites": [], "restrictions": [], "created_at": now()}
     values = {"id": new_id("prf"), "workspace_id": workspace_id, "name": name, "folded_name": fold(name), **empty}
     conn.execute(upsert(conn, profiles).values(values).on_conflict_do_nothing())
