@@ -2,6 +2,7 @@
 
 import asyncio
 import json as jsonlib
+import time
 from pathlib import Path
 
 from cyclopts import App
@@ -12,6 +13,9 @@ from cellwright_core.nodes.losses import remove_node
 from cellwright_core.nodes.registry import find_node
 from cellwright_core.nodes.vitals import NodeVitals, read_vitals, work_left_on
 from cellwright_core.plane import Plane
+from cellwright_wire.errors import UnavailableError
+
+_RESTART_S = 30
 
 app = App(name="fleet", help="List, drain and remove render nodes.")
 
@@ -71,10 +75,17 @@ def remove(node_id: str, *, revoke: bool = False, data_dir: Path | None = None) 
 
 
 async def _set_draining(plane: Plane, node_id: str, method: str) -> None:
-    node = await plane.db.read(find_node, node_id)
-    if node is None:
-        raise CommandError(f"No node {node_id} is up. `cellwright fleet list` shows them.")
-    await plane.nodes.call(node, method, "/draining", timeout_s=10)
+    """A node that is restarting, as it does in an upgrade, is waited for."""
+    deadline = time.monotonic() + _RESTART_S
+    while node := await plane.db.read(find_node, node_id):
+        try:
+            await plane.nodes.call(node, method, "/draining", timeout_s=10)
+            return
+        except UnavailableError:
+            if time.monotonic() > deadline:
+                raise
+            await asyncio.sleep(0.5)
+    raise CommandError(f"No node {node_id} is up. `cellwright fleet list` shows them.")
 
 
 def _describe(entry: NodeVitals) -> dict[str, object]:
