@@ -114,7 +114,8 @@ async def _plane(request: AnyRequest) -> Plane:
     return plane_of(request)
 
 
-async def _caller(request: AnyRequest) -> Caller:
+async def _caller(request: AnyRequest, plane: ThePlane) -> Caller:
+    """Taking `plane` puts this after it. Litestar would otherwise start a task group to run the two together."""
     caller = await caller_of(request)
     caller.require(request.route_handler.opt["scope"])
     return caller
@@ -123,7 +124,7 @@ async def _caller(request: AnyRequest) -> Caller:
 async def _route(request: AnyRequest) -> Route:
     plane, scope, session_id = plane_of(request), request.route_handler.opt["scope"], request.path_params["session_id"]
     if _CALLER in request.scope:
-        return await find_route(plane, await _caller(request), session_id)
+        return await find_route(plane, await _caller(request, plane), session_id)
     return await _with_token(request, lambda token: route_by_token(plane, token, scope, session_id))
 
 
