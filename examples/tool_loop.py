@@ -7,7 +7,7 @@ import json
 import os
 import sys
 
-import httpx
+import httpx2
 
 from cellwright import Cellwright, CellwrightError
 
@@ -28,7 +28,7 @@ ACT = {
 
 
 def ask(messages: list[dict]) -> dict:
-    reply = httpx.post(
+    reply = httpx2.post(
         f"{os.environ['MODEL_URL']}/chat/completions",
         headers={"Authorization": f"Bearer {os.environ.get('MODEL_API_KEY', 'none')}"},
         json={"model": os.environ["MODEL"], "messages": messages, "tools": [{"type": "function", "function": ACT}]},

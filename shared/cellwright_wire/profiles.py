@@ -10,9 +10,10 @@ from pydantic.alias_generators import to_camel
 from cellwright_wire.base import Name, Printable, Reply, Request
 from cellwright_wire.errors import ErrorCode
 from cellwright_wire.hosts import normalize_host
-from cellwright_wire.states import MAX_ORIGINS
 
 PROFILE_IN_USE = ErrorCode("profile_in_use", 409)
+
+MAX_ORIGINS = 1000
 
 
 class ProfileOptions(Request):

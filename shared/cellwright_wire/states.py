@@ -7,12 +7,12 @@ from pydantic import BaseModel, Field, StringConstraints
 
 from cellwright_wire.base import Printable, Reply
 from cellwright_wire.errors import TOO_LARGE, ErrorCode
+from cellwright_wire.profiles import MAX_ORIGINS
 from cellwright_wire.sealing import seal, unseal
 
 STATE_UNAVAILABLE = ErrorCode("state_unavailable", 409)
 
 MAX_STATE_BYTES = 64 * 2**20
-MAX_ORIGINS = 1000
 LATEST = "latest"
 """The name of the newest state. A step's state is named by its seq."""
 

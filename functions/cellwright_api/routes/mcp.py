@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import Any
 
-import httpx
+import httpx2
 from litestar import Litestar, Request, asgi
 from litestar.types import Receive, Scope, Send
 
@@ -44,7 +44,7 @@ async def _run(app: Litestar, ready: asyncio.Future[Handler]) -> None:
 
     from cellwright_api.mcp.server import create_server
 
-    in_process = httpx.ASGITransport(app)  # type: ignore[arg-type]
+    in_process = httpx2.ASGITransport(app)  # type: ignore[arg-type]
 
     @asynccontextmanager
     async def connect(call: Any) -> AsyncIterator[Context]:

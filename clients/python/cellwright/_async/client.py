@@ -2,7 +2,7 @@
 
 from typing import Self
 
-import httpx
+import httpx2
 
 from cellwright._async.approvals import AsyncApprovals
 from cellwright._async.audit import AsyncAudit
@@ -27,7 +27,7 @@ class AsyncCellwright:
         api_key: str | None = None,
         *,
         retry_s: float = 30,
-        transport: httpx.AsyncBaseTransport | None = None,
+        transport: httpx2.AsyncBaseTransport | None = None,
     ) -> None:
         """Defaults come from CELLWRIGHT_URL and CELLWRIGHT_API_KEY, or else from what `cellwright up` saved.
 

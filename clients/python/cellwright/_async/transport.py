@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
-import httpx
+import httpx2
 from pydantic import BaseModel, ValidationError
 
 from cellwright._async_io import sleep
@@ -34,21 +34,21 @@ def as_json(model: BaseModel) -> dict[str, Any]:
 
 
 class AsyncTransport:
-    def __init__(self, config: Config, retry_s: float, transport: httpx.AsyncBaseTransport | None = None) -> None:
+    def __init__(self, config: Config, retry_s: float, transport: httpx2.AsyncBaseTransport | None = None) -> None:
         self.url = config.url
         self._retry_s = retry_s
         self._reached = False
-        self._http = httpx.AsyncClient(
+        self._http = httpx2.AsyncClient(
             base_url=config.url,
             headers={"Authorization": f"Bearer {config.api_key}"},
-            timeout=httpx.Timeout(130, connect=10),
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=64),
+            timeout=httpx2.Timeout(130, connect=10),
+            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=64),
             follow_redirects=True,
             transport=transport,
         )
 
-    async def send(self, method: str, path: str, *, stream: bool = False, **options: Any) -> httpx.Response:
-        """`options` are httpx's. A full or absent service is tried again, for up to `retry_s` in all."""
+    async def send(self, method: str, path: str, *, stream: bool = False, **options: Any) -> httpx2.Response:
+        """`options` are httpx2's. A full or absent service is tried again, for up to `retry_s` in all."""
         headers = {"Idempotency-Key": secrets.token_hex(16)} if method == "POST" else {}
         options["headers"] = headers | options.get("headers", {})
         if "params" in options:
@@ -63,7 +63,7 @@ class AsyncTransport:
                     return response
                 body = await response.aread()
                 error = error_from_reply(response.status_code, body, response.headers.get("Retry-After"))
-            except httpx.TransportError as cause:
+            except httpx2.TransportError as cause:
                 error = UnreachableError(self.url, cause)
             failing_since = failing_since or time.monotonic()
             # A server that never answered is more likely a wrong URL than a restart.
@@ -79,11 +79,11 @@ class AsyncTransport:
         return reply.model_validate_json((await self.send(method, path, **options)).content)
 
     @asynccontextmanager
-    async def stream(self, method: str, path: str, **options: Any) -> AsyncIterator[httpx.Response]:
+    async def stream(self, method: str, path: str, **options: Any) -> AsyncIterator[httpx2.Response]:
         response = await self.send(method, path, stream=True, **options)
         try:
             yield response
-        except httpx.TransportError as cause:
+        except httpx2.TransportError as cause:
             raise UnreachableError(self.url, cause) from cause
         finally:
             await response.aclose()
