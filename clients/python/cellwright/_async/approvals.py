@@ -3,14 +3,10 @@
 import math
 import time
 from collections.abc import AsyncIterator
-from urllib.parse import quote
 
 from cellwright._async.transport import AsyncTransport, as_json, build
+from cellwright.paths import api_path
 from cellwright_wire.approvals import MAX_WAIT_S, Approval, ApprovalStatus, Decision
-
-
-def _path(approval_id: str) -> str:
-    return f"/v1/approvals/{quote(approval_id, safe='')}"
 
 
 class AsyncApprovals:
@@ -29,13 +25,13 @@ class AsyncApprovals:
         deadline = time.monotonic() + timeout_s
         while True:
             params = {"wait_s": round(max(0, min(MAX_WAIT_S, deadline - time.monotonic())), 3)}
-            approval = await self._transport.call(Approval, "GET", _path(approval_id), params=params)
+            approval = await self._transport.call(Approval, "GET", api_path("approvals", approval_id), params=params)
             if approval.status != "pending" or time.monotonic() >= deadline:
                 return approval
 
     async def screenshot(self, approval_id: str) -> bytes:
         """A JPEG of the page as it was when the action was held."""
-        return (await self._transport.send("GET", f"{_path(approval_id)}/screenshot")).content
+        return (await self._transport.send("GET", api_path("approvals", approval_id, "screenshot"))).content
 
     async def approve(self, approval_id: str, note: str | None = None) -> Approval:
         """Runs the held action, once."""
@@ -46,4 +42,4 @@ class AsyncApprovals:
 
     async def _decide(self, approval_id: str, verdict: str, note: str | None) -> Approval:
         body = as_json(build(Decision, {"note": note}))
-        return await self._transport.call(Approval, "POST", f"{_path(approval_id)}/{verdict}", json=body)
+        return await self._transport.call(Approval, "POST", api_path("approvals", approval_id, verdict), json=body)

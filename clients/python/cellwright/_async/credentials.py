@@ -2,9 +2,9 @@
 
 from collections.abc import AsyncIterator, Mapping, Sequence
 from typing import Any
-from urllib.parse import quote
 
 from cellwright._async.transport import AsyncTransport, as_json, build
+from cellwright.paths import api_path
 from cellwright_wire.credentials import Credential, CredentialChanges, CredentialOptions
 
 
@@ -44,4 +44,4 @@ class AsyncCredentials:
     async def _path(self, name_or_id: str) -> str:
         if "/" in name_or_id:  # No router takes it as one part of a path.
             name_or_id = next(iter([found.id async for found in self.list() if found.name == name_or_id]), "-")
-        return f"/v1/credentials/{quote(name_or_id, safe='')}"
+        return api_path("credentials", name_or_id)

@@ -3,9 +3,9 @@
 from collections.abc import AsyncIterator, Iterable, Mapping
 from datetime import datetime
 from typing import Any
-from urllib.parse import quote
 
 from cellwright._async.transport import AsyncTransport, as_json, build
+from cellwright.paths import api_path
 from cellwright_wire.keys import ApiKey, KeyOptions, NewApiKey
 from cellwright_wire.policy import Policy
 
@@ -33,4 +33,4 @@ class AsyncKeys:
 
     async def revoke(self, key_id: str) -> ApiKey:
         """Along with every key made from it."""
-        return await self._transport.call(ApiKey, "DELETE", f"/v1/keys/{quote(key_id, safe='')}")
+        return await self._transport.call(ApiKey, "DELETE", api_path("keys", key_id))

@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from cellwright._async.transport import AsyncTransport
+from cellwright.paths import api_path
 from cellwright_wire.errors import NOT_FOUND
 from cellwright_wire.profiles import Profile
-
-_PROFILES = "/v1/profiles"
 
 
 class AsyncProfiles:
@@ -21,11 +20,11 @@ class AsyncProfiles:
         self._transport = transport
 
     def list(self) -> AsyncIterator[Profile]:
-        return self._transport.pages(Profile, _PROFILES)
+        return self._transport.pages(Profile, "/v1/profiles")
 
     async def create(self, name: str) -> Profile:
         """An empty profile, or the one that has this name already."""
-        return await self._transport.call(Profile, "POST", _PROFILES, json={"name": name})
+        return await self._transport.call(Profile, "POST", "/v1/profiles", json={"name": name})
 
     async def get(self, profile: str) -> Profile:
         return await self._transport.call(Profile, "GET", await self._path(profile))
@@ -55,9 +54,9 @@ class AsyncProfiles:
     async def _path(self, profile: str, *, create: bool = False) -> str:
         """Servers and proxies rewrite slashes, dots and percent signs in a path, so other names go by their id."""
         if re.fullmatch(r"[A-Za-z0-9_-]+", profile):
-            return f"{_PROFILES}/{profile}"
+            return api_path("profiles", profile)
         if create:
-            return f"{_PROFILES}/{(await self.create(profile)).id}"
-        async for found in self._transport.pages(Profile, _PROFILES, {"name": profile or " "}):
-            return f"{_PROFILES}/{found.id}"
+            return api_path("profiles", (await self.create(profile)).id)
+        async for found in self._transport.pages(Profile, "/v1/profiles", {"name": profile or " "}):
+            return api_path("profiles", found.id)
         raise NOT_FOUND(f"There is no profile {profile!r} in this workspace.")

@@ -3,17 +3,14 @@
 import time
 from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
-from urllib.parse import quote
 
 from cellwright._async.transport import AsyncTransport
 from cellwright._async_io import sleep
 from cellwright.errors import UnreachableError
+from cellwright.paths import api_path
+from cellwright.saving import written_whole
 from cellwright_wire.errors import ConflictError
 from cellwright_wire.recordings import RECORDING_PENDING, VIDEO_PENDING, Event, Frame, RecordedStep, Recording
-
-
-def _path(session_id: str, rest: str) -> str:
-    return f"/v1/sessions/{quote(session_id, safe='')}/{rest}"
 
 
 class AsyncRecordings:
@@ -21,15 +18,17 @@ class AsyncRecordings:
         self._transport = transport
 
     async def status(self, session_id: str) -> Recording:
-        return await self._transport.call(Recording, "GET", _path(session_id, "recording/status"))
+        return await self._transport.call(Recording, "GET", api_path("sessions", session_id, "recording", "status"))
 
     def events(self, session_id: str, *, types: Sequence[str] = ()) -> AsyncIterator[Event]:
         """Those so far, oldest first."""
-        return self._transport.pages(Event, _path(session_id, "events"), {"type": ",".join(types) or None})
+        return self._transport.pages(
+            Event, api_path("sessions", session_id, "events"), {"type": ",".join(types) or None}
+        )
 
     async def follow(self, session_id: str, *, types: Sequence[str] = (), after: int = 0) -> AsyncIterator[Event]:
         """Every event after the id `after`, as it happens, until the session closes. It outlasts a replica."""
-        path, params = _path(session_id, "events"), {"type": ",".join(types) or None}
+        path, params = api_path("sessions", session_id, "events"), {"type": ",".join(types) or None}
         while True:
             headers, connected = {"Accept": "text/event-stream", "Last-Event-ID": str(after)}, False
             try:
@@ -51,10 +50,10 @@ class AsyncRecordings:
             await sleep(0.2)
 
     def steps(self, session_id: str) -> AsyncIterator[RecordedStep]:
-        return self._transport.pages(RecordedStep, _path(session_id, "steps"))
+        return self._transport.pages(RecordedStep, api_path("sessions", session_id, "steps"))
 
     def frames(self, session_id: str) -> AsyncIterator[Frame]:
-        return self._transport.pages(Frame, _path(session_id, "frames"))
+        return self._transport.pages(Frame, api_path("sessions", session_id, "frames"))
 
     async def picture(self, of: RecordedStep | Frame) -> bytes:
         """A JPEG."""
@@ -62,30 +61,27 @@ class AsyncRecordings:
 
     async def download(self, session_id: str, path: str | Path, *, wait_s: float = 60) -> Path:
         """Saves a closed session's .tar.gz, waiting up to `wait_s` for it to be stored."""
-        return await self._save(_path(session_id, "recording"), Path(path), wait_s)
+        return await self._save(api_path("sessions", session_id, "recording"), Path(path).expanduser(), wait_s)
 
     async def video(self, session_id: str, path: str | Path, *, wait_s: float = 600) -> Path:
         """Has an MP4 of a closed session made, and saves it."""
-        await self._transport.send("POST", _path(session_id, "recording/video"))
-        return await self._save(_path(session_id, "recording/video"), Path(path), wait_s)
+        await self._transport.send("POST", api_path("sessions", session_id, "recording", "video"))
+        return await self._save(api_path("sessions", session_id, "recording", "video"), Path(path).expanduser(), wait_s)
 
     async def delete(self, session_id: str) -> None:
-        await self._transport.send("DELETE", _path(session_id, "recording"))
+        await self._transport.send("DELETE", api_path("sessions", session_id, "recording"))
 
     async def _save(self, source: str, path: Path, wait_s: float) -> Path:
         deadline, pause_s = time.monotonic() + wait_s, 0.05
-        draft = path.with_name(f"{path.name}.partial")
         while True:
             try:
                 async with self._transport.stream("GET", source) as response:
-                    with draft.open("wb") as file:
+                    with written_whole(path) as file:
                         async for chunk in response.aiter_bytes():
                             file.write(chunk)
-                return draft.replace(path)
+                return path
             except ConflictError as error:
                 if error.code not in (RECORDING_PENDING.name, VIDEO_PENDING.name) or time.monotonic() > deadline:
                     raise
-            finally:
-                draft.unlink(missing_ok=True)
             await sleep(pause_s)
             pause_s = min(2 * pause_s, 2)

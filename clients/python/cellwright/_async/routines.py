@@ -3,10 +3,10 @@
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence
 from typing import Any
-from urllib.parse import quote
 
 from cellwright._async.transport import AsyncTransport, as_json, build
 from cellwright._async_io import sleep
+from cellwright.paths import api_path
 from cellwright_wire.actions import TIMEOUT
 from cellwright_wire.errors import ErrorCode
 from cellwright_wire.routines import (
@@ -26,10 +26,6 @@ from cellwright_wire.sessions import SessionOptions
 Steps = Sequence[RoutineStep | Mapping[str, Any]]
 Params = Mapping[str, str | int | float]
 Options = SessionOptions | Mapping[str, Any]
-
-
-def _path(collection: str, item_id: str) -> str:
-    return f"/v1/{collection}/{quote(item_id, safe='')}"
 
 
 class AsyncRoutines:
@@ -52,7 +48,7 @@ class AsyncRoutines:
         return await self._transport.call(Routine, "POST", "/v1/routines", json=as_json(options))
 
     async def get(self, routine_id: str) -> Routine:
-        return await self._transport.call(Routine, "GET", _path("routines", routine_id))
+        return await self._transport.call(Routine, "GET", api_path("routines", routine_id))
 
     def list(self) -> AsyncIterator[Routine]:
         return self._transport.pages(Routine, "/v1/routines")
@@ -68,10 +64,10 @@ class AsyncRoutines:
     ) -> Routine:
         fields = {"name": name, "description": description, "steps": steps, "sensitive": sensitive}
         body = as_json(build(RoutineChanges, fields))
-        return await self._transport.call(Routine, "PATCH", _path("routines", routine_id), json=body)
+        return await self._transport.call(Routine, "PATCH", api_path("routines", routine_id), json=body)
 
     async def delete(self, routine_id: str) -> Routine:
-        return await self._transport.call(Routine, "DELETE", _path("routines", routine_id))
+        return await self._transport.call(Routine, "DELETE", api_path("routines", routine_id))
 
     async def start(
         self,
@@ -83,7 +79,7 @@ class AsyncRoutines:
     ) -> Run:
         """Queues a run, and returns at once."""
         body = as_json(build(RunOptions, {"params": params, "session_id": session_id, "session": session}))
-        return await self._transport.call(Run, "POST", f"{_path('routines', routine_id)}/runs", json=body)
+        return await self._transport.call(Run, "POST", api_path("routines", routine_id, "runs"), json=body)
 
     async def run(
         self,
@@ -107,7 +103,7 @@ class AsyncRuns:
         self._transport = transport
 
     async def get(self, run_id: str) -> Run:
-        return await self._transport.call(Run, "GET", _path("runs", run_id))
+        return await self._transport.call(Run, "GET", api_path("runs", run_id))
 
     def list(
         self, *, routine_id: str | None = None, schedule_id: str | None = None, status: RunStatus | None = None
@@ -127,7 +123,7 @@ class AsyncRuns:
         return run
 
     async def cancel(self, run_id: str) -> Run:
-        return await self._transport.call(Run, "POST", f"{_path('runs', run_id)}/cancel")
+        return await self._transport.call(Run, "POST", api_path("runs", run_id, "cancel"))
 
 
 class AsyncSchedules:
@@ -151,7 +147,7 @@ class AsyncSchedules:
         return await self._transport.call(Schedule, "POST", "/v1/schedules", json=body)
 
     async def get(self, schedule_id: str) -> Schedule:
-        return await self._transport.call(Schedule, "GET", _path("schedules", schedule_id))
+        return await self._transport.call(Schedule, "GET", api_path("schedules", schedule_id))
 
     def list(self, *, routine_id: str | None = None) -> AsyncIterator[Schedule]:
         return self._transport.pages(Schedule, "/v1/schedules", {"routine_id": routine_id})
@@ -169,7 +165,7 @@ class AsyncSchedules:
     ) -> Schedule:
         fields = {"timezone": timezone, "name": name, "params": params, "session": session, "enabled": enabled}
         body = as_json(build(ScheduleChanges, fields | {"cron": cron}))
-        return await self._transport.call(Schedule, "PATCH", _path("schedules", schedule_id), json=body)
+        return await self._transport.call(Schedule, "PATCH", api_path("schedules", schedule_id), json=body)
 
     async def delete(self, schedule_id: str) -> Schedule:
-        return await self._transport.call(Schedule, "DELETE", _path("schedules", schedule_id))
+        return await self._transport.call(Schedule, "DELETE", api_path("schedules", schedule_id))
