@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal
 from cyclopts import Parameter
 
 from cellwright import Cellwright
-from cellwright._sync.session import target
 from cellwright.rendering import quoted, render_page, render_step
+from cellwright.targets import target
 from cellwright_cli.current import DEFAULTS, Common, printable, remember
 from cellwright_cli.failure import CommandError
 from cellwright_wire.sessions import Status
