@@ -71,8 +71,15 @@ class Viewport(Request):
 
 
 class ProfileUse(Request):
+    """The name alone also serves."""
+
     name: Name
     save: bool = True
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, value: Any) -> Any:
+        return {"name": value} if isinstance(value, str) else value
 
 
 class Proxy(Request):

@@ -16,7 +16,7 @@ class BrowserArguments(TypedDict, total=False):
     user_agent: str | None
     ignore_https_errors: bool
     proxy: Proxy | Mapping[str, str] | str | None
-    profile: ProfileUse | Mapping[str, Any] | None
+    profile: ProfileUse | Mapping[str, Any] | str | None
     policy: Policy | Mapping[str, Any] | None
     region: str | None
     metadata: Mapping[str, Any] | None
