@@ -48,7 +48,7 @@ async def run_routine(plane: Plane, run_id: str) -> datetime | None:
         return None
     if run.status == "running":
         done = len(run.steps)
-        cut_off = INTERRUPTED(f"Its worker stopped at step {done}, which may have happened. It is not run again.")
+        cut_off = INTERRUPTED(f"Its worker stopped at step {done + 1}, which may have happened. It is not run again.")
         await plane.db.write(end_run, run.id, cut_off, done)
         return None
     orders = Orders.model_validate_json(await plane.secrets.unseal(run.workspace_id, run.id, run.sealed))
