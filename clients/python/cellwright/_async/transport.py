@@ -76,7 +76,12 @@ class AsyncTransport:
             pause_s = min(2 * pause_s, 2)
 
     async def call(self, reply: type[M], method: str, path: str, **options: Any) -> M:
-        return reply.model_validate_json((await self.send(method, path, **options)).content)
+        response = await self.send(method, path, **options)
+        try:
+            return reply.model_validate_json(response.content)
+        except ValidationError as cause:
+            detail = f"{self.url} did not answer as this release of Cellwright does. Check the server's URL."
+            raise CellwrightError("unexpected_reply", detail, 502) from cause
 
     @asynccontextmanager
     async def stream(self, method: str, path: str, **options: Any) -> AsyncIterator[httpx2.Response]:
