@@ -17,6 +17,7 @@ from cellwright._async.sessions import AsyncSessions
 from cellwright._async.transport import AsyncTransport
 from cellwright._async.usage import AsyncUsageReports
 from cellwright._async.webhooks import AsyncWebhooks
+from cellwright._async.workspace import AsyncWorkspace
 from cellwright.config import load_config
 
 
@@ -43,6 +44,7 @@ class AsyncCellwright:
         self.credentials = AsyncCredentials(self.transport)
         self.approvals = AsyncApprovals(self.transport)
         self.keys = AsyncKeys(self.transport)
+        self.workspace = AsyncWorkspace(self.transport)
         self.usage = AsyncUsageReports(self.transport)
         self.webhooks = AsyncWebhooks(self.transport)
         self.audit = AsyncAudit(self.transport)
