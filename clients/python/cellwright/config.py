@@ -2,13 +2,15 @@
 
 import json
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import platformdirs
 
 from cellwright_wire.disk import write_private
-from cellwright_wire.errors import UNAUTHORIZED
+from cellwright_wire.errors import INVALID_REQUEST, UNAUTHORIZED
+from cellwright_wire.hosts import normalize_url
 
 DEFAULT_URL = "http://127.0.0.1:8700"
 
@@ -19,23 +21,53 @@ class Config:
     api_key: str = field(repr=False)
 
 
+@dataclass(frozen=True)
+class Local(Config):
+    """The server that `cellwright up` last ran for this user."""
+
+    data_dir: str
+
+    def is_at(self, url: str) -> bool:
+        """Its keys go to it, and to no other server."""
+        return url.replace("//localhost:", "//127.0.0.1:") == self.url
+
+
 def config_path() -> Path:
     return platformdirs.user_config_path("cellwright") / "client.json"
 
 
-def save_config(config: Config) -> None:
-    write_private(config_path(), json.dumps({"url": config.url, "api_key": config.api_key}).encode())
+def save_local(local: Local) -> None:
+    write_private(config_path(), json.dumps({"format": 1, **vars(local)}).encode())
+
+
+def load_local() -> Local | None:
+    if not config_path().exists():
+        return None
+    saved = json.loads(config_path().read_bytes())
+    return Local(saved["url"], saved["api_key"], saved["data_dir"])
+
+
+def given_url(url: str | None = None) -> str:
+    """The server's own address, also from a bare host or from that of its API, MCP endpoint or console."""
+    if not (url := (url or os.environ.get("CELLWRIGHT_URL", "")).strip()):
+        return ""
+    try:
+        url = normalize_url(url)
+    except ValueError:
+        raise INVALID_REQUEST(f"The server's URL is not one such as {DEFAULT_URL}. Check CELLWRIGHT_URL.") from None
+    return re.sub(r"(?<!/)/(v1|mcp|console(/.*)?)$", "", url.rstrip("/"))
 
 
 def load_config(url: str | None = None, api_key: str | None = None) -> Config:
-    url = (url or os.environ.get("CELLWRIGHT_URL", "")).strip().rstrip("/")
+    url = given_url(url)
     api_key = (api_key or os.environ.get("CELLWRIGHT_API_KEY", "")).strip()
-    if not (url and api_key) and config_path().exists():
-        saved = json.loads(config_path().read_bytes())
-        url = url or saved["url"]
-        # The saved key goes to the saved server, and to no other.
-        if url.replace("//localhost:", "//127.0.0.1:") == saved["url"]:
-            api_key = api_key or saved["api_key"]
+    if not (url and api_key) and (local := load_local()):
+        url = url or local.url
+        api_key = api_key or (local.api_key if local.is_at(url) else "")
+    if not api_key and url:
+        raise UNAUTHORIZED(f"There is no API key for {url}. Set CELLWRIGHT_API_KEY.")
     if not api_key:
         raise UNAUTHORIZED("There is no API key. Run `cellwright up`, or set CELLWRIGHT_URL and CELLWRIGHT_API_KEY.")
+    if re.search(r"[^!-~]", api_key):
+        raise UNAUTHORIZED("The API key holds a character that no key has. Copy it again.")
     return Config(url or DEFAULT_URL, api_key)

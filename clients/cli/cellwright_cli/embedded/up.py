@@ -11,7 +11,7 @@ from typing import Annotated
 import uvloop
 from cyclopts import Parameter, validators
 
-from cellwright.config import Config, save_config
+from cellwright.config import Local, save_local
 from cellwright_cli.cell import cell_image_exists
 from cellwright_cli.embedded.first_run import ensure_workspace
 from cellwright_cli.embedded.home import Home
@@ -136,7 +136,7 @@ async def _run(home: Home, shape: Shape, *, as_json: bool) -> None:
         plane = await cleanup.enter_async_context(open_plane(settings_from(PlaneSettings, stack.plane_environment)))
         await plane.db.write(ensure_workspace, home.saved)
         home.save()
-        save_config(Config(shape.urls[0], home.saved.api_key or ""))
+        save_local(Local(shape.urls[0], home.saved.api_key or "", str(home.folder)))
         watchers = Background()
         cleanup.push_async_callback(watchers.close)
         for child in stack.children.values():

@@ -1,6 +1,8 @@
 """What `cellwright up` prints once it is ready."""
 
 import json
+import os
+import shlex
 import sys
 from pathlib import Path
 
@@ -16,9 +18,15 @@ _RUNTIMES = {
 }
 
 
+def mcp_snippet(command: str) -> str:
+    server: dict[str, object] = {"command": command, "args": ["mcp"]}
+    if folder := os.environ.get("XDG_CONFIG_HOME"):  # Clients start a server with little more than HOME and PATH.
+        server["env"] = {"XDG_CONFIG_HOME": folder}
+    return json.dumps({"mcpServers": {"cellwright": server}})
+
+
 async def print_welcome(plane: Plane, home: Home, shape: Shape) -> None:
     command = str(Path(sys.executable).with_name("cellwright"))
-    snippet = json.dumps({"mcpServers": {"cellwright": {"command": command, "args": ["mcp"]}}})
     private = ", ".join(shape.allow_egress) or "none. To test your own app, pass --allow-egress localhost"
     link = link_url(plane, await plane.db.write(sign_in_link, LOCAL_OWNER))
     print(
@@ -35,11 +43,14 @@ Sign in to the console (the link works once, and `cellwright admin sign-in-link`
 
 Open a page (the CLI and the SDK find this server by themselves):
 
-  {command} open https://example.com
+  {shlex.quote(command)} open https://example.com
 
 Give it to an MCP client:
 
-  {snippet}
+  {mcp_snippet(command)}
+
+These have an agent's key. Add --admin to a command that stores a login or decides an approval.
+docs/tutorial.md goes from here to a scheduled routine.
 
 Ctrl-C stops everything.""",
         flush=True,

@@ -1,6 +1,7 @@
 """Routines, their runs, and schedules."""
 
 import time
+import unicodedata
 from collections.abc import AsyncIterator, Mapping, Sequence
 from typing import Any
 
@@ -8,7 +9,8 @@ from cellwright._async.transport import AsyncTransport, as_json, build
 from cellwright._async_io import sleep
 from cellwright.paths import api_path
 from cellwright_wire.actions import TIMEOUT
-from cellwright_wire.errors import ErrorCode
+from cellwright_wire.errors import INVALID_REQUEST, NOT_FOUND, ErrorCode
+from cellwright_wire.ids import is_id
 from cellwright_wire.routines import (
     Routine,
     RoutineChanges,
@@ -28,7 +30,25 @@ Params = Mapping[str, str | int | float]
 Options = SessionOptions | Mapping[str, Any]
 
 
+async def _routine_id(transport: AsyncTransport, routine: str) -> str:
+    if is_id(routine := routine.strip()):
+        return routine
+    listed = transport.pages(Routine, "/v1/routines")
+    ids = [found.id async for found in listed if _folded(found.name) == _folded(routine)]
+    if not ids:
+        raise NOT_FOUND(f"There is no routine {routine!r} in this workspace. List the routines to see them.")
+    if len(ids) > 1:
+        raise INVALID_REQUEST(f"{len(ids)} routines are named {routine!r}. Give an id: {', '.join(ids[:10])}")
+    return ids[0]
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
 class AsyncRoutines:
+    """`routine` is an id, or a name that only one routine has."""
+
     def __init__(self, transport: AsyncTransport) -> None:
         self._transport = transport
 
@@ -47,15 +67,15 @@ class AsyncRoutines:
         options = build(RoutineOptions, fields | {"name": name, "description": description})
         return await self._transport.call(Routine, "POST", "/v1/routines", json=as_json(options))
 
-    async def get(self, routine_id: str) -> Routine:
-        return await self._transport.call(Routine, "GET", api_path("routines", routine_id))
+    async def get(self, routine: str) -> Routine:
+        return await self._transport.call(Routine, "GET", await self._path(routine))
 
     def list(self) -> AsyncIterator[Routine]:
         return self._transport.pages(Routine, "/v1/routines")
 
     async def update(
         self,
-        routine_id: str,
+        routine: str,
         *,
         name: str | None = None,
         description: str | None = None,
@@ -64,14 +84,14 @@ class AsyncRoutines:
     ) -> Routine:
         fields = {"name": name, "description": description, "steps": steps, "sensitive": sensitive}
         body = as_json(build(RoutineChanges, fields))
-        return await self._transport.call(Routine, "PATCH", api_path("routines", routine_id), json=body)
+        return await self._transport.call(Routine, "PATCH", await self._path(routine), json=body)
 
-    async def delete(self, routine_id: str) -> Routine:
-        return await self._transport.call(Routine, "DELETE", api_path("routines", routine_id))
+    async def delete(self, routine: str) -> Routine:
+        return await self._transport.call(Routine, "DELETE", await self._path(routine))
 
     async def start(
         self,
-        routine_id: str,
+        routine: str,
         params: Params | None = None,
         *,
         session_id: str | None = None,
@@ -79,23 +99,26 @@ class AsyncRoutines:
     ) -> Run:
         """Queues a run, and returns at once."""
         body = as_json(build(RunOptions, {"params": params, "session_id": session_id, "session": session}))
-        return await self._transport.call(Run, "POST", api_path("routines", routine_id, "runs"), json=body)
+        return await self._transport.call(Run, "POST", await self._path(routine, "runs"), json=body)
 
     async def run(
         self,
-        routine_id: str,
+        routine: str,
         params: Params | None = None,
         *,
         session_id: str | None = None,
         session: Options | None = None,
     ) -> Run:
         """Runs it to its end, and raises its error if it fails."""
-        started = await self.start(routine_id, params, session_id=session_id, session=session)
+        started = await self.start(routine, params, session_id=session_id, session=session)
         run = await AsyncRuns(self._transport).wait(started.id)
         if run.error:
-            where = "" if run.error.step is None else f" at step {run.error.step}"
+            where = "" if run.error.step is None else f" at step {run.error.step + 1}"
             raise ErrorCode(run.error.code, 422)(f"Run {run.id} failed{where}. {run.error.message}")
         return run
+
+    async def _path(self, routine: str, *rest: str) -> str:
+        return api_path("routines", await _routine_id(self._transport, routine), *rest)
 
 
 class AsyncRuns:
@@ -132,7 +155,7 @@ class AsyncSchedules:
 
     async def create(
         self,
-        routine_id: str,
+        routine: str,
         cron: str,
         *,
         timezone: str | None = None,
@@ -143,6 +166,7 @@ class AsyncSchedules:
     ) -> Schedule:
         """Its runs have this key's rights, for as long as the key is in force."""
         fields = {"timezone": timezone, "name": name, "params": params, "session": session, "enabled": enabled}
+        routine_id = await _routine_id(self._transport, routine)
         body = as_json(build(ScheduleOptions, fields | {"routine_id": routine_id, "cron": cron}))
         return await self._transport.call(Schedule, "POST", "/v1/schedules", json=body)
 
