@@ -3,29 +3,25 @@
 import json
 import re
 import shutil
-import subprocess
 import sys
-import tarfile
 
 import pytest
 from aiohttp import web
 
 from tests.clients.running import ROOT, run
+from tests.harness.npm import install_sdk
 
 pytestmark = pytest.mark.slow
 
 EXAMPLES = ROOT / "examples"
+OTHERS = {"README.md", "tool_loop.py", "shop.py"}
 
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory, node_modules):
     folder = tmp_path_factory.mktemp("examples")
     shutil.copytree(EXAMPLES, folder, dirs_exist_ok=True)
-    pack = ["npm", "pack", "--silent", "--pack-destination", folder]
-    subprocess.run(pack, cwd=ROOT / "clients" / "typescript", check=True)
-    with tarfile.open(next(folder.glob("cellwright-*.tgz"))) as packed:
-        packed.extractall(folder / "node_modules")
-    (folder / "node_modules/package").rename(folder / "node_modules/cellwright")
+    install_sdk(folder)
     for name in ("playwright-core", "puppeteer-core"):
         (folder / "node_modules" / name).symlink_to(node_modules / name)
     return folder
@@ -43,7 +39,7 @@ def run_example(project, stack, workspace, client):
     return run_one
 
 
-@pytest.mark.parametrize("name", sorted({path.name for path in EXAMPLES.glob("*.*")} - {"README.md", "tool_loop.py"}))
+@pytest.mark.parametrize("name", sorted({path.name for path in EXAMPLES.glob("*.*")} - OTHERS))
 def test_it_follows_the_link(run_example, start_page, name):
     assert "Arrived" in run_example(name, start_page)
 

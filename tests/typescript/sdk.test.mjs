@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
 
 import * as sdk from "cellwright";
 
 const { ADMIN_KEY, FORM_URL } = process.env;
 const client = new sdk.Cellwright();
+const admin = new sdk.Cellwright({ apiKey: ADMIN_KEY });
 
 async function all(items) {
   const found = [];
@@ -97,4 +99,81 @@ test("scrapes, and one failure stops no other", async () => {
   const results = await all(client.scrapeMany([FORM_URL, "ftp://nope", FORM_URL], { concurrency: 2 }));
   results.sort((a, b) => a.index - b.index);
   assert.deepEqual(results.map((each) => each.page?.title ?? each.error.code), ["Form", "invalid_request", "Form"]);
+});
+
+test("takes the server's URL as people give it, and sends the saved key to no other", async (t) => {
+  for (const url of ["localhost:87", "http://localhost:87/v1/", " http://localhost:87/console/sessions"]) {
+    assert.equal(new sdk.Cellwright({ url }).url, "http://localhost:87");
+  }
+  assert.equal(new sdk.Cellwright({ url: "cw.test/team/mcp" }).url, "https://cw.test/team");
+  assert.throws(() => new sdk.Cellwright({ url: "ftp://cw.test" }), sdk.InvalidRequestError);
+  const site = new sdk.Cellwright({ fetch: () => fetch(FORM_URL) });
+  await assert.rejects(site.sessions.get("ses_1"), { code: "unexpected_reply" });
+
+  const before = { ...process.env };
+  t.after(() => Object.assign(process.env, before));
+  mkdirSync("config/cellwright", { recursive: true });
+  writeFileSync("config/cellwright/client.json", JSON.stringify({ url: "http://127.0.0.1:87", api_key: "cw_saved" }));
+  process.env.XDG_CONFIG_HOME = `${process.cwd()}/config`;
+  delete process.env.CELLWRIGHT_URL;
+  delete process.env.CELLWRIGHT_API_KEY;
+  const echo = async (_url, { headers }) => Response.json(headers.get("Authorization"));
+  const sent = (url) => new sdk.Cellwright({ url, fetch: echo }).workspace.get();
+  assert.deepEqual(await Promise.all([sent(), sent("localhost:87"), sent("localhost:88")]), ["Bearer cw_saved", "Bearer cw_saved", null]);
+  Object.assign(process.env, before);
+});
+
+test("credentials and profiles go by any name", async () => {
+  await admin.credentials.create({ name: "a/b", origins: ["a.test"], fields: { password: "secret-1" } });
+  assert.deepEqual((await admin.credentials.update("A/b", { fields: { pin: "1234" } })).fields, ["password", "pin"]);
+  await admin.credentials.delete("a/b");
+  await assert.rejects(client.credentials.get("a/b"), sdk.NotFoundError);
+
+  await client.profiles.importState("Zoë 1.0", { cookies: [{ name: "a", value: "1", domain: "a.test", path: "/" }] });
+  assert.equal((await admin.profiles.exportState("zoë 1.0")).cookies[0].value, "1");
+  await client.profiles.delete("Zoë 1.0");
+  await assert.rejects(client.profiles.get("Zoë 1.0"), sdk.NotFoundError);
+});
+
+test("a recording becomes a routine, which runs and is scheduled by its name", async () => {
+  const session = await client.sessions.create({ url: FORM_URL, tier: "shared" });
+  await session.fill("label input", "Ada");
+  await session.click("button");
+  await session.evaluate("out.textContent");
+  await session.close();
+  const steps = await all(client.recordings.steps(session.id));
+  assert.deepEqual([...(await client.recordings.picture(steps.at(-1))).slice(0, 2)], [0xff, 0xd8]);
+  const archive = new Uint8Array(await (await client.recordings.download(session.id)).arrayBuffer());
+  assert.equal(archive.length, (await client.recordings.status(session.id)).size);
+
+  await client.routines.create({ name: "Greet", session_id: session.id, params: { who: "Ada" } });
+  const run = await client.routines.run("greet", { who: "Bo" }, { session: { tier: "shared" } });
+  assert.deepEqual(run.outputs, { result: "Hello Bo" });
+  const { id } = await client.schedules.create("Greet", "@yearly", { params: { who: "Cy" }, enabled: false });
+  assert.equal((await client.schedules.update(id, { name: "New year" })).name, "New year");
+  await client.routines.update("Greet", { steps: [{ action: { type: "evaluate", expression: "nope" } }] });
+  await assert.rejects(client.routines.run("Greet"), { code: "script_error", message: /at step 1\./ });
+  await client.routines.delete("Greet");
+  await assert.rejects(client.schedules.get(id), sdk.NotFoundError);
+});
+
+test("a held action waits for its decision", async () => {
+  const session = await client.sessions.create({ url: FORM_URL, tier: "shared", policy: { approvals: "all" } });
+  const { approval } = await session.act([{ type: "click", selector: "button" }]);
+  assert.equal((await client.approvals.wait(approval.id, { timeoutMs: 20 })).status, "pending");
+  await admin.approvals.deny(approval.id, "Not now");
+  assert.equal((await client.approvals.wait(approval.id)).note, "Not now");
+});
+
+test("keys, webhooks, usage and the audit log", async () => {
+  const key = await admin.keys.create({ name: "passing" });
+  assert.ok((await admin.keys.revoke(key.id)).revoked_at);
+  assert.equal((await all(admin.audit.list({ subject: key.id }))).length, 2);
+  assert.match(await admin.audit.export({ subject: key.id }), new RegExp(key.id));
+  const hook = await admin.webhooks.create({ url: FORM_URL });
+  assert.notEqual((await admin.webhooks.rotateSecret(hook.id)).secret, hook.secret);
+  const ping = await admin.webhooks.ping(hook.id);
+  assert.ok((await all(admin.webhooks.deliveries(hook.id))).some((each) => each.id === ping.id));
+  await admin.webhooks.delete(hook.id);
+  assert.match(await client.usage.export(), /^\W*\w+,/);
 });

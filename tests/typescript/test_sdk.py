@@ -3,10 +3,11 @@
 import os
 import shutil
 import subprocess
-import tarfile
 from pathlib import Path
 
 import pytest
+
+from tests.harness.npm import install_sdk
 
 ROOT = Path(__file__).parents[2]
 FORM = """<title>Form</title><label>Name <input></label><select><option>A<option>B</select><input type=file>
@@ -23,10 +24,7 @@ def run(*command, cwd, env=None):
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     folder = tmp_path_factory.mktemp("project")
-    run("npm", "pack", "--pack-destination", folder, cwd=ROOT / "clients" / "typescript")
-    with tarfile.open(next(folder.glob("cellwright-*.tgz"))) as packed:
-        packed.extractall(folder / "node_modules")
-    (folder / "node_modules" / "package").rename(folder / "node_modules" / "cellwright")
+    install_sdk(folder)
     for name in ("sdk.test.mjs", "usage.mts"):
         shutil.copy(Path(__file__).with_name(name), folder)
     return folder
@@ -39,7 +37,7 @@ def test_against_the_stack(project, stack, workspace, site):
         "ADMIN_KEY": workspace.admin_key,
         "FORM_URL": site.page(FORM),
     }
-    assert "# pass 8\n" in run("node", "--test", "--test-reporter=tap", "sdk.test.mjs", cwd=project, env=env)
+    assert "# pass 13\n" in run("node", "--test", "--test-reporter=tap", "sdk.test.mjs", cwd=project, env=env)
 
 
 def test_its_types_take_right_calls_and_refuse_wrong_ones(project):

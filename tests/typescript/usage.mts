@@ -5,7 +5,11 @@ await using session = await client.sessions.create({ url: "example.com", metadat
 export const title: string = (await session.click("e2", { count: 2, snapshot: "diff" })).title;
 export const secret: string = (await client.post("/v1/webhooks", { body: { url: "example.com" } })).secret;
 for await (const key of client.list("/v1/keys")) key.scopes.join();
+export const outputs: object = (await client.routines.run("Invoice", { order: "7" })).outputs;
+export const held: string = (await client.approvals.wait("apr_1", { timeoutMs: 5 })).status;
 
+// @ts-expect-error: a credential needs its origins
+await client.credentials.create({ name: "shop", fields: { password: "x" } });
 // @ts-expect-error: no such option
 await client.sessions.create({ tier: "huge" });
 // @ts-expect-error: an action needs its type

@@ -1,8 +1,13 @@
 /** The SDK's entry point. */
 
 import { AuthenticationError, CellwrightError } from "./errors.js";
+import { Profiles } from "./profiles.js";
+import { Recordings } from "./recordings.js";
+import { Audit, UsageReports, Webhooks } from "./reports.js";
+import { Routines, Runs, Schedules } from "./routines.js";
 import { Session } from "./session.js";
 import { invalid, Transport } from "./transport.js";
+import { Approvals, Credentials, Keys, Workspace } from "./trust.js";
 import type { Schemas, ScrapeOptions, SessionInfo, SessionOptions } from "./types.js";
 
 export interface SessionFilter {
@@ -49,6 +54,18 @@ export class Sessions {
 
 export class Cellwright extends Transport {
   readonly sessions = new Sessions(this);
+  readonly profiles = new Profiles(this);
+  readonly recordings = new Recordings(this);
+  readonly routines = new Routines(this);
+  readonly runs = new Runs(this);
+  readonly schedules = new Schedules(this);
+  readonly credentials = new Credentials(this);
+  readonly approvals = new Approvals(this);
+  readonly keys = new Keys(this);
+  readonly workspace = new Workspace(this);
+  readonly webhooks = new Webhooks(this);
+  readonly audit = new Audit(this);
+  readonly usage = new UsageReports(this);
 
   /** Opens a URL in a fresh browser context, and returns the `formats` asked for (default: Markdown). */
   scrape(url: string, options?: ScrapeOptions): Promise<Schemas["Extracted"]> {

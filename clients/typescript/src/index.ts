@@ -15,6 +15,7 @@ export {
   UnreachableError,
 } from "./errors.js";
 export type { FollowOptions } from "./events.js";
+export type { Waiting } from "./resource.js";
 export { Session, type Where } from "./session.js";
 export type { ClientOptions } from "./transport.js";
 export type * from "./types.js";

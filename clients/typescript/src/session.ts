@@ -2,6 +2,7 @@
 
 import { ActionError, ConflictError } from "./errors.js";
 import { follow, type FollowOptions } from "./events.js";
+import { bytesOf } from "./resource.js";
 import { sleep, type Transport } from "./transport.js";
 import type { Action, Query, Schemas, SessionInfo, Step, StepOptions } from "./types.js";
 
@@ -260,7 +261,7 @@ export class Session {
     return step;
   }
 
-  async #bytes(name: string, query?: object): Promise<Uint8Array> {
-    return new Uint8Array(await (await this.#api.send("get", `${PATH}/${name}`, { ...this.#at, query })).arrayBuffer());
+  #bytes(name: string, query?: object): Promise<Uint8Array> {
+    return bytesOf(this.#api.send("get", `${PATH}/${name}`, { ...this.#at, query }));
   }
 }

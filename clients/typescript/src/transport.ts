@@ -11,9 +11,9 @@ import {
 import type { Extras, ItemOf, ListPath, MaybeArguments, Method, PathOf, Reply } from "./types.js";
 
 export interface ClientOptions {
-  /** Default: `CELLWRIGHT_URL`, or else http://127.0.0.1:8700. */
+  /** Default: `CELLWRIGHT_URL`, or else in Node what `cellwright up` saved, or else http://127.0.0.1:8700. */
   url?: string;
-  /** Default: `CELLWRIGHT_API_KEY`. */
+  /** Default: `CELLWRIGHT_API_KEY`, or else in Node what `cellwright up` saved. */
   apiKey?: string;
   /** How long a call keeps trying while the service is full or a part of it restarts. Default: 30,000. */
   retryMs?: number;
@@ -31,7 +31,18 @@ export type Caller<M extends Method> = <P extends PathOf<M>>(
 
 const NEVER_REACHED_RETRY_MS = 1000;
 
-const environment = (globalThis as { process?: { env: Record<string, string | undefined> } }).process?.env ?? {};
+export const environment = (globalThis as { process?: { env: Record<string, string | undefined> } }).process?.env ?? {};
+
+/** The server's own address, also from a bare host or from that of its API, MCP endpoint or console. */
+export function givenUrl(option?: string): string {
+  let url = (option ?? environment.CELLWRIGHT_URL)?.trim();
+  if (!url) return "";
+  if (!url.includes("://")) {
+    url = `${/^(localhost|127(\.\d+){3}|\[::1\])(:|\/|$)/i.test(url) ? "http" : "https"}://${url}`;
+  }
+  if (!/^https?:\/\/[^\s/]+(\/\S*)?$/i.test(url)) throw invalid("url: must be one such as http://127.0.0.1:8700");
+  return url.replace(/\/+$/, "").replace(/(?<!\/)\/(v1|mcp|console(\/.*)?)$/, "");
+}
 
 export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve, reject) => {
@@ -51,9 +62,8 @@ export class Transport {
   #reached = false;
 
   constructor(options: ClientOptions = {}) {
-    this.url = ((options.url ?? environment.CELLWRIGHT_URL)?.trim() || "http://127.0.0.1:8700").replace(/\/+$/, "");
+    this.url = givenUrl(options.url) || "http://127.0.0.1:8700";
     const key = (options.apiKey ?? environment.CELLWRIGHT_API_KEY)?.trim();
-    if (!/^https?:\/\//i.test(this.url)) throw invalid("url: must start with http:// or https://");
     if (key && /[^!-~]/.test(key)) throw invalid("apiKey: holds a character that no key has. Copy it again.");
     this.#headers = { ...(key && { Authorization: `Bearer ${key}` }), ...options.headers };
     this.#retryMs = options.retryMs ?? 30_000;
@@ -71,7 +81,7 @@ export class Transport {
     const args: RawArguments = given ?? {};
     let query = { limit: 200, ...args.query } as object;
     for (;;) {
-      const page = await this.#attempt("get", path, { ...args, query }, (response) => response.json());
+      const page = await this.#attempt("get", path, { ...args, query }, (response) => this.#json(response));
       yield* page.data;
       if (!page.next_cursor) return;
       query = { ...query, cursor: page.next_cursor };
@@ -99,8 +109,15 @@ export class Transport {
   #caller<M extends Method>(method: M): Caller<M> {
     return (path, ...[args]) =>
       this.#attempt(method, path, args ?? {}, async (response) =>
-        response.status === 204 ? undefined : response.json(),
+        response.status === 204 ? undefined : this.#json(response),
       );
+  }
+
+  async #json(response: Response) {
+    if (response.headers.get("Content-Type")?.includes("json")) return response.json();
+    await response.body?.cancel();
+    const detail = `${this.url} did not answer as Cellwright does. Check the server's URL.`;
+    throw new CellwrightError("unexpected_reply", detail, 502);
   }
 
   async #attempt<T>(

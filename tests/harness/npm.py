@@ -1,0 +1,23 @@
+"""The TypeScript SDK, installed from its tarball as a user would."""
+
+import subprocess
+import tarfile
+import tempfile
+from functools import cache
+from io import BytesIO
+from pathlib import Path
+
+
+@cache
+def _packed():
+    with tempfile.TemporaryDirectory() as folder:
+        command = ["npm", "pack", "--pack-destination", folder]
+        done = subprocess.run(command, cwd=Path(__file__).parents[2] / "clients/typescript", capture_output=True)
+        assert done.returncode == 0, (done.stdout + done.stderr).decode()
+        return next(Path(folder).glob("cellwright-*.tgz")).read_bytes()
+
+
+def install_sdk(project):
+    with tarfile.open(fileobj=BytesIO(_packed())) as packed:
+        packed.extractall(project / "node_modules")
+    (project / "node_modules/package").rename(project / "node_modules/cellwright")
