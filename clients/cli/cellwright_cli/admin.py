@@ -95,6 +95,14 @@ def sign_in_link(email: str = operators.LOCAL_OWNER, *, data_dir: Path | None = 
 
 
 @app.command
+def key(*, data_dir: Path | None = None) -> None:
+    """Print the admin's key that `up` made. It has every scope, so keep it from agents."""
+    if not (admin_key := Home.existing(data_dir).saved.admin_key):
+        raise CommandError("This installation has no admin's key yet. Run `cellwright up`.")
+    print(admin_key)
+
+
+@app.command
 def set_operator(email: str, *, off: bool = False, data_dir: Path | None = None) -> None:
     """Let an account see the fleet, and make workspaces that may use self-mode nodes."""
     email = EmailRequest(email=email).email

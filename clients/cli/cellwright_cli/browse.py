@@ -7,11 +7,11 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from cellwright import Cellwright
+from cellwright import Cellwright, Session
 from cellwright.rendering import quoted, render_page, render_step
 from cellwright.targets import target
+from cellwright_cli.arguments import json_object, parse_json
 from cellwright_cli.current import DEFAULTS, Common, printable, remember
-from cellwright_cli.failure import CommandError
 from cellwright_wire.sessions import Status
 
 Text = Annotated[str, Parameter(allow_leading_hyphen=True)]
@@ -25,6 +25,7 @@ def open_page(
     locale: str | None = None,
     timezone: str | None = None,
     idle_timeout_s: int | None = None,
+    policy: str = "{}",
     json: bool = False,
 ) -> None:
     """Start a session at a URL, and print its snapshot. Later commands in this folder use that session.
@@ -35,17 +36,36 @@ def open_page(
         A saved login to use and update.
     viewport
         Such as 1280x720.
+    policy
+        As JSON, such as '{"approvals": "destructive"}'. It can only tighten the key's and the workspace's.
     """
     width, _, height = (viewport or "").lower().partition("x")
     size: dict[str, Any] | None = {"width": width, "height": height} if viewport else None
     session = Cellwright().sessions.create(
         url,
-        profile={"name": profile} if profile else None,
+        profile=profile,
         viewport=size,
         locale=locale,
         timezone=timezone,
-        policy={"idle_timeout_s": idle_timeout_s},
+        policy={"idle_timeout_s": idle_timeout_s} | json_object(policy, "--policy"),
     )
+    _enter(session, json=json)
+
+
+def fork(seq: int | None = None, *, url: str | None = None, common: Common = DEFAULTS) -> None:
+    """Start a session in the state that this one has now, or had after a step. Later commands use the new one.
+
+    Parameters
+    ----------
+    seq
+        The step's number, as `cellwright recording` lists it.
+    url
+        Open this in place of the original's tabs.
+    """
+    _enter(common.handle().fork(seq, url=url), json=common.json)
+
+
+def _enter(session: Session, *, json: bool) -> None:
     remember(session.id)
     step = session.act([])
     if json:
@@ -68,6 +88,37 @@ def fill(where: str, text: Text, *, enter: bool = False, common: Common = DEFAUL
     _run(common, {"type": "fill", "text": text, **target(where)}, *[{"type": "press", "key": "Enter"}] * enter)
 
 
+def fill_credential(where: str, credential: str, field: str, *, enter: bool = False, common: Common = DEFAULTS) -> None:
+    """Fill in a value from the vault, such as its username, password or totp. With --enter, then press Enter."""
+    filling = {"type": "fill_credential", "credential": credential, "field": field, **target(where)}
+    _run(common, filling, *[{"type": "press", "key": "Enter"}] * enter)
+
+
+def check(where: str, *, off: bool = False, common: Common = DEFAULTS) -> None:
+    _run(common, {"type": "check", "checked": not off, **target(where)})
+
+
+def back(*, common: Common = DEFAULTS) -> None:
+    _run(common, {"type": "back"})
+
+
+def wait(
+    text: Text | None = None,
+    *,
+    text_gone: str | None = None,
+    selector: str | None = None,
+    url: str | None = None,
+    download: bool | None = None,
+    common: Common = DEFAULTS,
+) -> None:
+    conditions = {"text": text, "text_gone": text_gone, "selector": selector, "url": url, "download": download}
+    _run(common, {"type": "wait", **conditions})
+
+
+def evaluate(expression: Text, *, common: Common = DEFAULTS) -> None:
+    print(printable(jsonlib.dumps(common.handle().evaluate(expression), ensure_ascii=False)))
+
+
 def press(key: Text, where: str | None = None, *, common: Common = DEFAULTS) -> None:
     _run(common, {"type": "press", "key": key, **target(where)})
 
@@ -87,10 +138,7 @@ def upload(where: str, *paths: Path, common: Common = DEFAULTS) -> None:
 
 def act(actions: Text, *, common: Common = DEFAULTS) -> None:
     """Run one action or a list of them, such as '[{"type": "wait", "text": "Done"}]'. Use - for standard input."""
-    try:
-        parsed = jsonlib.loads(sys.stdin.buffer.read() if actions == "-" else actions)
-    except (ValueError, RecursionError) as error:
-        raise CommandError(f"The actions are not JSON: {error}") from None
+    parsed = parse_json(sys.stdin.buffer.read() if actions == "-" else actions, "The list of actions")
     _run(common, *(parsed if isinstance(parsed, list) else [parsed]))
 
 

@@ -24,12 +24,16 @@ class Common:
     """Print the API's reply as JSON."""
 
     def handle(self) -> Session:
+        session_id = self.session_id()
+        return Cellwright().sessions.attach(session_id)
+
+    def session_id(self) -> str:
         notes = (_note(folder) for folder in (Path.cwd(), *Path.cwd().parents))
         remembered = next((note.read_text() for note in notes if note.exists()), None)
         session_id = self.session or os.environ.get("CELLWRIGHT_SESSION") or remembered
         if not session_id:
             raise CommandError("No session was opened from this folder. Run `cellwright open URL`, or pass --session.")
-        return Cellwright().sessions.attach(session_id.strip())
+        return session_id.strip()
 
     def show(self, reply: BaseModel, text: str) -> None:
         print(reply.model_dump_json() if self.json else printable(text))

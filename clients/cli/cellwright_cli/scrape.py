@@ -71,7 +71,7 @@ def scrape(
         "main_content": main_content,
         "full_page": full_page,
         "wait": wait_for and {"selector": wait_for},
-        "profile": profile and {"name": profile},
+        "profile": profile,
         "timeout_ms": timeout_ms,
     }
     as_text = len(wanted) == 1 and not (json or out or input)

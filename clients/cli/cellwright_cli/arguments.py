@@ -1,0 +1,34 @@
+"""Arguments that hold more than one value."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from cellwright_cli.failure import CommandError
+
+
+def parse_json(text: str | bytes, what: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise CommandError(f"{what} is not JSON: {error}") from None
+
+
+def json_object(text: str, what: str) -> dict[str, Any]:
+    parsed = parse_json(text, what)
+    if not isinstance(parsed, dict):
+        raise CommandError(f'{what} takes a JSON object, such as {{"name": "value"}}.')
+    return parsed
+
+
+def named_values(pairs: Iterable[str]) -> dict[str, str]:
+    """From NAME=VALUE. A message never quotes a value, which may be a secret."""
+    values: dict[str, str] = {}
+    for number, pair in enumerate(pairs, 1):
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise CommandError(f"Parameter {number} is not NAME=VALUE. Put quotes around a value that has spaces.")
+        if (name := name.strip()) in values:
+            raise CommandError(f"The parameter {name} is given twice.")
+        values[name] = value
+    return values

@@ -1,0 +1,128 @@
+"""The commands that manage a workspace, run in this process to save its start-up."""
+
+import io
+import json
+import re
+import sys
+
+import pytest
+
+from cellwright.config import Local, save_local
+from cellwright_cli.embedded.home import Home
+from cellwright_cli.embedded.welcome import mcp_snippet
+from cellwright_cli.main import main
+
+pytestmark = pytest.mark.filterwarnings("ignore:Cyclopts application invoked without tokens")
+
+STEPS = [{"type": "evaluate", "expression": "{{who}} + {{token}}.length", "output": "said"}]
+
+
+@pytest.fixture
+def run(stack, workspace, tmp_path, monkeypatch, capsys):
+    """As if `cellwright up` had made this workspace."""
+    for name in ("CELLWRIGHT_URL", "CELLWRIGHT_API_KEY", "CELLWRIGHT_SESSION"):
+        monkeypatch.delenv(name, raising=False)
+    for name in ("XDG_CONFIG_HOME", "XDG_STATE_HOME"):
+        monkeypatch.setenv(name, str(tmp_path / name))
+    monkeypatch.chdir(tmp_path)
+    home = Home(tmp_path / "data")
+    home.saved.admin_key = workspace.admin_key
+    home.save()
+    save_local(Local(stack.url, workspace.api_key, str(home.folder)))
+
+    def command(*arguments, fails=False, typed=""):
+        monkeypatch.setattr(sys, "argv", ["cellwright", *arguments])
+        monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
+        status = None
+        try:
+            main()
+        except SystemExit as stop:
+            status = stop.code
+        printed = "".join(capsys.readouterr()) + (status if isinstance(status, str) else "")
+        assert bool(status) == fails, printed
+        return printed
+
+    return command
+
+
+def test_only_a_person_at_a_terminal_is_told_of_admin(run, monkeypatch):
+    assert "--admin" not in run("keys", fails=True)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert "add --admin" in run("keys", fails=True)
+
+
+def test_the_admins_key_goes_to_no_other_server(run, site, monkeypatch):
+    monkeypatch.setenv("CELLWRIGHT_URL", site.origin)
+    assert "Set CELLWRIGHT_API_KEY" in run("keys", "--admin", fails=True)
+    assert site.requests == []
+
+
+def test_keys_and_the_policy(run, stack):
+    key = run("keys", "create", "reader", "--scope", "sessions:read", "--admin").strip()
+    assert stack.http(key).get("/v1/sessions").is_success
+    run("keys", "revoke", re.search(r'(key_\w+) .*"reader"', run("keys", "--admin"))[1], "--admin")
+    assert stack.http(key).get("/v1/sessions").status_code == 401
+
+    run("policy", '{"max_pages": 3, "block_domains": ["a.test"]}', "--admin")
+    run("policy", '{"block_domains": null, "approvals": "all"}', "--admin")
+    assert json.loads(run("policy")) == {"max_pages": 3, "approvals": "all"}
+    assert "aprovals: unknown field" in run("policy", '{"aprovals": "all"}', "--admin", fails=True)
+
+
+def test_driving_and_the_recording(run, site, tmp_path):
+    run("open", site.page("<input type=checkbox>"), "--policy", '{"max_pages": 2}')
+    run("check", "input")
+    assert run("evaluate", "document.querySelector('input').checked") == "true\n"
+    run("goto", site.page("<p>Second"))
+    run("wait", "second")
+    assert "checkbox" in run("back")
+    assert "Close it first" in run("recording", "save", fails=True)
+    assert json.loads(run("close", "--json"))["policy"]["max_pages"] == 2
+    assert "no step 99" in run("recording", "picture", "99", fails=True)
+    run("recording", "picture", "2")
+    assert (tmp_path / "step-2.jpg").read_bytes().startswith(b"\xff\xd8")
+
+
+def test_profiles(run, tmp_path):
+    assert "no profiles" in run("profiles")
+    (tmp_path / "in.json").write_text(json.dumps({"cookies": [{"name": "a", "value": "1", "domain": "a.test"}]}))
+    assert "a.test" in run("profiles", "import", "My shop", "in.json")
+    run("profiles", "export", "my shop", "out.json", "--admin")
+    assert json.loads((tmp_path / "out.json").read_text())["cookies"][0]["value"] == "1"
+    run("profiles", "delete", "My shop")
+    assert json.loads(run("profiles", "list", "--json")) == {"data": []}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_routine_goes_through_a_file_with_its_secrets_marked(run, tmp_path, encoding):
+    (tmp_path / "steps.json").write_text(json.dumps(STEPS), encoding=encoding)
+    run("routines", "create", "First", "--file", "steps.json", "--sensitive", "who")
+    (tmp_path / "kept.json").write_text(run("routines", "show", "first", "--json"), encoding=encoding)
+    copy = json.loads(run("routines", "create", "Copy", "--file", "kept.json", "--json"))
+    assert {param["name"]: param["sensitive"] for param in copy["params"]} == {"who": True, "token": True}
+
+
+def test_runs_and_schedules(run, tmp_path):
+    (tmp_path / "steps.json").write_text(json.dumps(STEPS))
+    run("routines", "create", "Greet", "--file", "steps.json")
+    assert 'Output said: "a=b6"' in run("routines", "run", "Greet", "who=a=b", typed="s3cret\r\n")
+    assert 'succeeded  who="a=b"\n' in run("runs", "--routine", "Greet")
+    assert "NAME=VALUE" in run("routines", "run", "Greet", "Ada", fails=True)
+    assert "in quotes" in run("schedules", "create", "Greet", "0", "7", fails=True)
+    schedule = run("schedules", "create", "Greet", "0 0 29 2 *", "who=Bo", typed="s3cret\n").split()[0]
+    assert "paused" in run("schedules", "pause", schedule)
+    assert "next" in run("schedules", "resume", schedule)
+    run("schedules", "delete", schedule)
+
+    (tmp_path / "steps.json").write_text('[{"type": "evaluate", "expression": "nope"}]')
+    run("routines", "update", "Greet", "steps.json")
+    started = run("routines", "run", "Greet", "--detach").strip()
+    assert "Step 1 failed, script_error" in run("runs", "wait", started, fails=True)
+    run("routines", "create", "greet", "--file", "steps.json")
+    assert "2 routines are named" in run("routines", "delete", "Greet", fails=True)
+    assert "no routine 'Gret'" in run("routines", "run", "Gret", fails=True)
+
+
+def test_the_mcp_snippet_names_the_folder_that_its_client_would_not_pass_on(monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", "/elsewhere")
+    assert json.loads(mcp_snippet("cellwright"))["mcpServers"]["cellwright"]["env"] == {"XDG_CONFIG_HOME": "/elsewhere"}
