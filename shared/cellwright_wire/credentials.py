@@ -25,7 +25,8 @@ USED_VAULT = "vault"
 HOLDS = "credential:"
 """Followed by the id of a credential whose values the session's pages may know."""
 
-Kind = Literal["plain", "password", "totp", "secret"]
+Kind = Literal["plain", "password", "totp", "secret", "parameter"]
+"""A `parameter` is not the vault's: it is a sensitive value that a caller gave to a routine's run."""
 
 
 def kind_of(field: str) -> Kind:

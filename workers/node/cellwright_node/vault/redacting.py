@@ -1,4 +1,4 @@
-"""The one redactor of a session. It knows each value that the vault has filled, however a page may write it.
+"""The one redactor of a session. It knows the vault's values and a run's, however a page may write them.
 
 Only whole values are matched. If a part of one were, a caller could guess it letter by letter, by writing guesses
 into a page. So text is redacted where it arrives from the browser, before anything cuts it short.
@@ -28,7 +28,10 @@ class Redactor:
 
     def __init__(self) -> None:
         self.secrets: list[Secret] = []
-        self._sources: list[str] = []
+        self.parameters: list[Secret] = []
+        """Those of them that a caller gave to a run."""
+        self._sources: dict[str, str] = {}
+        """The pattern of each value."""
         self._signs: dict[str, list[str]] = {}
         """For each pattern, texts of which any match holds one."""
         self._in_files: re.Pattern[bytes] | None = None
@@ -36,16 +39,36 @@ class Redactor:
     def __bool__(self) -> bool:
         return bool(self.secrets)
 
-    def learn(self, secret: Secret) -> None:
-        if secret.kind == "plain" or secret in self.secrets:
+    @property
+    def guards(self) -> bool:
+        """Whether it knows a value from the vault, which the caller must not be able to copy or spell out."""
+        return len(self.secrets) > len(self.parameters)
+
+    def learn(self, *secrets: Secret) -> None:
+        new = [secret for secret in secrets if secret.kind != "plain" and secret not in self.secrets]
+        if not new:
             return
         # The longest first, in case one value begins with another.
-        self.secrets = sorted([*self.secrets, secret], key=lambda known: -len(known.value))
-        self._sources = [pattern_of(known.value) for known in self.secrets]
+        self.secrets = sorted([*self.secrets, *new], key=lambda known: -len(known.value))
+        self.parameters = [known for known in self.secrets if known.kind == "parameter"]
+        self._sources |= {secret.value: pattern_of(secret.value) for secret in new}
         self._signs = {source: _signs_of(known.value) for known, source in self._known()}
         # In a file, a few digits are far more likely to be something else.
         lasting = [source for known, source in self._known() if known.kind != "totp" and len(known.value) >= _SHORT]
         self._in_files = re.compile("|".join(lasting).encode()) if lasting else None
+
+    def entrust(self, text: str, origin: str) -> bool:
+        """Lets the origin know the parameters that are in the text. Returns whether any was new to it."""
+        unknown = [known for known in self.parameters if origin not in known.origins]
+        given = [known for known in unknown if re.search(self._sources[known.value], text, re.IGNORECASE)]
+        for known in given:
+            known.origins.append(origin)
+        return bool(given)
+
+    def as_shown(self, wanted: str) -> str:
+        """What to look for in redacted text. A vault value stays as it is, so that a guess at one finds nothing."""
+        sources = [self._sources[known.value] for known in self.parameters]
+        return re.sub("|".join(sources), MARK, wanted, flags=re.IGNORECASE) if sources else wanted
 
     def pattern_for(self, origin: str) -> str:
         """For the bundle. No value is sent to the process of an origin that may not be given it."""
@@ -78,7 +101,7 @@ class Redactor:
                     file.write(clean)
 
     def _known(self) -> list[tuple[Secret, str]]:
-        return list(zip(self.secrets, self._sources, strict=True))
+        return [(known, self._sources[known.value]) for known in self.secrets]
 
     def _walk(self, value: Any, keys: bool) -> Any:
         if isinstance(value, str):
