@@ -73,18 +73,22 @@ class Document:
         return self.frame.document is self and not self.frame.removed and not self.session.gone
 
     @property
-    def secrets(self) -> str:
-        """The pattern of the vault's values that this document may know."""
+    def origin(self) -> str:
         frame = self.frame
         while frame.parent and frame.url.startswith("about:"):  # It has its parent's origin.
             frame = frame.parent
-        return frame.redactor.pattern_for(frame.origin)
+        return frame.origin
+
+    @property
+    def secrets(self) -> str:
+        """The pattern of the hidden values that this document may know."""
+        return self.frame.redactor.pattern_for(self.origin)
 
     async def call(self, name: str, *arguments: object) -> Any:
         """Runs a function that `injected/main.ts` exports. Both ways it is one string, which V8 passes fastest."""
         redactor = self.frame.redactor
         if redactor and (secrets := self.secrets) != self._veiled:
-            await self._invoke(_CALL, "veil", orjson.dumps([secrets]).decode())
+            await self._invoke(_CALL, "veil", orjson.dumps([secrets, redactor.guards]).decode())
             self._veiled = secrets
         result = await self._invoke(_CALL, name, orjson.dumps(arguments).decode())
         reply = parse_json(result["value"].encode())

@@ -109,7 +109,7 @@ async def in_every_frame(document: Document, ask: Callable[[Document], Awaitable
 
 async def query(document: Document, selector: str) -> Any:
     """A selector that tests part of an attribute could spell out a secret that the page has put in one."""
-    if document.frame.redactor and re.search(r"\[.*[~|^$*]", selector, re.DOTALL):
+    if document.frame.redactor.guards and re.search(r"\[.*[~|^$*]", selector, re.DOTALL):
         why = "tests part of an attribute, and one here holds a value from the vault. Use a ref"
         if MARK in await document.call("attributes"):
             raise RefusalError(document, INVALID_REQUEST.name, why)
