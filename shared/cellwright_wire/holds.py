@@ -31,6 +31,12 @@ class Secret(Reply):
     kind: Kind
 
 
+class Parameters(Reply):
+    """A run's sensitive values, in each spelling that its steps may give them."""
+
+    values: list[str] = Field(repr=False)
+
+
 class FillQuestion(Reply):
     id: str = Field(pattern=ID_PATTERN)
     credential: str

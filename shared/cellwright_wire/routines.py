@@ -19,6 +19,7 @@ MAX_PARAMS = 100
 PARAM_NAME = r"[^\W\d][\w-]{0,63}"
 
 ParamName = Annotated[str, StringConstraints(strip_whitespace=True, pattern=f"^{PARAM_NAME}$")]
+MAX_SENSITIVE_CHARS = 10_000
 ParamValue = Annotated[str, Field(max_length=100_000, coerce_numbers_to_str=True)]
 Params = Annotated[dict[ParamName, ParamValue], Field(max_length=MAX_PARAMS)]
 Wording = Annotated[str, StringConstraints(max_length=2000)]

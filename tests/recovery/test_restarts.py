@@ -160,3 +160,15 @@ def test_a_cdp_client_finds_its_tabs_and_contexts_through_another_replica(fragil
             fragile.kill("api-0")
         with RawCdp(fragile.sdk(replica=1).sessions.get(session.id).cdp_url) as cdp:
             assert tab in [page["targetId"] for page in cdp.pages()]
+
+
+def test_a_runs_secret_stays_hidden_after_a_node_restart(fragile, site):
+    sdk, url = fragile.sdk(), site.page("<script>console.log(location.search)</script>")
+    routine = sdk.routines.create("Go", steps=[{"type": "navigate", "url": url + "?t={{token}}"}])
+    with sdk.sessions.create() as session:
+        run = sdk.routines.start(routine.id, {"token": "s3cret-t0ken"}, session_id=session.id)
+        assert sdk.runs.wait(run.id, timeout_s=40).status == "succeeded"
+        fragile.kill("node")
+        assert session.evaluate("console.log(location.search), location.search") == "?t=[redacted]"
+        for read in ("console", "network", "events", "snapshot"):
+            assert "s3cret" not in fragile.http().get(f"{session.path}/{read}").raise_for_status().text, read

@@ -62,7 +62,8 @@ class _StoppedError(Exception):
 class _Replay:
     def __init__(self, plane: Plane, run: RunRow, orders: Orders) -> None:
         self._plane, self._run, self._orders = plane, run, orders
-        self._hide = hider(value for name, value in orders.options.params.items() if run.params[name] is None)
+        self._sensitive = [value for name, value in orders.options.params.items() if run.params[name] is None]
+        self._hide = hider(self._sensitive)
         self._stepper = Stepper(plane, run, orders.options.params)
 
     async def go(self) -> datetime | None:
@@ -106,6 +107,7 @@ class _Replay:
                 return now() + min(max(waited / 10, _LOOK_AGAIN), 15 * _LOOK_AGAIN)
         run.started_at = now()
         await self._save("running")
+        await self._stepper.hide(self._sensitive)
         await self._stepper.learn_tabs()
         return None
 

@@ -21,7 +21,7 @@ from cellwright_core.tasks.service import TaskKind, add_task
 from cellwright_core.webhooks.outbox import emit
 from cellwright_wire.errors import INVALID_REQUEST, NOT_FOUND, RATE_LIMITED, CellwrightError
 from cellwright_wire.ids import new_id
-from cellwright_wire.routines import CANCELLED, Routine, RoutineStep, Run, RunFailure, RunOptions
+from cellwright_wire.routines import CANCELLED, MAX_SENSITIVE_CHARS, Routine, RoutineStep, Run, RunFailure, RunOptions
 from cellwright_wire.scopes import Scope
 from cellwright_wire.sessions import EndReason
 
@@ -84,6 +84,9 @@ async def check_options(caller: Caller, routine: Routine, options: RunOptions) -
         )
     if missing := [name for name in names if name not in options.params]:
         raise INVALID_REQUEST(f"params: give a value for {', '.join(missing)}")
+    for param in routine.params:
+        if param.sensitive and len(options.params[param.name]) > MAX_SENSITIVE_CHARS:
+            raise INVALID_REQUEST(f"params.{param.name}: a sensitive value may have {MAX_SENSITIVE_CHARS:,} characters")
     if options.session and options.session.profile:
         caller.require(Scope.PROFILES_USE)
     await asyncio.to_thread(check_steps, routine.steps, options.params)

@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 
 from redis import RedisError
 
@@ -11,7 +11,7 @@ from cellwright_core.outages import explain
 from cellwright_core.plane import Plane
 from cellwright_core.routines.acting_as import entitled_caller
 from cellwright_core.routines.runs import RunRow, Tabs, require_running
-from cellwright_core.routines.templates import action_for, searches_for
+from cellwright_core.routines.templates import action_for, searches_for, spellings_of
 from cellwright_core.sessions.acting import act
 from cellwright_core.sessions.routes import Route, find_route
 from cellwright_wire.actions import (
@@ -29,6 +29,7 @@ from cellwright_wire.actions import (
 )
 from cellwright_wire.base import Listing
 from cellwright_wire.errors import NOT_FOUND, CellwrightError, UnavailableError
+from cellwright_wire.holds import Parameters
 from cellwright_wire.routines import Found, RoutineStep, StepReport
 
 _FIND_MS = 10_000
@@ -44,6 +45,11 @@ _NOT_YET = ("not_found", "stale_ref", "covered", "disabled", "not_visible", "hum
 class Stepper:
     def __init__(self, plane: Plane, run: RunRow, values: Mapping[str, str]) -> None:
         self._plane, self._run, self._values = plane, run, values
+
+    async def hide(self, sensitive: Iterable[str]) -> None:
+        """Has the node keep these values out of all that it records and reports, for the rest of the session."""
+        if values := sorted({spelling for value in sensitive if value.strip() for spelling in spellings_of(value)}):
+            await self._patiently(lambda route: route.call("POST", "/hidden", Parameters(values=values)))
 
     async def learn_tabs(self) -> None:
         tabs = Step.model_validate_json(await self._send(Batch(actions=[], snapshot="none"))).tabs

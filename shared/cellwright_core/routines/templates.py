@@ -112,6 +112,11 @@ def check_steps(steps: list[RoutineStep], values: Mapping[str, str] | None = Non
             raise INVALID_REQUEST(f"steps.{index}: {invalid_request(error).detail}") from None
 
 
+def spellings_of(value: str) -> set[str]:
+    """As it is, and as a step writes it into a selector or a script."""
+    return {value, _css(value, starts_name=True), _css(value, starts_name=False), _script_text(value)}
+
+
 def _in_url(value: str, match: re.Match[str]) -> str:
     before, after = match.string[: match.start()].strip(), match.string[match.end() :].strip()
     if not before and after[:1] in ("", "/", "?", "#"):
@@ -122,10 +127,17 @@ def _in_url(value: str, match: re.Match[str]) -> str:
 
 
 def _in_selector(value: str, match: re.Match[str]) -> str:
+    return _css(value, starts_name=match.string.endswith(("#", ".", "="), 0, match.start()))
+
+
+def _css(value: str, *, starts_name: bool) -> str:
     """CSS reads these escapes alike inside and outside quotes. A name cannot start with a bare digit."""
-    starts_name = match.string.endswith(("#", ".", "="), 0, match.start())
     unsafe = r"^\d|[^A-Za-z0-9]" if starts_name else r"[^A-Za-z0-9]"
     return re.sub(unsafe, lambda sign: f"\\{ord(sign[0]):x} ", value)
+
+
+def _script_text(value: str) -> str:
+    return re.sub(r"[^A-Za-z0-9]", lambda sign: f"\\u{{{ord(sign[0]):x}}}", value)
 
 
 class _Script:
@@ -145,5 +157,5 @@ class _Script:
             elif closer in (None, "}") and part in _CLOSERS:
                 self._awaited.append(_CLOSERS[part])
         self._read = match.end()
-        text = re.sub(r"[^A-Za-z0-9]", lambda sign: f"\\u{{{ord(sign[0]):x}}}", value)
+        text = _script_text(value)
         return f'"{text}"' if self._awaited[-1:] in ([], ["}"]) else text

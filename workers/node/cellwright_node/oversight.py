@@ -2,7 +2,8 @@
 
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
 
 from cellwright_node.approvals.holds import Held
 from cellwright_node.approvals.risk import Stakes, reason_to_hold
@@ -15,6 +16,7 @@ from cellwright_node.vault.custody import Custody
 from cellwright_wire import actions
 from cellwright_wire.actions import Action, FillCredential
 from cellwright_wire.approvals import APPROVAL_VOID
+from cellwright_wire.credentials import normalize_origin
 from cellwright_wire.errors import ErrorCode
 from cellwright_wire.holds import FillAnswer, FillQuestion, Secret
 from cellwright_wire.ids import new_id
@@ -41,6 +43,7 @@ class Oversight:
     ask: Callable[[FillQuestion], Awaitable[FillAnswer]]
     approved: Held | None = None
     """Until the action has been found to be the very one that was approved."""
+    _action: Action = field(init=False)
 
     @property
     def weighs_input(self) -> bool:
@@ -48,12 +51,24 @@ class Oversight:
         return self.policy.needs_approvals and self.policy.approvals != "all"
 
     async def begin(self, doing: Doing, action: Action) -> None:
+        self._action = action
+        if isinstance(action, actions.Navigate | actions.NewTab):
+            address = urlsplit(action.url)
+            with suppress(ValueError):  # It has no origin, as about:blank has none.
+                self.custody.entrust(
+                    action, normalize_origin(f"{address.scheme}://{address.netloc.rpartition('@')[2]}")
+                )
+        elif isinstance(action, actions.Evaluate | actions.AnswerDialog):
+            self.custody.entrust(action, doing.tab.main.origin)
         if isinstance(action, actions.Evaluate):
             self.custody.require_scripts_allowed()
         if self.policy.needs_approvals and action.type not in (*_ONLY_LOOKS, "fill_credential"):
             await self._review(doing, action)
         if isinstance(action, actions.Evaluate):
             self.custody.allow_script()
+
+    def aims_at(self, found: Located) -> None:
+        self.custody.entrust(self._action, found.element.document.origin)
 
     async def before_input(
         self, doing: Doing, where: Located | Spot, gesture: str, key: str = "", rest: Action | None = None

@@ -87,6 +87,9 @@ class Session:
         options, key = self.spec.options, bytes.fromhex(secrets.key)
         redactor = self.events.redactor = self.seat.engine.tabs.redactor
         self.custody = Custody(self.journal, redactor, key, secrets.hidden)
+        if adopted and redactor:  # The browser repeats its console to a new connection, before we know what to hide.
+            self.seat.engine.console.clear()
+            self.seat.engine.network.clear()
         gate = Gate(rules, options.policy, secrets.proxy, self.journal.state.get("egress_bytes", 0))
         await self.seat.engine.assign(Assignment(options, gate, self.events, self.journal, self.folder))
         self.screencast = Screencast(self.seat.engine.tabs)

@@ -128,6 +128,14 @@ export function beginFill(element: Element, text: string): string | null {
   return text;
 }
 
+/** As `beginFill`, but says where that text is, in code points. The text itself would be redacted on its way back. */
+export function beginEntry(element: Element, text: string): [number, number] | null {
+  const rest = beginFill(element, text);
+  if (rest === null) return null;
+  const start = Array.from(text.slice(0, text.lastIndexOf(rest))).length;
+  return [start, start + Array.from(rest).length];
+}
+
 function overlap(first: Element, second: Element): boolean {
   const [a, b] = [first.getBoundingClientRect(), second.getBoundingClientRect()];
   return a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;

@@ -5,7 +5,7 @@ import { real, unclobbered } from "./clobbering";
 import { content, showsText, summary } from "./content";
 import { catchUp, Refusal } from "./dom";
 import {
-  beginFill,
+  beginEntry,
   choose,
   chosenIn,
   confirmFill,
@@ -37,7 +37,7 @@ const functions: Record<string, (...args: never[]) => unknown> = {
   arm,
   attributes,
   beforeWheel: byId(beforeWheel),
-  beginFill: byId(beginFill),
+  beginEntry: byId(beginEntry),
   candidates,
   changed,
   choose: byId(choose),

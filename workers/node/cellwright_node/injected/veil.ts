@@ -1,6 +1,7 @@
 /**
  * Keeps the vault's values off the screen and off the clipboard, for as long as this document lives.
  * Only a document whose origin may be given a value is told of it.
+ * A run's parameters are only kept off the screen: its caller knows them, and its steps may write around them.
  */
 
 import { focused, hidden, hide, shadowOf } from "./dom";
@@ -9,6 +10,7 @@ import { markPassword } from "./roles";
 type Field = HTMLInputElement | HTMLTextAreaElement;
 
 const MASK = "-webkit-text-security";
+const INK = "-webkit-text-fill-color";
 const WATCHED = { subtree: true, childList: true, characterData: true, attributes: true };
 /** Their text is data that the page or the server reads back. */
 const NOT_REWRITTEN = new Set(["script", "style", "textarea"]);
@@ -17,6 +19,7 @@ const masked = new WeakSet<Element>();
 const fields = new Set<Field>();
 let observer: MutationObserver | undefined;
 let isWatchingFields = false;
+let isGuarding = false;
 
 const isField = (node: unknown): node is Field =>
   node instanceof HTMLInputElement || node instanceof HTMLTextAreaElement;
@@ -31,18 +34,29 @@ export function mask(element: Element): void {
   if (style && style.getPropertyValue(MASK) !== "disc") style.setProperty(MASK, "disc", "important");
 }
 
-/** Whether it is a field that holds one of the vault's values. */
-export const isSealed = (element: Element | null): element is Field =>
+/** What an editor holds is sent to its site, so it must stay as it is, in `innerText` too. */
+function blankEditor(inner: HTMLElement): void {
+  let editor = inner;
+  while (editor.parentElement?.isContentEditable) editor = editor.parentElement;
+  if (editor.style.getPropertyValue(INK) !== "transparent") editor.style.setProperty(INK, "transparent", "important");
+}
+
+const isFilled = (element: Element | null): element is Field =>
   isField(element) && element.value !== "" && (masked.has(element) || holdsSecret(element.value));
+
+/** Whether it is a field that holds one of the vault's values. */
+export const isSealed = (element: Element | null): element is Field => isGuarding && isFilled(element);
 
 function inspect(node: Node): void {
   if (node instanceof Text) {
-    if (holdsSecret(node.data) && !NOT_REWRITTEN.has(node.parentElement?.localName ?? ""))
-      node.data = hidden(node.data);
+    const parent = node.parentElement;
+    if (!holdsSecret(node.data) || NOT_REWRITTEN.has(parent?.localName ?? "")) return;
+    if (parent?.isContentEditable && !isGuarding) blankEditor(parent);
+    else node.data = hidden(node.data);
   } else if (node instanceof Element) {
     if (isField(node) && node.type !== "hidden") fields.add(node);
     // A placeholder, an alt text or generated content draws an attribute.
-    if (masked.has(node) || isSealed(node) || (!node.firstElementChild && inAttributes(node))) mask(node);
+    if (masked.has(node) || isFilled(node) || (!node.firstElementChild && inAttributes(node))) mask(node);
   }
 }
 
@@ -99,7 +113,8 @@ function guard(event: Event): void {
   event.stopImmediatePropagation();
 }
 
-export function veil(pattern: string): void {
+export function veil(pattern: string, guards: boolean): void {
+  isGuarding = guards;
   hide(new RegExp(pattern, "gi"));
   if (!observer) {
     observer = new MutationObserver(onMutations);

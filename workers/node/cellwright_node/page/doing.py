@@ -35,6 +35,8 @@ class Overseer(Protocol):
 
     async def begin(self, doing: "Doing", action: Action) -> None: ...
 
+    def aims_at(self, found: Located) -> None: ...
+
     async def before_input(
         self, doing: "Doing", where: Located | Spot, gesture: str, key: str = "", rest: Action | None = None
     ) -> None:
@@ -71,6 +73,7 @@ class Doing:
     async def locate(self, target: Target | None, needs: Needs) -> Located:
         self.subject = subject(target)
         found = await locate(self.tab, self.parts.refs, target, needs)
+        self.overseer.aims_at(found)
         self.target = self.target or found.description
         self.sensitive |= found.described["sensitive"]
         self.touched.update(frame.document for frame in found.frame.lineage)

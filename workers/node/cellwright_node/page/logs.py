@@ -30,6 +30,9 @@ class Log:
         self._entries.append(entry)
         return entry
 
+    def clear(self) -> None:
+        self._entries.clear()
+
     def count_error(self) -> None:
         self._new_errors += 1
 

@@ -41,6 +41,8 @@ class Candidate(BaseModel):
 
 
 async def find_again(tab: Tab, refs: Refs, search: Search) -> Found:
+    if tab.redactor.parameters:  # The page's words reach us without them.
+        search = _as_shown(search, tab.redactor.as_shown)
     wanted = search.target.model_dump(include={"role", "name", "tag"})
     await tab.main.document.call("parsed")
     answers = await in_every_frame(tab.main.document, lambda document: document.call("candidates", wanted))
@@ -50,6 +52,15 @@ async def find_again(tab: Tab, refs: Refs, search: Search) -> Found:
     chosen, healed = await asyncio.to_thread(choose, search, [candidate for _, candidate in placed])
     document = next(document for document, candidate in placed if candidate is chosen)
     return Found(ref=refs.name(document, chosen.id), healed=healed)
+
+
+def _as_shown(search: Search, shown: Callable[[str], str]) -> Search:
+    target = search.target
+    context = target.context.model_copy(
+        update={name: shown(text) for name, text in target.context if isinstance(text, str)}
+    )
+    target = target.model_copy(update={"name": shown(target.name), "context": context})
+    return search.model_copy(update={"target": target, "row_has": [*map(shown, search.row_has)]})
 
 
 def choose(search: Search, candidates: list[Candidate]) -> tuple[Candidate, Healed | None]:

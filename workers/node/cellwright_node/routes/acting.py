@@ -8,7 +8,16 @@ from cellwright_node.approvals.holds import Holds
 from cellwright_node.routes.context import serving, session_of
 from cellwright_node.session import Session
 from cellwright_wire.actions import Batch
-from cellwright_wire.holds import CALLER_HEADER, HOLDS_HEADER, UNREVIEWED_HEADER, FillAnswer, FillQuestion, Hold, Queued
+from cellwright_wire.holds import (
+    CALLER_HEADER,
+    HOLDS_HEADER,
+    UNREVIEWED_HEADER,
+    FillAnswer,
+    FillQuestion,
+    Hold,
+    Parameters,
+    Queued,
+)
 from cellwright_wire.transport import read_body
 
 routes = web.RouteTableDef()
@@ -27,6 +36,14 @@ async def answer(request: web.Request) -> web.Response:
     given = await read_body(request, FillAnswer)
     with serving(request) as session:
         return _reply(session, await session.steps.answer(request.match_info["question"], given))
+
+
+@routes.post("/sessions/{id}/hidden")
+async def hide(request: web.Request) -> web.Response:
+    parameters = await read_body(request, Parameters)
+    with serving(request) as session:
+        session.custody.hide(parameters.values)
+        return web.Response(status=204)
 
 
 @routes.get("/sessions/{id}/holds/{hold}")

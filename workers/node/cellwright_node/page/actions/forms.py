@@ -40,7 +40,8 @@ async def fill(doing: Doing, action: Fill) -> JsonValue:
 
 async def enter(doing: Doing, field: Located, text: str) -> JsonValue:
     """Replaces what a field holds. Returns what it then holds, if the page has reformatted the text."""
-    rest = await field.element.call("beginFill", text)
+    span = await field.element.call("beginEntry", text)
+    rest = None if span is None else text[slice(*span)]
     doing.sent = True
     if rest:
         await doing.tab.input.insert(field.session, rest)

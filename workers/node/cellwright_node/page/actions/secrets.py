@@ -34,5 +34,5 @@ def require_unsealed(found: Located, keys: list[KeyCap]) -> None:
 
 def require_no_paste(doing: Doing, button: str) -> None:
     """On Linux the middle button pastes whatever was last selected, and no event of the page's can prevent the copy."""
-    if button == "middle" and doing.tab.redactor:
+    if button == "middle" and doing.tab.redactor.guards:
         raise SECRET_PROTECTED("The middle button could paste a value from the vault. To open a link, use new_tab.")

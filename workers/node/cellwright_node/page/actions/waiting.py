@@ -26,13 +26,14 @@ async def wait(doing: Doing, action: Wait) -> JsonValue:
     elif action.download:
         doing.settled = True
         return await _download(doing)
-    elif pattern := action.url:
+    elif action.url:
+        pattern = tab.redactor.as_shown(action.url)
         await tabs.changes.until(lambda: url_matches(pattern, tab.url))
     elif action.selector:
         await _until(doing, lambda document: _has(document, action.selector or ""), wanted=True)
     else:
-        text = action.text or action.text_gone
-        await _until(doing, lambda document: _shows(document, text or ""), wanted=action.text is not None)
+        text = tab.redactor.as_shown(action.text or action.text_gone or "")
+        await _until(doing, lambda document: _shows(document, text), wanted=action.text is not None)
     # What the page was doing all along is not this action's doing, but a page that has just arrived must load.
     if tab.main.document.born < doing.started:
         doing.settled = True

@@ -1,0 +1,69 @@
+"""A run's sensitive parameter reaches its site, and not its session's recording."""
+
+import io
+import json
+import tarfile
+from urllib.parse import quote
+
+import pytest
+
+from cellwright import CellwrightError
+from cellwright_node.vault.redacting import Redactor
+from cellwright_wire.holds import Secret
+from tests.harness.waiting import eventually
+from tests.vault.test_secrecy import red_width
+
+TOKEN = "7Wm-WWWWWWWWWWWW/é WWWWWWWWWWWW"
+PAGE = """<meta charset=utf-8><p id=out style="color: red; font: 24px monospace"></p><input><div contenteditable>.</div>
+<button id=send onclick="fetch('/sent', {method: 'POST', body: JSON.stringify([field.value, editor.innerText])})"></button>
+<script>
+const field = document.querySelector("input"), editor = document.querySelector("div");
+const token = new URLSearchParams(location.search).get("t");
+document.title = out.textContent = token;
+send.textContent = "Use " + token;
+send.dataset.token = token;
+console.log(token);
+</script>"""  # noqa: E501
+
+
+def test_it_is_in_no_event_log_or_picture_and_the_steps_still_work(client, api, site, finish):
+    steps = [
+        {"type": "navigate", "url": site.page(PAGE) + "?t={{token}}"},
+        {"type": "wait", "url": "t={{token}}"},
+        {"type": "wait", "text": "Use {{token}}"},
+        {"type": "wait", "selector": "[data-token^={{token}}]"},
+        {"type": "evaluate", "expression": "console.error('is ' + {{token}})"},
+        {"type": "fill", "selector": "input", "text": "{{token}}"},
+        {"type": "type", "selector": "input", "text": "!"},
+        {"type": "fill", "selector": "div", "text": "Key: {{token}}"},
+        {"action": {"type": "click"}, "target": {"role": "button", "name": "Use {{token}}"}},
+    ]
+    run = finish(client.routines.create("Use", steps=steps), {"token": TOKEN})
+    assert run.status == "succeeded", run.error
+    assert json.loads(eventually(lambda: site.hits("/sent"))[0].body) == [f"{TOKEN}!", f"Key: {TOKEN}"]
+
+    def recording():
+        reply = api.get(f"/v1/sessions/{run.session_id}/recording", follow_redirects=True)
+        return reply.content if reply.is_success else None
+
+    with tarfile.open(fileobj=io.BytesIO(eventually(recording))) as bundle:
+        recorded = [bundle.extractfile(member).read() for member in bundle if member.isfile()]
+    pictures = [part for part in recorded if part.startswith(b"\xff\xd8")]
+    assert any(b"is [redacted]" in part for part in recorded)
+    assert [part for part in recorded if b"W" * 12 in part and part not in pictures] == []
+    # In red, "[redacted]" takes an eighth of the width, and the token a third.
+    assert 0 < max(map(red_width, pictures)) < 0.2
+
+
+def test_only_an_origin_that_is_given_it_is_told_what_to_hide():
+    redactor = Redactor()
+    redactor.learn(Secret(value=TOKEN, origins=[], kind="parameter"))
+    assert not redactor.entrust("something else", "https://ads.example")
+    assert redactor.entrust(f"/?t={quote(TOKEN)}", "https://bank.example")
+    assert [bool(redactor.pattern_for(f"https://{host}.example")) for host in ("bank", "ads")] == [True, False]
+
+
+def test_one_that_is_too_long_to_hide_is_refused(client):
+    routine = client.routines.create("Use", steps=[{"type": "evaluate", "expression": "{{token}}"}])
+    with pytest.raises(CellwrightError, match=r"params\.token: a sensitive value may have 10,000"):
+        client.routines.start(routine.id, {"token": "x" * 10_001})
