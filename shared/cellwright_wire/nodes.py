@@ -82,13 +82,16 @@ class Stop(Reply):
     reason: EndReason
 
 
-class Outcome(Reply):
+class Counters(Reply):
+    actions: int = Field(0, ge=0, lt=2**31)
+    egress_bytes: int = Field(0, ge=0, lt=2**63)
+
+
+class Outcome(Counters):
     """How a session ended. A node gives the same outcome however often it is asked."""
 
     reason: EndReason
     ended_at: datetime
-    actions: int = Field(0, ge=0)
-    egress_bytes: int = Field(0, ge=0)
     downloads: int = Field(0, ge=0)
     restrictions: Restrictions = []
     state_is_final: bool = Field(False, description="Whether the latest state was read from the browser as it ended.")
@@ -107,6 +110,7 @@ class Heartbeat(Reply):
     live: list[str]
     adopted: list[str] = Field(description="Live sessions that wait for their secrets.")
     ended: list[str]
+    counters: dict[str, Counters] = Field({}, description="Of the sessions that have counted on since the last beat.")
     spooled: list[str] = Field([], max_length=1000, description="Sessions whose bundles the plane may not know of.")
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import structlog
 from redis.exceptions import RedisError
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from cellwright_core.nodes.records import Node
 from cellwright_core.nodes.registry import alive_seconds, record_heartbeat
@@ -26,6 +26,7 @@ from cellwright_wire.transport import require_private
 log = structlog.get_logger()
 
 _START_DEADLINE = timedelta(seconds=90)
+_COUNT = sessions.update().where(sessions.c.id == bindparam("session_id"), sessions.c.status != "closed")
 
 
 class _Expected(NamedTuple):
@@ -42,7 +43,7 @@ async def take_heartbeat(plane: Plane, binding: NodeBinding, beat: Heartbeat) ->
     received_at = now()
     reported = beat.model_dump(include={"trust_cdp", "allow_upstream_proxy", "draining"})
     node = Node(**binding.model_dump() | reported | {"capacity": min(beat.capacity, binding.capacity or beat.capacity)})
-    expected = await plane.db.write_unsynced(_record, node, beat.spooled)
+    expected = await plane.db.write_unsynced(_record, node, beat)
     try:
         if not await plane.slots.register(node, alive_seconds(plane.settings, received_at)):
             await rebuild_routing(plane)
@@ -71,9 +72,12 @@ async def take_heartbeat(plane: Plane, binding: NodeBinding, beat: Heartbeat) ->
     return Orders(interval_s=plane.settings.heartbeat_interval_s, kill=kill, resume=resume)
 
 
-def _record(conn: Connection, node: Node, spooled: list[str]) -> list[_Expected]:
+def _record(conn: Connection, node: Node, beat: Heartbeat) -> list[_Expected]:
     record_heartbeat(conn, node)
-    if spooled:
-        claim_bundles(conn, node.id, spooled)
+    if beat.spooled:
+        claim_bundles(conn, node.id, beat.spooled)
     query = select(sessions.c.id, sessions.c.status).where(sessions.c.node_id == node.id, is_live)
-    return [_Expected(*row) for row in conn.execute(query)]
+    expected = [_Expected(*row) for row in conn.execute(query)]
+    if counted := sorted(beat.counters.keys() & {session.id for session in expected}):
+        conn.execute(_COUNT, [{"session_id": name, **beat.counters[name].model_dump()} for name in counted])
+    return expected

@@ -12,12 +12,10 @@ from cellwright_core.nodes.records import Node
 from cellwright_core.nodes.registry import known_nodes
 from cellwright_core.nodes.tables import nodes
 from cellwright_core.plane import Plane
-from cellwright_core.sessions.closing import mark_closed
+from cellwright_core.sessions.closing import lost_outcome, mark_closed
 from cellwright_core.sessions.rows import SessionRow, live_sessions_on
 from cellwright_core.store.schema import now
 from cellwright_wire.errors import NOT_FOUND, CellwrightError
-from cellwright_wire.nodes import Outcome
-from cellwright_wire.sessions import EndReason
 
 log = structlog.get_logger()
 
@@ -81,5 +79,4 @@ def _mark_lost(conn: Connection, node_id: str, heard_at: datetime) -> list[Sessi
         return []
     rows = live_sessions_on(conn, node_id)
     log.warning("node lost", node=node_id, sessions=len(rows))
-    outcome = Outcome(reason=EndReason.NODE_LOST, ended_at=heard_at)
-    return [mark_closed(conn, row, outcome) for row in rows]
+    return [mark_closed(conn, row, lost_outcome(row, heard_at)) for row in rows]

@@ -6,6 +6,7 @@ ended. Tasks do the rest: the recording is spooled and pulled, usage is written,
 
 import asyncio
 from contextlib import suppress
+from datetime import datetime
 
 import structlog
 from redis.exceptions import RedisError
@@ -80,6 +81,13 @@ def request_close(conn: Connection, session_id: str, reason: EndReason) -> Sessi
     return load_session(conn, session_id)
 
 
+def lost_outcome(row: SessionRow, ended_at: datetime) -> Outcome:
+    """With the counters of the last heartbeat, since its node can say no more."""
+    return Outcome(
+        reason=EndReason.NODE_LOST, ended_at=ended_at, actions=row.actions or 0, egress_bytes=row.egress_bytes or 0
+    )
+
+
 def mark_closed(conn: Connection, row: SessionRow, outcome: Outcome, save: Save | None = None) -> SessionRow:
     """Records the outcome, unless another has been recorded. The profile's save commits as its lease ends."""
     ended_at = min(max(outcome.ended_at, row.created_at), now())
@@ -120,7 +128,7 @@ async def finish_session(plane: Plane, session_id: str) -> None:
 
 
 async def _stop(plane: Plane, row: SessionRow, reason: EndReason) -> SessionRow:
-    outcome = Outcome(reason=EndReason.NODE_LOST, ended_at=now())
+    outcome = lost_outcome(row, now())
     save = None
     if node := await plane.db.read(find_node, row.node_id):
         try:

@@ -36,6 +36,7 @@ sessions = Table(
     Column("profile_saved", Boolean),
     Column("idempotency_key", String),
     Column("request_digest", String),
+    # While it is live, these two are as of its node's last heartbeat.
     Column("actions", Integer),
     Column("egress_bytes", BigInteger),
     Column("created_at", Moment, nullable=False),

@@ -33,8 +33,8 @@ def describe_session(plane: Plane, caller: Caller, row: SessionRow, origin: str)
         forked_from=row.forked_from,
         restrictions=row.restrictions,
         record=options.record,
-        actions=row.actions,
-        egress_bytes=row.egress_bytes,
+        actions=row.actions if row.ended_at else None,
+        egress_bytes=row.egress_bytes if row.ended_at else None,
         cdp_refusal=row.cdp_refusal,
     )
 

@@ -10,7 +10,7 @@ import structlog
 from cellwright_node.host import Host
 from cellwright_node.session import State
 from cellwright_wire.errors import CellwrightError
-from cellwright_wire.nodes import HEARTBEAT_PATH, Heartbeat, Orders
+from cellwright_wire.nodes import HEARTBEAT_PATH, Counters, Heartbeat, Orders
 from cellwright_wire.transport import open_client, raise_problem
 
 log = structlog.get_logger()
@@ -24,6 +24,8 @@ class Heartbeats:
         self.registered = False
         """Whether the last heartbeat was taken."""
         self._host = host
+        self._counted: dict[str, Counters] = {}
+        """What the plane has, so that an idle session costs it no write."""
 
     async def run(self) -> None:
         settings = self._host.settings
@@ -52,6 +54,7 @@ class Heartbeats:
 
     async def _beat(self, replica: aiohttp.ClientSession) -> Orders:
         host, settings = self._host, self._host.settings
+        counters = {session.id: session.counters for session in host.sessions.values()}
         beat = Heartbeat(
             capacity=settings.capacity,
             trust_cdp=settings.trust_cdp,
@@ -60,9 +63,11 @@ class Heartbeats:
             live=[session.id for session in host.in_state(State.WAITING, State.SERVING, State.STOPPING)],
             adopted=[session.id for session in host.adopted],
             ended=[session.id for session in host.in_state(State.ENDED)],
+            counters={name: now for name, now in counters.items() if now != self._counted.get(name, Counters())},
             spooled=host.spool.overdue(),
         )
         async with replica.post(HEARTBEAT_PATH, json=beat.model_dump(mode="json"), timeout=_TIMEOUT) as response:
             await raise_problem(response)
+            self._counted = counters
             host.spool.reminded(beat.spooled)
             return Orders.model_validate_json(await response.read())

@@ -25,7 +25,7 @@ from cellwright_node.steps import Steps
 from cellwright_node.vault.custody import Custody
 from cellwright_wire.actions import File
 from cellwright_wire.addresses import AddressRules
-from cellwright_wire.nodes import Outcome, SessionSecrets, SessionSpec
+from cellwright_wire.nodes import Counters, Outcome, SessionSecrets, SessionSpec
 from cellwright_wire.policy import DEFAULT_IDLE_TIMEOUT_S
 from cellwright_wire.sessions import NODE_UNAVAILABLE, SESSION_CLOSED, EndReason
 
@@ -79,6 +79,11 @@ class Session:
         """Those that are complete, each with where its bytes are."""
         files = map(File.model_validate, self.journal.state.get("files", ()))
         return [(f, self.folder / "files" / f.id) for f in files if (f.kind, f.status) == ("download", "complete")]
+
+    @property
+    def counters(self) -> Counters:
+        egress_bytes = self._gate.used_bytes if self._gate else self.journal.state.get("egress_bytes", 0)
+        return self.outcome or Counters(actions=self.journal.state.get("seq", 0), egress_bytes=egress_bytes)
 
     async def serve(
         self, secrets: SessionSecrets, rules: AddressRules, state: str | None = None, *, adopted: bool = False
@@ -151,8 +156,8 @@ class Session:
         self.outcome = Outcome(
             reason=reason,
             ended_at=ended_at,
-            actions=self.journal.state.get("seq", 0),
-            egress_bytes=self._gate.used_bytes if self._gate else self.journal.state.get("egress_bytes", 0),
+            actions=self.counters.actions,
+            egress_bytes=self.counters.egress_bytes,
             downloads=len(self.downloads),
             restrictions=self.journal.state.get("restrictions", []),
             state_is_final=state_is_final,
