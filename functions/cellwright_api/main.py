@@ -1,5 +1,6 @@
 """Serves the replica on Granian."""
 
+import asyncio
 from typing import Any
 
 from granian.constants import HTTPModes, Interfaces, Loops
@@ -11,7 +12,9 @@ def create_observed_app() -> Any:
     """Runs in Granian's worker, so that its supervisor need not import the app."""
     from cellwright_api.app import create_app
     from cellwright_api.observing import Observed
+    from cellwright_api.stopping import close_sockets_first
 
+    close_sockets_first(asyncio.get_event_loop())
     return Observed(create_app())
 
 
