@@ -12,6 +12,7 @@ from typing import Any
 from aiohttp import ClientWebSocketResponse, WSMsgType
 from litestar import WebSocket
 
+from cellwright_api.stopping import delaying_stop, stopping
 from cellwright_core.outages import explain
 from cellwright_core.sessions.routes import Route
 
@@ -22,7 +23,7 @@ _NORMAL, _POLICY_VIOLATION, _SERVICE_RESTART = 1000, 1008, 1012
 async def relay(
     socket: WebSocket[Any, Any, Any], admission: Awaitable[Route], path: str, *, keepalive: str, max_bytes: int
 ) -> None:
-    """Runs until either side leaves or the caller's key lapses. A refusal is an HTTP error in place of the upgrade."""
+    """Runs until a side leaves, the key lapses or we stop. A refusal is an HTTP error in place of the upgrade."""
     await socket.receive()
     try:
         route = await admission
@@ -35,7 +36,8 @@ async def relay(
     except BaseException:
         await node.close()
         raise
-    await _pass_messages(socket, node, route.caller.key_id, keepalive)
+    with delaying_stop():
+        await _pass_messages(socket, node, route.caller.key_id, keepalive)
 
 
 async def _pass_messages(
@@ -44,6 +46,7 @@ async def _pass_messages(
     link, state = _Link(socket, node), socket.app.state
     parts = (
         state.key_watch.until_lapsed(key_id),
+        stopping.wait(),
         link.inward(),
         link.outward(),
         link.watch(keepalive, state.settings.keepalive_s),
@@ -52,8 +55,8 @@ async def _pass_messages(
     to_caller = to_node = _SERVICE_RESTART
     try:
         await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-        to_node = _NORMAL
-        to_caller = _POLICY_VIOLATION if lapsed.done() else _NORMAL if node.close_code == _NORMAL else _SERVICE_RESTART
+        to_node = _SERVICE_RESTART if stopping.is_set() else _NORMAL
+        to_caller = _POLICY_VIOLATION if lapsed.done() else _NORMAL if link.node_is_done else _SERVICE_RESTART
     finally:
         for task in tasks:
             task.cancel()
@@ -74,6 +77,8 @@ async def _refuse(socket: WebSocket[Any, Any, Any], exception: Exception) -> Non
 
 class _Link:
     def __init__(self, socket: WebSocket[Any, Any, Any], node: ClientWebSocketResponse) -> None:
+        self.node_is_done = False
+        """Whether the node said so. aiohttp's `close_code` is also 1000 for a connection that just ended."""
         self._receive = socket.receive
         self._send: Any = socket.send
         self._node = node
@@ -97,6 +102,7 @@ class _Link:
             elif message.type is WSMsgType.BINARY:
                 await self._to_caller({"type": "websocket.send", "bytes": message.data})
             else:
+                self.node_is_done = message.type is WSMsgType.CLOSE and message.data == _NORMAL
                 return
 
     async def watch(self, keepalive: str, interval_s: float) -> None:

@@ -5,9 +5,10 @@ import httpx
 import psutil
 import pytest
 from playwright.sync_api import sync_playwright
-from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.exceptions import InvalidStatus
 
-from tests.harness.cdp import RawCdp
+from cellwright_node.cdp.attendance import RECONNECT_WITHIN_S, Attendance
+from tests.harness.cdp import RawCdp, read_until_closed
 from tests.harness.waiting import eventually
 
 
@@ -15,12 +16,6 @@ def refusal(url, **options):
     with pytest.raises(InvalidStatus) as caught:
         RawCdp(url, **options)
     return caught.value.response.status_code
-
-
-def read_until_closed(cdp):
-    with pytest.raises(ConnectionClosed) as caught:
-        eventually(lambda: not cdp.socket.recv(25), 25)
-    return caught.value.rcvd
 
 
 def test_the_browser_does_not_announce_automation(client, site):
@@ -146,3 +141,17 @@ def test_a_file_too_large_for_a_command_goes_by_the_files_api(client, site):
         cdp.call("DOM.setFileInputFiles", {"files": ["/tmp/.uploads/large.bin"], "objectId": field["objectId"]}, page)
         read = "document.querySelector('input').files[0].text().then(text => text.length)"
         assert cdp.evaluate(page, read) == 17 * 2**20
+
+
+def test_a_client_that_was_cut_off_is_awaited_for_a_while_though_the_others_leave():
+    clock = [0]
+    attendance = Attendance(lambda: clock[0])
+    assert not attendance.deserted
+    attendance.arrive()
+    attendance.arrive()
+    attendance.depart(cut_off=True)
+    attendance.depart(cut_off=False)
+    clock[0] = RECONNECT_WITHIN_S - 1
+    assert not attendance.deserted
+    clock[0] = RECONNECT_WITHIN_S
+    assert attendance.deserted

@@ -4,7 +4,11 @@ import itertools
 import json
 from contextlib import ExitStack
 
+import pytest
+from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
+
+from tests.harness.waiting import eventually
 
 
 class RawCdp:
@@ -46,3 +50,9 @@ class RawCdp:
     def evaluate(self, session, expression):
         params = {"expression": expression, "returnByValue": True, "awaitPromise": True}
         return self.call("Runtime.evaluate", params, session)["result"].get("value")
+
+
+def read_until_closed(cdp):
+    with pytest.raises(ConnectionClosed) as caught:
+        eventually(lambda: not cdp.socket.recv(25), 25)
+    return caught.value.rcvd

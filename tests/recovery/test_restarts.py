@@ -7,7 +7,8 @@ import pytest
 from aiohttp import web
 
 from cellwright import LimitError
-from tests.harness.cdp import RawCdp
+from tests.harness.cdp import RawCdp, read_until_closed
+from tests.harness.cluster import answers
 from tests.harness.processes import browser_id_of, browser_of, processes_naming
 from tests.harness.waiting import eventually
 
@@ -172,3 +173,23 @@ def test_a_runs_secret_stays_hidden_after_a_node_restart(fragile, site):
         assert session.evaluate("console.log(location.search), location.search") == "?t=[redacted]"
         for read in ("console", "network", "events", "snapshot"):
             assert "s3cret" not in fragile.http().get(f"{session.path}/{read}").raise_for_status().text, read
+
+
+@pytest.mark.parametrize(
+    ("child", "number", "code"),
+    [("api-0", signal.SIGTERM, 1012), ("api-0", signal.SIGKILL, None), ("node", signal.SIGKILL, 1012)],
+)
+def test_a_client_that_we_cut_off_may_come_back_before_its_session_closes(fragile, child, number, code):
+    eventually(lambda: answers(f"{fragile.url}/readyz"), 30)
+    created = fragile.sdk().sessions.create(close_on_disconnect=True)
+    session = fragile.sdk(replica=1).sessions.get(created.id)
+    with RawCdp(created.cdp_url) as cdp:
+        cdp.evaluate(cdp.attach(), "window.kept = 7")
+        fragile.kill(child, number)
+        closed = read_until_closed(cdp)
+        assert (closed and closed.code) == code
+    assert session.evaluate("kept") == 7
+    with RawCdp(session.cdp_url) as cdp:
+        assert cdp.evaluate(cdp.attach(), "kept") == 7
+    assert eventually(lambda: session.refresh().end_reason) == "closed"
+    eventually(lambda: answers(f"{fragile.url}/readyz"), 30)

@@ -12,6 +12,7 @@ from pathlib import Path
 import structlog
 
 from cellwright_node.browser import Seat, SeatRecord
+from cellwright_node.cdp.attendance import Attendance
 from cellwright_node.egress.gate import Gate
 from cellwright_node.events import Events
 from cellwright_node.journal import Journal
@@ -59,9 +60,9 @@ class Session:
         self.state = State.ENDED if self.outcome else State.WAITING
         self.ended = asyncio.Event()
         self.events = Events()
-        self.cdp_clients = 0
+        self.attendance = Attendance()
         self.cdp_withdrawn = asyncio.Event()
-        self.recorder = Recorder(folder, journal, self.spec, max_recording_bytes, lambda: self.cdp_clients > 0)
+        self.recorder = Recorder(folder, journal, self.spec, max_recording_bytes, lambda: self.attendance.clients > 0)
         self.stop_was_asked = False
         """Whether the plane asked for the end, and so needs no heartbeat to learn of it."""
         self._on_end = on_end
@@ -84,6 +85,10 @@ class Session:
     def counters(self) -> Counters:
         egress_bytes = self._gate.used_bytes if self._gate else self.journal.state.get("egress_bytes", 0)
         return self.outcome or Counters(actions=self.journal.state.get("seq", 0), egress_bytes=egress_bytes)
+
+    @property
+    def is_abandoned(self) -> bool:
+        return self.spec.options.close_on_disconnect and self.attendance.deserted and not self.cdp_withdrawn.is_set()
 
     async def serve(
         self, secrets: SessionSecrets, rules: AddressRules, state: str | None = None, *, adopted: bool = False
@@ -142,6 +147,8 @@ class Session:
         idle_s = 0 if self._callers or self.state is State.WAITING else time.monotonic() - self._active_at
         if datetime.now(UTC) >= self.spec.expires_at:
             self.stop(EndReason.MAX_DURATION)
+        elif self.is_abandoned:
+            self.stop(EndReason.CLOSED)
         elif idle_s >= (self.spec.options.policy.idle_timeout_s or DEFAULT_IDLE_TIMEOUT_S):
             self.stop(EndReason.IDLE_TIMEOUT)
 

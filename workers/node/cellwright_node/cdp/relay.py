@@ -19,6 +19,8 @@ RESUME_WITHIN_S = 10
 
 class Relay:
     def __init__(self, session: Session, client: web.WebSocketResponse[bool], browser: Socket) -> None:
+        self.client_left = False
+        """Whether its replica said so. aiohttp's `close_code` is also 1000 for a connection that just ended."""
         self._session = session
         self._client = client
         self._browser = browser
@@ -53,6 +55,7 @@ class Relay:
                 case CloseSession(reply):
                     await self._client.send_frame(reply, WSMsgType.TEXT)
                     await self._session.stop(EndReason.CLOSED)
+        self.client_left = frame.type is WSMsgType.CLOSE and frame.data == WSCloseCode.OK
 
     async def _outward(self) -> None:
         while (frame := await self._browser.receive()).type is WSMsgType.TEXT:

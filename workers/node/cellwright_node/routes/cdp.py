@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 
 import aiohttp
-from aiohttp import WSCloseCode, web
+from aiohttp import web
 
 from cellwright_node.cdp.connection import CdpError
 from cellwright_node.cdp.relay import Relay
@@ -23,7 +23,7 @@ def _admit(session: Session) -> None:
     if session.spec.cdp_refusal:
         raise CDP_NOT_ALLOWED(session.spec.cdp_refusal)
     session.custody.require_scripts_allowed()
-    if session.cdp_clients >= MAX_CLIENTS:
+    if session.attendance.clients >= MAX_CLIENTS:
         raise RATE_LIMITED(f"This session has {MAX_CLIENTS} CDP clients already. Disconnect one.")
 
 
@@ -64,16 +64,15 @@ async def socket(request: web.Request) -> web.StreamResponse:
             browser = await session.seat.browser.endpoint.connect()
         except (aiohttp.ClientError, TimeoutError):
             raise NODE_UNAVAILABLE("The browser did not take the connection. Try again shortly.") from None
-        session.cdp_clients += 1
+        relay = Relay(session, client, browser)
+        session.attendance.arrive()
         try:
             await client.prepare(request)
-            await _relay_until_withdrawn(session, Relay(session, client, browser))
+            await _relay_until_withdrawn(session, relay)
         finally:
-            session.cdp_clients -= 1
+            session.attendance.depart(cut_off=not relay.client_left)
             await browser.close()
-        # A replica that dies or restarts does not close normally, and its callers will be back.
-        left = client.close_code == WSCloseCode.OK and not session.cdp_clients and not session.cdp_withdrawn.is_set()
-        if left and session.spec.options.close_on_disconnect:
+        if session.is_abandoned:
             await session.stop(EndReason.CLOSED)
         elif session.state is State.SERVING:
             # The client's overrides went with it, and took ours along.
