@@ -2,8 +2,9 @@
 
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
+from unicodedata import normalize
 
-from pydantic import Field, JsonValue, StringConstraints, model_validator
+from pydantic import AfterValidator, Field, JsonValue, StringConstraints, model_validator
 
 from cellwright_wire.actions import DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS, File
 from cellwright_wire.base import Name, Printable, Reply, Request
@@ -44,7 +45,7 @@ class FramePlace(Request):
 class Description(Request):
     """A target in terms that outlast its page."""
 
-    role: Name
+    role: Annotated[Name, AfterValidator(lambda role: normalize("NFKC", role).lower())]
     name: Wording = ""
     tag: Wording = ""
     sensitive: bool = Field(False, description="Only a field for a password or the like can match.")

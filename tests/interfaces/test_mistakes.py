@@ -51,3 +51,12 @@ def test_an_id_cannot_name_another_route(site, name):
 def test_a_profile_by_its_name_alone(client):
     with client.sessions.create(profile="shop", tier="shared") as session:
         assert (session.info.profile.name, session.info.profile.save) == ("shop", True)
+
+
+def test_a_role_in_capitals_is_found(client, site):
+    steps = [
+        {"type": "navigate", "url": site.page("<input aria-label=Name>")},
+        {"type": "fill", "target": {"role": "TextBox", "name": "Name"}, "text": "Ada"},
+    ]
+    client.routines.create("Fill", steps=steps)
+    assert client.routines.run("Fill", session={"tier": "shared"}).steps[1].healed == []
