@@ -73,6 +73,7 @@ def test_driving_and_the_recording(run, site, tmp_path):
     run("open", site.page("<input type=checkbox>"), "--policy", '{"max_pages": 2}')
     run("check", "input")
     assert run("evaluate", "document.querySelector('input').checked") == "true\n"
+    assert "\ufffd[2J" in run("evaluate", "throw Error('\\x1b[2J')", fails=True)
     run("goto", site.page("<p>Second"))
     run("wait", "second")
     assert "checkbox" in run("back")
@@ -100,6 +101,20 @@ def test_a_routine_goes_through_a_file_with_its_secrets_marked(run, tmp_path, en
     (tmp_path / "kept.json").write_text(run("routines", "show", "first", "--json"), encoding=encoding)
     copy = json.loads(run("routines", "create", "Copy", "--file", "kept.json", "--json"))
     assert {param["name"]: param["sensitive"] for param in copy["params"]} == {"who": True, "token": True}
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ('[{"type": "wait", "ms": NaN}]', "cannot hold the number NaN"),
+        ('[{"type": "wait", "ms": 1e999}]', "cannot hold the number 1e999"),
+        ('[{"type": "back"},]', "steps.json is not JSON"),
+        ('{"type": "back"}', "has no steps"),
+    ],
+)
+def test_a_bad_routine_file_is_refused_with_its_cause(run, tmp_path, text, said):
+    (tmp_path / "steps.json").write_text(text)
+    assert said in run("routines", "create", "Bad", "--file", "steps.json", fails=True)
 
 
 def test_runs_and_schedules(run, tmp_path):

@@ -1,6 +1,7 @@
 """Arguments that hold more than one value."""
 
 import json
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,9 +10,15 @@ from cellwright_cli.failure import CommandError
 
 def parse_json(text: str | bytes, what: str) -> Any:
     try:
-        return json.loads(text)
+        return json.loads(text, parse_constant=_finite, parse_float=_finite)
     except (ValueError, RecursionError) as error:
         raise CommandError(f"{what} is not JSON: {error}") from None
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"it cannot hold the number {text[:20]}")
+    return number
 
 
 def json_object(text: str, what: str) -> dict[str, Any]:

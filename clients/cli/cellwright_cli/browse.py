@@ -11,7 +11,8 @@ from cellwright import Cellwright, Session
 from cellwright.rendering import quoted, render_page, render_step
 from cellwright.targets import target
 from cellwright_cli.arguments import json_object, parse_json
-from cellwright_cli.current import DEFAULTS, Common, printable, remember
+from cellwright_cli.current import DEFAULTS, Common, remember
+from cellwright_cli.terminal import printable
 from cellwright_wire.sessions import Status
 
 Text = Annotated[str, Parameter(allow_leading_hyphen=True)]

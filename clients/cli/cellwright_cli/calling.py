@@ -14,9 +14,9 @@ from pydantic import BaseModel
 
 from cellwright import Cellwright, ForbiddenError
 from cellwright.config import given_url, load_local
-from cellwright_cli.current import printable
 from cellwright_cli.embedded.home import Home
 from cellwright_cli.failure import CommandError
+from cellwright_cli.terminal import printable
 from cellwright_wire.errors import FORBIDDEN
 
 M = TypeVar("M", bound=BaseModel)

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 from cellwright import Cellwright, Session
 from cellwright_cli.failure import CommandError
+from cellwright_cli.terminal import printable
 from cellwright_wire.disk import write_private
 
 
@@ -45,11 +46,6 @@ DEFAULTS = Common()
 def remember(session_id: str) -> None:
     """By folder, so that agents at work in different projects do not drive each other's browsers."""
     write_private(_note(Path.cwd()), session_id.encode())
-
-
-def printable(text: str) -> str:
-    """A page's text must not reach the terminal as its escape sequences."""
-    return text.translate(dict.fromkeys([*range(9), *range(11, 32), *range(127, 160)], "\ufffd"))
 
 
 def _note(folder: Path) -> Path:

@@ -8,6 +8,7 @@ from cyclopts import App, Parameter
 from pydantic import ValidationError
 
 from cellwright_cli.failure import CommandError
+from cellwright_cli.terminal import printable
 from cellwright_wire.errors import CellwrightError
 
 _COMMANDS = {
@@ -96,4 +97,4 @@ def main() -> None:
     except (CommandError, CellwrightError, OSError) as error:
         if isinstance(error, CellwrightError) and "--json" in sys.argv:
             print(error.problem().model_dump_json())
-        sys.exit(f"cellwright: {error}")
+        sys.exit(printable(f"cellwright: {error}"))

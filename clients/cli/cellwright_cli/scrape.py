@@ -14,8 +14,8 @@ from cyclopts import Parameter
 from cellwright import Cellwright
 from cellwright.options import ScrapeArguments
 from cellwright.progress import Scraped
-from cellwright_cli.current import printable
 from cellwright_cli.failure import CommandError
+from cellwright_cli.terminal import printable
 from cellwright_wire.reading import Extracted, Format
 
 _SUFFIXES: dict[Format, str] = {
@@ -63,7 +63,7 @@ def scrape(
     wanted = [*urls, *(read_urls(input) if input else [])]
     formats = format or ["markdown"]
     if not wanted:
-        raise CommandError("Give a URL, or a file of them with --input.")
+        raise CommandError(f"{input} holds no URL." if input else "Give a URL, or a file of them with --input.")
     if not (out or json) and set(formats) & set(_BINARY):
         raise CommandError("A screenshot or a PDF needs --out FOLDER, or --json for base64.")
     options: dict[str, Any] = {

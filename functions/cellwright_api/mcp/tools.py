@@ -63,7 +63,7 @@ class Open(Tool):
     profile: str | None = Field(None, description="Name of a saved login to use and update.")
 
     async def run(self, context: Context) -> Reply:
-        profile = {"name": self.profile} if self.profile else None
+        profile = self.profile or None
         session = await context.client.sessions.create(self.url, profile=profile, metadata={"client": "mcp"})
         context.opened.add(session.id)
         step = await session.act([])
