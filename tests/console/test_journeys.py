@@ -99,6 +99,24 @@ def test_replay_and_fork(page, client, site):
     assert (fork.info.forked_from.session_id, fork.evaluate("n.textContent")) == (session.id, "2")
 
 
+def test_a_replay_says_when_a_picture_is_of_a_later_step(page, client):
+    with client.sessions.create(tier="shared") as session:
+        pass
+
+    def at(seconds):
+        return {"time": f"2030-01-01T00:00:{seconds:06.3f}Z", "picture_url": "/console/icon.svg"}
+
+    steps = [{"seq": n, "action": {"type": "reload"}, "ok": True, **at(s)} for n, s in enumerate((0, 0.05, 0.1, 5), 1)]
+    frames = [{"number": n, "tab": "t1", **at(s)} for n, s in enumerate((0.3, 5.1), 1)]
+    page.route("**/steps?*", lambda route: route.fulfill(json={"data": steps}))
+    page.route("**/frames?*", lambda route: route.fulfill(json={"data": frames}))
+    page.goto(f"/console/sessions/{session.id}")
+    expect(page.get_by_text("as late as step 3")).to_be_visible()
+    page.get_by_label("Position").fill("2")
+    expect(page.get_by_role("button", name="Fork from step 3")).to_be_visible()
+    expect(page.get_by_text("as late as")).to_be_hidden()
+
+
 def test_approving_and_denying_a_held_click_on_a_phone(signed_in, client, site):
     page = signed_in("member", viewport={"width": 390, "height": 780}, has_touch=True, is_mobile=True)
     page.goto("/console/approvals")

@@ -21,6 +21,21 @@ type Frame = Schemas["Frame"];
 const STEP_MS = 900;
 const LONGEST_PAUSE_MS = 1500;
 const PRELOADED = 3;
+/** The recorder waits this long for a step's own frame. */
+const PICTURED_WITHIN_S = 0.45;
+
+/** Steps that come faster than frames share the next one. Gives the last step that this one's picture may show. */
+function lastPictured(steps: Step[], frames: Frame[], index: number): Step {
+  const step = steps[index]!;
+  const frame = frames.find(({ time }) => Date.parse(time) >= Date.parse(step.time));
+  let last = step;
+  for (const next of frame ? steps.slice(index + 1) : []) {
+    const quick = secondsBetween(last.time, next.time) < PICTURED_WITHIN_S;
+    if (!quick || Date.parse(next.time) > Date.parse(frame!.time)) break;
+    last = next;
+  }
+  return last;
+}
 
 function Picture({ url }: { url: string }) {
   const [missing, setMissing] = useState<string>();
@@ -97,6 +112,7 @@ function Player({ session, steps, frames }: { session: SessionInfo; steps: Step[
   const item = items[index];
   const step =
     mode === "steps" ? steps[index] : item && steps.findLast(({ time }) => secondsBetween(time, item.time) >= 0);
+  const pictured = mode === "steps" && step ? lastPictured(steps, frames, index) : step;
 
   useEffect(() => {
     for (const next of items.slice(index + 1, index + 1 + PRELOADED)) new Image().src = fileUrl(next.picture_url);
@@ -128,6 +144,11 @@ function Player({ session, steps, frames }: { session: SessionInfo; steps: Step[
         <div class="screen">
           {item ? <Picture url={item.picture_url} /> : <Empty icon={Film} title={`No ${mode} were recorded`} />}
         </div>
+        {pictured !== step && (
+          <p class="viewer-hint">
+            Steps came faster than pictures, so this may be the page as late as step {pictured!.seq}.
+          </p>
+        )}
         <div class="scrubber">
           <Button
             icon={playing ? Pause : Play}
@@ -169,7 +190,7 @@ function Player({ session, steps, frames }: { session: SessionInfo; steps: Step[
 }
 
 function Recorded({ session, revision }: { session: SessionInfo; revision: number }) {
-  const at = { session_id: session.id };
+  const at = { session_id: session.id, query: { limit: 1000 } };
   const load = () =>
     Promise.all([
       collect(api.list("/v1/sessions/{session_id}/steps", at)),
