@@ -6,7 +6,7 @@ import platform
 
 import psutil
 
-from benchmarks import live, pages, routing, scale, sessions
+from benchmarks import interfaces, live, pages, routing, scale, sessions
 from benchmarks.arena import Arena
 from benchmarks.timing import HEADER
 
@@ -25,6 +25,8 @@ GROUPS = {
         live.input_to_frame,
         sessions.cold,
         scale.command_line,
+        interfaces.interfaces,
+        interfaces.console,
         scale.large_pages,
         scale.large_data,
         scale.many,
