@@ -71,6 +71,7 @@ def test_keys_and_the_policy(run, stack):
 
 def test_driving_and_the_recording(run, site, tmp_path):
     run("open", site.page("<input type=checkbox>"), "--policy", '{"max_pages": 2}')
+    assert "running" in run("sessions")
     run("check", "input")
     assert run("evaluate", "document.querySelector('input').checked") == "true\n"
     assert "\ufffd[2J" in run("evaluate", "throw Error('\\x1b[2J')", fails=True)
@@ -136,6 +137,11 @@ def test_runs_and_schedules(run, tmp_path):
     run("routines", "create", "greet", "--file", "steps.json")
     assert "2 routines are named" in run("routines", "delete", "Greet", fails=True)
     assert "no routine 'Gret'" in run("routines", "run", "Gret", fails=True)
+
+
+def test_doctor_first_says_that_up_is_not_running(run, monkeypatch):
+    monkeypatch.setattr("cellwright_cli.operations.doctor.on_plane", lambda *_: False)
+    assert "not running" in run("doctor", "--data-dir", "data", fails=True)
 
 
 def test_the_mcp_snippet_names_the_folder_that_its_client_would_not_pass_on(monkeypatch):

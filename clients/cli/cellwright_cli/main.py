@@ -32,6 +32,7 @@ _COMMANDS = {
         "screenshot": ("browse:screenshot", "Save a picture of the page."),
         "download": ("browse:download", "List the session's files, or save one."),
         "list": ("browse:list_sessions", "List sessions."),
+        "sessions": ("browse:list_sessions", "The same as `list`."),
         "close": ("browse:close", "End a session."),
         "scrape": ("scrape:scrape", "Turn one URL, or thousands, into Markdown and more."),
         "mcp": ("mcp:mcp", "Serve the MCP tools over stdio."),

@@ -7,6 +7,7 @@ from pathlib import Path
 from redis.exceptions import RedisError
 from sqlalchemy.exc import OperationalError
 
+from cellwright_cli.embedded.home import Home
 from cellwright_cli.failure import CommandError
 from cellwright_cli.operator import is_embedded, on_plane
 from cellwright_cli.setup import missing_programs
@@ -20,6 +21,8 @@ def doctor(*, data_dir: Path | None = None) -> None:
     """Check the database, Redis, the key service, storage, the nodes and the jobs. Exits 1 if any is unwell."""
     if is_embedded(data_dir) and (missing := missing_programs()):
         print(f"note  this machine has no {' and no '.join(missing)}: run `cellwright setup`")
+    if is_embedded(data_dir) and not ((folder := Home.existing(data_dir).folder) / "up.json").exists():
+        print(f"note  Cellwright is not running from {folder}, so its parts will fail: run `cellwright up`")
     try:
         sys.exit(not on_plane(data_dir, _examine))
     except OperationalError as error:
