@@ -37,6 +37,7 @@ class EndReason(StrEnum):
     BROWSER_CRASHED = "browser_crashed"
     NODE_LOST = "node_lost"
     OPEN_FAILED = "open_failed"
+    DISK_LIMIT = "disk_limit"
     PLAN_LIMIT = "plan_limit"
     SHUTDOWN = "shutdown"
 

@@ -11,6 +11,7 @@ from aiohttp import web
 from cellwright.saving import free_path
 from cellwright_node.exchange import Exchange
 from cellwright_node.page.files import safe_name
+from tests.harness.processes import browser_id_of
 from tests.harness.waiting import eventually
 from tests.page.helpers import attachment, failure
 
@@ -152,3 +153,32 @@ def test_a_link_in_the_download_folder_is_not_followed(tmp_path):
     (exchange.downloads / "name").symlink_to(tmp_path / "private")
     with pytest.raises(OSError, match="symbolic"):
         exchange.take("name", tmp_path / "copy", 100)
+
+
+def test_what_a_browser_leaves_in_its_download_folder_is_measured(tmp_path):
+    exchange = Exchange(tmp_path / "exchange", tmp_path)
+    (exchange.downloads / "link").symlink_to(tmp_path)
+    for name in "ab":
+        (exchange.downloads / name).write_bytes(b"x" * 2**20)
+    assert exchange.excess(3 * 2**20, 3) is None
+    assert exchange.excess(2**20, 3) == "over 1048576 bytes"
+    assert exchange.excess(3 * 2**20, 2) == "over 2 files"
+    (exchange.downloads / "folder").mkdir()
+    assert exchange.excess(3 * 2**20, 4) == "a folder"
+
+
+@pytest.mark.parametrize("tier", ["isolated", "shared"])
+def test_a_cell_that_fills_its_download_folder_is_removed(docker_stack, tier):
+    sessions = docker_stack.sdk(docker_stack.new_workspace().api_key).sessions
+    with docker_stack.sdk().sessions.create() as stranger:
+        session = sessions.create(tier=tier)
+        folder = docker_stack.data / "node" / "browsers" / browser_id_of(docker_stack, session.id)
+        [downloads] = folder.glob("exchange/*/downloads")
+        for name in "ab":  # Each is within the limit on one file. They are sparse, and take no room here.
+            with (downloads / name).open("wb") as file:
+                file.truncate(3 * 2**30)
+        assert eventually(lambda: session.refresh().end_reason, 30) == "disk_limit"
+        eventually(lambda: not folder.exists(), 30)
+        assert stranger.evaluate("1") == 1
+    with sessions.create(tier=tier) as successor:
+        assert successor.evaluate("1") == 1

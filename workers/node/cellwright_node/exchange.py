@@ -3,6 +3,7 @@
 import os
 import shutil
 import stat
+from contextlib import suppress
 from pathlib import Path, PurePath
 
 
@@ -43,5 +44,23 @@ class Exchange:
                     sink.write(chunk)
                 return sink.tell()
 
+    def excess(self, max_bytes: int, max_entries: int) -> str | None:
+        """What `downloads` holds that it may not. A folder counts, since its owner could keep us from measuring it."""
+        total = 0
+        with suppress(FileNotFoundError), os.scandir(self.downloads) as entries:
+            for count, entry in enumerate(entries, 1):
+                with suppress(FileNotFoundError):
+                    found = entry.stat(follow_symlinks=False)
+                    if stat.S_ISDIR(found.st_mode):
+                        return "a folder"
+                    # A file may have blocks past its end, or holes that a mapping can fill.
+                    total += max(found.st_size, found.st_blocks * 512)
+                if count > max_entries:
+                    return f"over {max_entries} files"
+                if total > max_bytes:
+                    return f"over {max_bytes} bytes"
+        return None
+
     def remove(self) -> None:
-        shutil.rmtree(self._folder)
+        """What is left goes with its browser, which may have gone already."""
+        shutil.rmtree(self._folder, ignore_errors=True)

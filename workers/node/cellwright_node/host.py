@@ -8,6 +8,7 @@ from pathlib import Path
 import structlog
 
 from cellwright_node.cdp.connection import CdpError
+from cellwright_node.disk_watch import enforce_disk_limit
 from cellwright_node.journal import Journal
 from cellwright_node.pool import BROWSER_FAILED, Pool
 from cellwright_node.recording.spool import Spool
@@ -24,6 +25,7 @@ from cellwright_wire.sessions import EndReason
 log = structlog.get_logger()
 
 _TICK_S = 0.25
+_DISK_CHECK_S = 1
 _ASSIGN_TIMEOUT_S = 30
 
 
@@ -37,6 +39,7 @@ class Host:
         own_ports = set(settings.closed_ports)
         self.pool = Pool(runtime, settings.binding.warm, own_ports)
         self.spool = Spool(settings.node_dir, settings.min_free_disk_mb * 2**20)
+        self._runtime = runtime
         self._rules = AddressRules(settings.allow_egress, own_ports)
         self._folder = settings.node_dir / "sessions"
         self._alive = settings.node_dir / "alive"
@@ -69,6 +72,7 @@ class Host:
         self._alive.touch()
         self.pool.start()
         self._background.every(_TICK_S, self._tick)
+        self._background.every(_DISK_CHECK_S, self._check_disk)
 
     async def close(self) -> None:
         """Leaves every session running, for the next process to adopt."""
@@ -163,6 +167,9 @@ class Host:
         session.recorder.finish(session.outcome).add_done_callback(lambda _: self.pool.give_back(session.seat))
         if not session.stop_was_asked:
             self.news.set()
+
+    async def _check_disk(self) -> None:
+        await enforce_disk_limit(self.in_state(State.WAITING, State.SERVING), self._runtime)
 
     async def _tick(self) -> None:
         for session in list(self.sessions.values()):

@@ -1,0 +1,37 @@
+"""Ends the sessions of a browser that writes more to the node's disk than downloads could account for.
+
+An honest browser cancels a download when it is told that there is no room. One that has been broken into need not.
+"""
+
+import asyncio
+from collections.abc import Sequence
+
+import structlog
+
+from cellwright_node.runtimes.base import Runtime
+from cellwright_node.session import Session
+from cellwright_wire.actions import MAX_FILES, MAX_SESSION_FILE_BYTES
+from cellwright_wire.sessions import EndReason
+
+log = structlog.get_logger()
+
+# The margins are for what arrives between a download's passing the limit and its being cancelled.
+MAX_BYTES = MAX_SESSION_FILE_BYTES + 2**30
+MAX_ENTRIES = 10 * MAX_FILES
+
+
+async def enforce_disk_limit(sessions: Sequence[Session], runtime: Runtime) -> None:
+    rooms = {session: MAX_BYTES - sum(file.size for file, _ in session.downloads) for session in sessions}
+
+    def look() -> dict[str, str]:
+        found = ((session, session.seat.exchange.excess(room, MAX_ENTRIES)) for session, room in rooms.items())
+        return {session.seat_record.browser_id: excess for session, excess in found if excess}
+
+    for browser_id, excess in (await asyncio.to_thread(look)).items():
+        # The whole browser goes, since it could go on writing to a file that we had only deleted.
+        seated = [session for session in sessions if session.seat_record.browser_id == browser_id]
+        log.warning("browser removed for its use of the disk", sessions=[s.id for s in seated], downloads=excess)
+        for session in seated:
+            session.seat.browser.lost = True
+            session.stop(EndReason.DISK_LIMIT)
+        await runtime.stop(browser_id)
