@@ -16,7 +16,7 @@ from cellwright_wire.credentials import Kind
 from cellwright_wire.ids import ID_PATTERN
 
 CALLER_HEADER = "Cellwright-Caller"
-"""On a batch: the id of the key that sent it."""
+"""On a batch or a snapshot: the id of the key that sent it."""
 UNREVIEWED_HEADER = "Cellwright-Unreviewed"
 """On a batch that the approvals policy does not apply to."""
 HOLDS_HEADER = "Cellwright-Holds"

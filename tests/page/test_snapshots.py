@@ -252,3 +252,27 @@ def test_find_gives_the_same_on_a_page_that_is_large_enough_to_be_sifted(session
     small = found(20)
     assert [text.partition("\n")[0] for text in small] == ["# 1 match.", "# 1 match.", "# 0 matches."]
     assert found(1000) == small
+
+
+def test_another_reader_hides_no_change_from_a_diff(stack, workspace, client, site):
+    def change(text):
+        session.evaluate(f"document.querySelector('p').textContent = '{text}'")
+
+    def diff():
+        return session.act([], snapshot="diff").snapshot
+
+    session = client.sessions.create(tier="shared", record=False)
+    session.navigate(site.page("<h1>Orders</h1><p>Waiting</p>"))
+    change("Shipped")
+    assert "Shipped" in stack.sdk(workspace.admin_key).sessions.get(session.id).snapshot().snapshot
+    assert diff() == "# New or changed:\n- text: Shipped\n# No longer shown:\n- text: Waiting"
+
+    # With the agent's own key, the reader may be the agent or someone else.
+    change("Lost")
+    session.snapshot()
+    assert "- text: Lost\n# No longer shown:\n- text: Shipped" in diff()
+    change("Found")
+    session.snapshot()
+    change("Lost")
+    assert diff() == "# New or changed:\n- text: Lost\n# No longer shown:\n- text: Found"
+    assert diff() == "# No change."

@@ -11,6 +11,7 @@ from cellwright_api.queries import query_of
 from cellwright_core.nodes.client import MAX_REPLY_BYTES
 from cellwright_core.sessions.acting import act
 from cellwright_wire.actions import Batch, Step
+from cellwright_wire.holds import CALLER_HEADER
 from cellwright_wire.reading import (
     SCALE_HEADER,
     Content,
@@ -33,7 +34,8 @@ async def run_actions(route: TheRoute, data: JSONBody[Batch], idempotency_key: I
 @get("/snapshot", dependencies={"wanted": query_of(SnapshotQuery)})
 async def get_snapshot(route: TheRoute, wanted: NamedDependency[SkipValidation[SnapshotQuery]]) -> Snapshot:
     """The page as lines of roles, names and refs."""
-    return cast(Snapshot, Response(await route.call("POST", "/snapshot", wanted), media_type=MediaType.JSON))
+    reply = await route.call("POST", "/snapshot", wanted, headers={CALLER_HEADER: route.caller.key_id})
+    return cast(Snapshot, Response(reply, media_type=MediaType.JSON))
 
 
 @get("/screenshot", dependencies={"wanted": query_of(ScreenshotQuery)}, media_type="image/*")

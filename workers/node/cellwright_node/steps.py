@@ -163,7 +163,9 @@ class Steps:
     async def _observe(self, run: Run) -> Step:
         if run.tab and not run.results:
             self._engine.tabs.activate(self._engine.tabs.get(run.tab))
-        return await self._engine.observe(run.batch, run.results, settled=run.settled, deadline=run.deadline)
+        return await self._engine.observe(
+            run.batch, run.results, run.key_id, settled=run.settled, deadline=run.deadline
+        )
 
     async def _perform_all(self, run: Run, actions: Sequence[Action]) -> None:
         for action in actions:
@@ -210,7 +212,7 @@ class Steps:
             event["approval"] = run.approved.id
             if run.approved.is_remainder:  # A replay needs the whole of it.
                 whole = run.approved.proposal.action
-                event |= {"action": whole} | ({"redacted": True} if not whole["text"] else {})
+                event |= {"action": whole} | ({"redacted": True} if whole.get("text") == "" else {})
         self._events.emit("action", event)
         return result
 

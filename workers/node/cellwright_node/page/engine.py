@@ -100,14 +100,16 @@ class Engine:
         finally:
             self.tabs.acting -= 1
 
-    async def observe(self, batch: Batch, results: list[ActionResult], *, settled: bool, deadline: float) -> Step:
+    async def observe(
+        self, batch: Batch, results: list[ActionResult], reader: str, *, settled: bool, deadline: float
+    ) -> Step:
         """The step that answers a batch. It never fails: a page that cannot be read is described as such."""
         step = Step(ok=all(result.ok for result in results), results=results, settled=settled)
         by = max(deadline, now() + _LAST_LOOK_S)
         try:
             if batch.snapshot != "none":
-                whole = batch.snapshot == "view" or (step.failure and step.failure.code == STALE_REF.name)
-                step.snapshot = await self.read(self.snapshots.view if whole else self.snapshots.diff, by=by)
+                whole = batch.snapshot == "view" or bool(step.failure and step.failure.code == STALE_REF.name)
+                step.snapshot = await self.read(lambda tab: self.snapshots.for_step(tab, reader, whole=whole), by=by)
             if batch.screenshot:
                 step.screenshot = await self.read(self.pictures.viewport, by=max(by, now() + _LAST_LOOK_S))
         except CellwrightError as error:

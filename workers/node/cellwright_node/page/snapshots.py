@@ -1,11 +1,10 @@
 """Snapshots within a budget: the first view, what cursors add to it, matches, and differences."""
 
 import asyncio
-import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
+from cellwright_node.page.diffs import Baselines
 from cellwright_node.page.finding import find_lines, words_of
 from cellwright_node.page.frames import Document, Element, RefusalError
 from cellwright_node.page.lines import Line, Reading, Zone, read_lines
@@ -38,7 +37,7 @@ class Snapshots:
     def __init__(self, refs: Refs) -> None:
         self._refs = refs
         self._cursors = Cursors[_Rest](_KEPT_CURSORS)
-        self._last_views: WeakKeyDictionary[Tab, tuple[Document, list[str]]] = WeakKeyDictionary()
+        self._baselines = Baselines()
 
     async def take(self, tab: Tab, query: SnapshotQuery) -> Snapshot:
         room = query.max_chars - _NOTE_CHARS
@@ -52,17 +51,21 @@ class Snapshots:
                 raise self._refs.explain(refusal, query.ref or "The page") from None
         return Snapshot(url=tab.url, title=tab.title, snapshot=text, next_cursor=cursor)
 
-    async def view(self, tab: Tab) -> str:
-        return (await self.take(tab, SnapshotQuery())).snapshot
+    async def for_step(self, tab: Tab, reader: str, *, whole: bool) -> str:
+        """What has changed since the reader's last step, or a view if it is `whole`, or nearly everything has."""
+        document = tab.main.document
+        view = (await self.take(tab, SnapshotQuery())).snapshot
+        difference = None if whole else self._baselines.difference(tab, reader, document, view)
+        self._baselines.reset(tab, reader, document, view)
+        return view if difference is None or len(difference) > len(view) + _NOTE_CHARS else difference
 
-    async def diff(self, tab: Tab) -> str:
-        """What has changed since the last view of this tab, or a whole view if nearly everything has."""
-        document, before = self._last_views.get(tab, (None, []))
-        view = await self.view(tab)
-        if document is not tab.main.document:
-            return view
-        difference = _difference(before, self._last_views[tab][1])
-        return view if len(difference) > len(view) + _NOTE_CHARS else difference
+    async def for_reader(self, tab: Tab, reader: str, query: SnapshotQuery) -> Snapshot:
+        document = tab.main.document
+        taken = await self.take(tab, query)
+        is_view = not (query.mode == "full" or query.find or query.ref or query.cursor)
+        if is_view and query.max_chars - _NOTE_CHARS < _AMPLE_CHARS:
+            self._baselines.add(tab, reader, document, taken.snapshot)
+        return taken
 
     async def _begin(self, tab: Tab, query: SnapshotQuery, scope: Element | None, room: int) -> tuple[str, str | None]:
         root, within = (scope.document, scope.id) if scope else (tab.main.document, None)
@@ -84,10 +87,7 @@ class Snapshots:
             return f"{found}\n{text}".strip(), cursor
         if not is_view:
             return self._page(rest, None, 0, room)
-        text, cursor = self._view(rest, reading, room)
-        if room < _AMPLE_CHARS:
-            self._last_views[tab] = (root, [line for line in text.split("\n") if not line.startswith("#")])
-        return text, cursor
+        return self._view(rest, reading, room)
 
     def _view(self, rest: _Rest, reading: Reading, room: int) -> tuple[str, str | None]:
         lines = reading.lines
@@ -140,21 +140,3 @@ def _fitting(lines: Sequence[Line], start: int, room: int) -> int:
         if room < 0:
             return max(1, n - start)
     return max(0, len(lines) - start)
-
-
-def _difference(before: list[str], after: list[str]) -> str:
-    new: list[str] = []
-    old: list[str] = []
-    for change, start, end, new_start, new_end in difflib.SequenceMatcher(None, before, after, False).get_opcodes():
-        if change != "equal":
-            old += before[start:end]
-            new += after[new_start:new_end]
-    # A line that has only changed its state needs no mention among those that have gone.
-    kept = {_ref_in(line) for line in after} - {""}
-    gone = [line.strip() for line in old if _ref_in(line) not in kept]
-    parts = [*(["# New or changed:", *new] if new else []), *(["# No longer shown:", *gone] if gone else [])]
-    return "\n".join(parts) or "# No change."
-
-
-def _ref_in(line: str) -> str:
-    return line.partition(" [ref=")[2].partition("]")[0]

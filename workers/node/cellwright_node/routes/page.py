@@ -8,6 +8,7 @@ from aiohttp import web
 
 from cellwright_node.page.extracting import extract
 from cellwright_node.routes.context import serving
+from cellwright_wire.holds import CALLER_HEADER
 from cellwright_wire.reading import (
     SCALE_HEADER,
     ContentQuery,
@@ -26,8 +27,9 @@ routes = web.RouteTableDef()
 async def snapshot(request: web.Request) -> web.Response:
     query = await read_body(request, SnapshotQuery)
     with serving(request) as session:
-        engine = session.seat.engine
-        return json_reply(await engine.read(lambda tab: engine.snapshots.take(tab, query), query.tab, query.ref))
+        engine, reader = session.seat.engine, request.headers.get(CALLER_HEADER, "")
+        taken = await engine.read(lambda tab: engine.snapshots.for_reader(tab, reader, query), query.tab, query.ref)
+        return json_reply(taken)
 
 
 @routes.post("/sessions/{id}/screenshot")
