@@ -41,10 +41,12 @@ class Input:
     async def move(self, spot: Spot, modifiers: int = 0) -> None:
         await spot.session.send(*self._moved(spot, modifiers))
 
-    async def click(self, spot: Spot, button: Button = "left", count: int = 1, modifiers: int = 0) -> None:
+    async def click(
+        self, spot: Spot, button: Button = "left", count: int = 1, modifiers: int = 0, first: int = 1
+    ) -> None:
         # A move alone waits for the next frame. Sent together, the press pushes it through.
         events = [self._moved(spot, modifiers)]
-        for n in range(1, count + 1):
+        for n in range(first, count + 1):
             events += [self._button(button, True, n, modifiers), self._button(button, False, n, modifiers)]
         await spot.session.send_all(events)
 
