@@ -248,3 +248,21 @@ def test_an_approval_and_the_vaults_rules_outlive_a_replica_and_a_node(make_stac
 def test_what_counts_as_destructive(stakes, is_held):
     policy = Policy(approvals="destructive", approval_patterns=["deploy|launch * rocket"])
     assert bool(reason_to_hold(policy, stakes)) == is_held
+
+
+@pytest.mark.parametrize("approvals", ["destructive", "all"])
+def test_each_click_of_a_double_click_is_judged(start, boss, approvals):
+    session = start(
+        """<style>button { position: fixed; width: 200px }</style><title>-</title>
+        <button id=pay style="top: 99px" ondblclick="document.title += ' paid'">Pay</button>
+        <button onclick="document.title += ' deleted'">Delete</button>
+        <button id=more onclick="this.remove()">More</button>""",
+        policy={"approvals": approvals},
+    )
+    approval = held(session, {"type": "click", "selector": "#more", "count": 2})
+    if approvals == "all":
+        approval = boss.approvals.approve(approval).step.approval.id
+    assert (boss.approvals.get(approval).target["name"], session.snapshot().title) == ("Delete", "-")
+    assert boss.approvals.approve(approval).step.title == "- deleted"
+    step = boss.approvals.approve(held(session, {"type": "click", "selector": "#pay", "count": 2})).step
+    assert (step.ok, step.title) == (True, "- deleted paid")

@@ -44,11 +44,16 @@ class Oversight:
     approved: Held | None = None
     """Until the action has been found to be the very one that was approved."""
     _action: Action = field(init=False)
+    _passed: Scene | None = None
 
     @property
     def weighs_input(self) -> bool:
         """Under `all` there is nothing to weigh, since the whole action is held before it begins."""
         return self.policy.needs_approvals and self.policy.approvals != "all"
+
+    @property
+    def holds_actions(self) -> bool:
+        return self.policy.needs_approvals
 
     async def begin(self, doing: Doing, action: Action) -> None:
         self._action = action
@@ -78,6 +83,12 @@ class Oversight:
             found = await locate_spot(doing.tab, where) if isinstance(where, Spot) else where
             scene = await scene_at(doing.tab, found, gesture, key)
             await self._pass(scene, reason_to_hold(self.policy, scene.stakes), rest)
+
+    async def before_next_click(self, doing: Doing, spot: Spot, rest: Action) -> None:
+        """Of a double or triple click. What has passed once passes again."""
+        scene = await scene_at(doing.tab, await locate_spot(doing.tab, spot), "click" if self.weighs_input else "other")
+        if not self._passed or (scene.element, scene.stakes) != (self._passed.element, self._passed.stakes):
+            await self._pass(scene, reason_to_hold(self.policy, scene.stakes) if self.weighs_input else _ALL, rest)
 
     async def before_drag(self, doing: Doing, start: Spot, destination: Located) -> None:
         if self.weighs_input:
@@ -143,6 +154,7 @@ class Oversight:
             self.approved = None
         elif reason:
             raise HoldError(scene, reason, rest)
+        self._passed = scene
 
 
 async def _scene_of(doing: Doing, action: Action) -> Scene:

@@ -26,7 +26,16 @@ async def click(doing: Doing, action: Click) -> None:
     found = await doing.locate(action, PRESS)
     await doing.press_at(found.spot)
     doing.sent = True
-    await doing.tab.input.click(found.spot, action.button, action.count, modifiers)
+    if not doing.overseer.holds_actions:
+        await doing.tab.input.click(found.spot, action.button, action.count, modifiers)
+        return
+    for number in range(1, action.count + 1):
+        if number > 1:  # The last click may have put something else under the mouse.
+            on_page = next(spot for spot in found.spots if spot.session is doing.tab.session)
+            count = action.count - number + 1
+            rest = Click(x=on_page.x, y=on_page.y, button=action.button, count=count, modifiers=action.modifiers)
+            await doing.overseer.before_next_click(doing, found.spot, rest)
+        await doing.tab.input.click(found.spot, action.button, number, modifiers, first=number)
 
 
 async def hover(doing: Doing, action: Hover) -> None:
