@@ -15,7 +15,7 @@ from cellwright_api import routes
 from cellwright_api.access import DEPENDENCIES
 from cellwright_api.dict_schemas import DictSchemas
 from cellwright_api.idempotency import idempotent_posts
-from cellwright_api.openapi import ExactConfig
+from cellwright_api.openapi import ExactConfig, document_router
 from cellwright_api.problems import MAX_BODY_BYTES, problem_response
 from cellwright_api.settings import ApiSettings
 from cellwright_core.keys.watch import KeyWatch
@@ -49,7 +49,7 @@ def create_app(settings: ApiSettings | None = None) -> Litestar:
         openapi_config=ExactConfig(
             title="Cellwright",
             version=version("cellwright"),
-            path="/openapi.json",
+            openapi_router=document_router(),
             render_plugins=[JsonRenderPlugin(path="/", media_type=MediaType.JSON)],
             components=Components(
                 security_schemes={

@@ -3,6 +3,9 @@
 from dataclasses import dataclass, fields
 from typing import Any
 
+from litestar import Router
+from litestar.connection import ASGIConnection
+from litestar.exceptions import NotFoundException
 from litestar.openapi import OpenAPIConfig
 from litestar.openapi.spec import OpenAPI
 
@@ -11,8 +14,19 @@ from cellwright_wire.errors import PROBLEM_JSON, Problem
 
 Json = dict[str, Any]
 
+_DOCUMENT = "/openapi.json"
 _SESSION = "/v1/sessions/{session_id}"
 _REDIRECT = {"description": "Where the object store has it, for an hour."}
+
+
+def document_router() -> Router:
+    """Litestar adds routes of its own below the document, such as a 404 page in HTML."""
+
+    async def only_the_document(connection: ASGIConnection[Any, Any, Any, Any], _handler: object) -> None:
+        if connection.scope["path"].rstrip("/") != _DOCUMENT:
+            raise NotFoundException
+
+    return Router(_DOCUMENT, route_handlers=[], guards=[only_the_document], include_in_schema=False)
 
 
 class ExactConfig(OpenAPIConfig):

@@ -223,3 +223,11 @@ def test_another_workspace(walk):
 
     person.headers["Cellwright-Workspace"] = walk.workspace.id
     walk.expect(404, [(person, door) for door in walk.doors if not door.for_people])
+
+
+def test_below_the_openapi_document_there_is_no_route(stack):
+    http = stack.http("")
+    assert http.get("/openapi.json").json()["info"]["title"] == "Cellwright"
+    for path in ("/openapi.json/x", "/openapi.json/openapi.json", "/openapi.json/x/y"):
+        reply = http.get(path)
+        assert (reply.status_code, reply.json()["code"]) == (404, "not_found")
