@@ -193,3 +193,22 @@ def test_a_client_that_we_cut_off_may_come_back_before_its_session_closes(fragil
         assert cdp.evaluate(cdp.attach(), "kept") == 7
     assert eventually(lambda: session.refresh().end_reason) == "closed"
     eventually(lambda: answers(f"{fragile.url}/readyz"), 30)
+
+
+def test_a_download_that_a_node_restart_cuts_off_has_failed(fragile, site):
+    async def endless(request):
+        response = web.StreamResponse(headers={"Content-Disposition": "attachment; filename=big.bin"})
+        await response.prepare(request)
+        await response.write(bytes(2**16))
+        await asyncio.Future()
+
+    with fragile.sdk().sessions.create(site.page(f"<a href={site.route(endless)}>Get</a>")) as session:
+        folder = fragile.data / "node" / "browsers" / browser_id_of(fragile, session.id) / "exchange/0/downloads"
+        session.click("a")
+        eventually(lambda: session.files() and list(folder.glob("*.crdownload")))
+        fragile.kill("node")
+        step = session.act([{"type": "wait", "download": True}])
+        assert (step.failure.code, "node restarted" in step.failure.message) == ("download_failed", True)
+        assert [(file.name, file.status) for file in (*step.downloads, *session.files())] == [("big.bin", "failed")] * 2
+        assert "node restarted" in fragile.http().get(f"{session.path}/events").text
+        eventually(lambda: not list(folder.iterdir()))

@@ -4,6 +4,7 @@ import os
 import shutil
 import stat
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path, PurePath
 
 
@@ -43,6 +44,10 @@ class Exchange:
                 while (left := found.st_size - sink.tell()) and (chunk := source.read(min(left, 2**20))):
                     sink.write(chunk)
                 return sink.tell()
+
+    def names(self, limit: int) -> list[str]:
+        with os.scandir(self.downloads) as entries:
+            return [entry.name for entry in islice(entries, limit)]
 
     def excess(self, max_bytes: int, max_entries: int) -> str | None:
         """What `downloads` holds that it may not. A folder counts, since its owner could keep us from measuring it."""

@@ -105,6 +105,8 @@ class Session:
         self.screencast = Screencast(self.seat.engine.tabs)
         if self.state is State.WAITING:
             await self.recorder.start(self.seat, self.events, self.screencast, key, state, adopted=adopted)
+        if self.state is State.WAITING and adopted:
+            await self.seat.engine.downloads.give_up_interrupted()
         if self.state is State.WAITING:
             self.steps = Steps(self.seat.engine, self.journal, self.events, options.policy, key, self.custody)
             self.live = LiveView(self.id, self.seat.engine.tabs, self.journal, self.events)

@@ -11,7 +11,7 @@ from cellwright_node.page.changes import now
 from cellwright_node.page.files import FULL, Files
 from cellwright_node.page.tab import Tab
 from cellwright_node.page.tabs import Tabs
-from cellwright_wire.actions import File
+from cellwright_wire.actions import MAX_FILES, File
 from cellwright_wire.background import Background
 from cellwright_wire.errors import CellwrightError
 
@@ -51,6 +51,20 @@ class Downloads:
         for context_id in list(self._contexts):
             with suppress(CdpError):
                 await self._direct(context_id)
+
+    async def give_up_interrupted(self) -> None:
+        """After a node's restart: reports the downloads that it cut off, and removes what the browser has of them."""
+        assert self.files
+        for file in self.files.interrupted:
+            self.all[file.id] = Download(file, 0, self._context_id)
+            self._announce(file)
+        names = await asyncio.to_thread(self._exchange.names, MAX_FILES)
+        for name in names:
+            if (guid := _GUID.match(name)) and guid[0] not in self.all:
+                for context_id in self._contexts:
+                    self._cancel(guid[0], context_id)
+                with suppress(OSError):
+                    (self._exchange.downloads / name).unlink()
 
     def since(self, moment: float) -> list[Download]:
         return [download for download in self.all.values() if download.started >= moment]

@@ -35,9 +35,9 @@ class Files:
         self._exchange = exchange
         self._by_key: dict[str, File] = {}
         self.all = {record["id"]: File(**record) for record in self._journal.state.get("files", ())}
-        for file in self.all.values():
-            if file.status == "in_progress":
-                self.end(file, "The node restarted while it was under way.")
+        self.interrupted = [file for file in self.all.values() if file.status == "in_progress"]
+        for file in self.interrupted:
+            self.end(file, "The node restarted while it was under way.")
 
     @property
     def room(self) -> int:
@@ -87,10 +87,10 @@ class Files:
                     if file.size > MAX_UPLOAD_BYTES:
                         raise TOO_LARGE(f"An upload may have {MAX_UPLOAD_BYTES // 2**30} GiB.")
                     if len(buffer) >= _WRITE_BYTES:
-                        if self.room < 0:
-                            raise TOO_LARGE(FULL)
+                        self._require_room()
                         await asyncio.to_thread(sink.write, buffer)
                         buffer = bytearray()
+                self._require_room()
                 sink.write(buffer)
         except BaseException:
             del self.all[file.id]
@@ -106,6 +106,10 @@ class Files:
         """Puts a file where the browser can read it under its own name, and returns that path."""
         file = self.complete(file_id)
         return await asyncio.to_thread(self._exchange.offer, self.path(file), file.name)
+
+    def _require_room(self) -> None:
+        if self.room < 0:
+            raise TOO_LARGE(FULL)
 
     def _save(self) -> None:
         self._journal.set("files", [file.model_dump() for file in self.all.values()])
