@@ -34,7 +34,6 @@ const refresh = <Button kind="quiet" icon={RotateCw} label="Refresh" run={reload
 function Snapshot({ session: { id }, activity: { counts } }: Props) {
   const [mode, setMode] = useState<"interactive" | "full">("interactive");
   const [find, setFind] = useState("");
-  // A snapshot this large is not what the agent's next diff is taken against, as a small one would be.
   const query = { mode, find: find || undefined, max_chars: 200_000 };
   const revision = useSettled(`${counts.action} ${counts["handoff.ended"]}`); // A busy agent has the page to itself.
   const snapshot = useLoad(() => api.sessions.attach(id).snapshot(query), query, { revision });
