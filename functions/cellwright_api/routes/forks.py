@@ -1,43 +1,46 @@
+from collections.abc import Awaitable, Callable
+
 from litestar import Router, post
+from litestar.handlers import HTTPRouteHandler
 from litestar.params import FromPath, JSONBody
 
 from cellwright_api.access import AnyRequest, IdempotencyKey, TheCaller, ThePlane, needs, origin_of
-from cellwright_core.sessions import forking
-from cellwright_core.sessions.rows import get_session
+from cellwright_core.keys.auth import Caller
+from cellwright_core.plane import Plane
+from cellwright_core.sessions.forking import fork_session, resume_session
+from cellwright_core.sessions.rows import SessionRow, get_session
 from cellwright_core.sessions.views import describe_session
 from cellwright_wire.forks import ForkOptions
 from cellwright_wire.scopes import Scope
 from cellwright_wire.sessions import Session
 
-
-@post("/fork", opt=needs(Scope.SESSIONS_WRITE))
-async def fork_session(
-    request: AnyRequest,
-    plane: ThePlane,
-    caller: TheCaller,
-    session_id: FromPath[str],
-    data: JSONBody[ForkOptions | None] = None,
-    idempotency_key: IdempotencyKey = None,
-) -> Session:
-    """A new session with the cookies, storage and tabs that this one had after step `seq`."""
-    original = await plane.db.read(get_session, caller.workspace_id, session_id)
-    row = await forking.fork_session(plane, caller, original, data or ForkOptions(), idempotency_key)
-    return describe_session(plane, caller, row, origin_of(request))
+Start = Callable[[Plane, Caller, SessionRow, ForkOptions, str | None], Awaitable[SessionRow]]
 
 
-@post("/resume", opt=needs(Scope.SESSIONS_WRITE))
-async def resume_session(
-    request: AnyRequest,
-    plane: ThePlane,
-    caller: TheCaller,
-    session_id: FromPath[str],
-    data: JSONBody[ForkOptions | None] = None,
-    idempotency_key: IdempotencyKey = None,
-) -> Session:
-    """A new session that goes on from where one that crashed, or ended otherwise, left off. It takes its profile."""
-    original = await plane.db.read(get_session, caller.workspace_id, session_id)
-    row = await forking.resume_session(plane, caller, original, data or ForkOptions(), idempotency_key)
-    return describe_session(plane, caller, row, origin_of(request))
+def _route(path: str, start: Start, description: str) -> HTTPRouteHandler:
+    async def handler(
+        request: AnyRequest,
+        plane: ThePlane,
+        caller: TheCaller,
+        session_id: FromPath[str],
+        data: JSONBody[ForkOptions | None] = None,
+        idempotency_key: IdempotencyKey = None,
+    ) -> Session:
+        original = await plane.db.read(get_session, caller.workspace_id, session_id)
+        row = await start(plane, caller, original, data or ForkOptions(), idempotency_key)
+        return describe_session(plane, caller, row, origin_of(request))
+
+    handler.__name__, handler.__doc__ = start.__name__, description  # For the OpenAPI document.
+    return post(path, opt=needs(Scope.SESSIONS_WRITE))(handler)
 
 
-ROUTES = [Router("/v1/sessions/{session_id:str}", route_handlers=[fork_session, resume_session], tags=["sessions"])]
+_FORK = "A new session with the cookies, storage and tabs that this one had after step `seq`."
+_RESUME = "A new session that goes on from where one that crashed, or ended otherwise, left off. It takes its profile."
+
+ROUTES = [
+    Router(
+        "/v1/sessions/{session_id:str}",
+        route_handlers=[_route("/fork", fork_session, _FORK), _route("/resume", resume_session, _RESUME)],
+        tags=["sessions"],
+    )
+]
