@@ -2,8 +2,8 @@
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -12,6 +12,7 @@ from cellwright_node.events import Events
 from cellwright_node.page.assignment import Assignment
 from cellwright_node.page.changes import Changes, now
 from cellwright_node.page.emulation import Emulation, metrics
+from cellwright_node.page.helper_pages import HelperPages
 from cellwright_node.page.preparing import SET_UP_S, WORKERS, Preparer, SetUp, close_unloaded
 from cellwright_node.page.tab import Tab
 from cellwright_node.page.targets import RESUME, Targets
@@ -45,10 +46,12 @@ class Tabs:
         self._assignment: Assignment | None = None
         self._opened = 0
         self._lately_closed: deque[Tab] = deque(maxlen=8)
-        self._helpers_starting = 0
-        self._held: dict[str, tuple[CdpSession, Params]] = {}
         self._switch_listeners: list[Callable[[Tab], object]] = []
         self._background = Background()
+        self._blank: Params = {"url": "about:blank"} | ({"browserContextId": context_id} if context_id else {})
+        self.helpers = HelperPages(
+            self._browser, self._blank, partial(self._on_attached, None), self.changes, self._background
+        )
         self._stops = [
             self._browser.on("Target.detachedFromTarget", self._on_detached),
             self._browser.on("Target.targetInfoChanged", self._on_info),
@@ -73,17 +76,6 @@ class Tabs:
     def on_switch(self, listener: Callable[[Tab], object]) -> None:
         """`listener` gets each tab that becomes the active one, and must not block."""
         self._switch_listeners.append(listener)
-
-    @asynccontextmanager
-    async def helper(self) -> AsyncIterator[CdpSession]:
-        """A blank page in the session's context that is no tab, and emits no events."""
-        # A target is announced before we are told its id, so new pages are held back until then.
-        self._helpers_starting += 1
-        creation = self._background.spawn(self._create_helper())
-        try:
-            yield await asyncio.shield(creation)
-        finally:
-            self.spawn(self._close_helper(creation))
 
     async def start(self) -> None:
         self._targets.claim(self._context_id, partial(self._on_attached, None))
@@ -195,38 +187,18 @@ class Tabs:
     def _too_many(self) -> CellwrightError:
         return PAGE_LIMIT(f"This session may have {self._limit} tabs open (max_pages). Close one first.")
 
-    def _blank(self) -> Params:
-        return {"url": "about:blank"} | ({"browserContextId": self._context_id} if self._context_id else {})
-
     def _by_target(self, target_id: str | None) -> Tab | None:
         return next((tab for tab in self.all.values() if tab.target_id == target_id), None)
 
     async def _create(self) -> Tab:
-        target = await self._browser.send("Target.createTarget", self._blank())
-        await self.changes.until(lambda: target["targetId"] not in self._held)
+        target = await self._browser.send("Target.createTarget", self._blank)
+        await self.changes.until(lambda: target["targetId"] not in self.helpers.held)
         if tab := self._by_target(target["targetId"]):
             return await self.current(tab.id)
         raise self._too_many()
 
-    async def _create_helper(self) -> CdpSession:
-        try:
-            target = await self._browser.send("Target.createTarget", self._blank() | {"background": True})
-            session = self._held.pop(target["targetId"])[0]
-        finally:
-            self._helpers_starting -= 1
-            while self._held and not self._helpers_starting:
-                self._on_attached(None, *self._held.pop(next(iter(self._held))))
-            self.changes.notify()
-        await session.post(RESUME)
-        return session
-
-    async def _close_helper(self, creation: Awaitable[CdpSession]) -> None:
-        target = await (await creation).send("Target.getTargetInfo")
-        await self._browser.post("Target.closeTarget", {"targetId": target["targetInfo"]["targetId"]})
-
     def _on_attached(self, tab: Tab | None, session: CdpSession, info: Params) -> None:
-        if info["type"] == "page" and self._helpers_starting:
-            self._held[info["targetId"]] = (session, info)
+        if info["type"] == "page" and self.helpers.hold_back(session, info):
             return
         if info["type"] == "page" and not self._by_target(info["targetId"]):
             if self._assignment and len(self.all) >= self._limit:

@@ -56,7 +56,7 @@ async def visit_origins(
     waiting, failures = list(origins), {}
 
     async def work() -> None:
-        async with tabs.helper() as page:
+        async with tabs.helpers.open() as page:
 
             def answer(event: Params) -> None:
                 tabs.spawn(page.post("Fetch.fulfillRequest", {"requestId": event["requestId"], **_BLANK}))
