@@ -75,7 +75,7 @@ class Document:
     @property
     def origin(self) -> str:
         frame = self.frame
-        while frame.parent and frame.url.startswith("about:"):  # It has its parent's origin.
+        while frame.parent and frame._url.startswith("about:"):  # It has its parent's origin.
             frame = frame.parent
         return frame.origin
 
