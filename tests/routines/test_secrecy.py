@@ -67,3 +67,21 @@ def test_one_that_is_too_long_to_hide_is_refused(client):
     routine = client.routines.create("Use", steps=[{"type": "evaluate", "expression": "{{token}}"}])
     with pytest.raises(CellwrightError, match=r"params\.token: a sensitive value may have 10,000"):
         client.routines.start(routine.id, {"token": "x" * 10_001})
+
+
+def test_one_that_overlaps_a_vault_value_does_not_uncover_the_rest(tmp_path):
+    redactor, text = Redactor(), "Your code is: Zq7-secret"
+    redactor.learn(Secret(value="Your code is: Z", origins=[], kind="parameter"))
+    redactor.learn(Secret(value="Zq7-secret", origins=[], kind="password"))
+    (tmp_path / "file").write_text(text)
+    redactor.file(tmp_path / "file")
+    assert redactor.text(text) == "Your code is: [redacted]"
+    assert redactor.data(text.encode()) == (tmp_path / "file").read_bytes() == b"Your code is: " + b"*" * 10
+
+
+def test_one_that_hides_a_buttons_name_does_not_get_it_past_review(client, site, finish):
+    url = site.page("<button>Delete</button>")
+    session = client.sessions.create(url, tier="shared", record=False, policy={"approvals": "destructive"})
+    routine = client.routines.create("Hide", steps=[{"type": "wait", "text": "{{token}}"}])
+    assert finish(routine, {"token": "Delete"}, session_id=session.id).status == "succeeded"
+    assert session.act([{"type": "click", "selector": "button"}]).failure.code == "approval_required"

@@ -24,6 +24,7 @@ from cellwright_wire.policy import Policy
 
 _ONLY_LOOKS = ("wait", "scroll", "hover", "switch_tab", "close_tab", "set_viewport")
 _ALL = "The session's policy holds every action that changes something."
+_HIDDEN = "A run's sensitive parameter hides a part of what it would do."
 
 
 class HoldError(Exception):
@@ -82,24 +83,24 @@ class Oversight:
             # A press goes to whatever is at its point, which may be a button inside the target, or in a frame.
             found = await locate_spot(doing.tab, where) if isinstance(where, Spot) else where
             scene = await scene_at(doing.tab, found, gesture, key)
-            await self._pass(scene, reason_to_hold(self.policy, scene.stakes), rest)
+            await self._pass(scene, self._reason(scene.stakes), rest)
 
     async def before_next_click(self, doing: Doing, spot: Spot, rest: Action) -> None:
         """Of a double or triple click. What has passed once passes again."""
         scene = await scene_at(doing.tab, await locate_spot(doing.tab, spot), "click" if self.weighs_input else "other")
         if not self._passed or (scene.element, scene.stakes) != (self._passed.element, self._passed.stakes):
-            await self._pass(scene, reason_to_hold(self.policy, scene.stakes) if self.weighs_input else _ALL, rest)
+            await self._pass(scene, self._reason(scene.stakes) if self.weighs_input else _ALL, rest)
 
     async def before_drag(self, doing: Doing, start: Spot, destination: Located) -> None:
         if self.weighs_input:
             scene = await scene_at(doing.tab, await locate_spot(doing.tab, start), "click")
             ends = (scene.stakes, (await scene_at(doing.tab, destination, "click")).stakes)
-            await self._pass(scene, reason_to_hold(self.policy, ends[0]) or reason_to_hold(self.policy, ends[1]))
+            await self._pass(scene, self._reason(ends[0]) or self._reason(ends[1]))
 
     async def before_choice(self, doing: Doing, found: Located, labels: list[str]) -> None:
         if self.weighs_input:
             scene = await scene_at(doing.tab, found, "other")
-            await self._pass(scene, reason_to_hold(self.policy, Stakes(labels)))
+            await self._pass(scene, self._reason(Stakes(labels)))
 
     async def fetch_secret(
         self, doing: Doing, action: FillCredential, field: Located, origin: str, is_password_input: bool
@@ -145,7 +146,12 @@ class Oversight:
         if self.policy.approvals == "all":
             await self._pass(page if stakes else await _scene_of(doing, action), _ALL)
         elif stakes:
-            await self._pass(page, reason_to_hold(self.policy, stakes))
+            await self._pass(page, self._reason(stakes))
+
+    def _reason(self, stakes: Stakes) -> str | None:
+        # The caller chooses a run's parameters, and could choose the very word that would have it held.
+        unreadable = self.custody.hides_parameters and stakes.partly_hidden
+        return reason_to_hold(self.policy, stakes) or (_HIDDEN if unreadable else None)
 
     async def _pass(self, scene: Scene, reason: str | None, rest: Action | None = None) -> None:
         if self.approved:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from urllib.parse import unquote_plus
 
 from cellwright_node.page.actions.waiting import url_matches
+from cellwright_node.vault.redacting import MARK
 from cellwright_wire.policy import Policy
 
 # English, German, French, Spanish, Portuguese, Italian, Dutch and Russian, then Chinese, Japanese and Korean.
@@ -50,6 +51,10 @@ class Stakes:
     urls: Sequence[str] = ()
     question: str = ""
     """What a mere "Yes" would be the answer to."""
+
+    @property
+    def partly_hidden(self) -> bool:
+        return any(MARK in text for text in (*self.words, *self.urls, self.question))
 
 
 def reason_to_hold(policy: Policy, stakes: Stakes) -> str | None:

@@ -116,12 +116,12 @@ export const UNDRAWN = new Set([
 const SPACES = /[\s\u0000-\u001f\u007f-\u009f]+/g;
 const UNSEEN = /[\u200b\u00ad]/g;
 
-let secrets: RegExp | undefined;
+let secrets: RegExp[] = [];
 
-export const hide = (pattern: RegExp) => void (secrets = pattern);
+export const hide = (patterns: RegExp[]) => void (secrets = patterns);
 
 /** Without the vault's values. It comes before any cut, since half of a value is not recognized. */
-export const hidden = (text: string) => (secrets ? text.replace(secrets, "[redacted]") : text);
+export const hidden = (text: string) => secrets.reduce((rest, pattern) => rest.replace(pattern, "[redacted]"), text);
 
 /** One line of text. */
 export const flatten = (text: string) => hidden(text.replace(UNSEEN, "")).replace(SPACES, " ").trim();

@@ -113,9 +113,9 @@ function guard(event: Event): void {
   event.stopImmediatePropagation();
 }
 
-export function veil(pattern: string, guards: boolean): void {
+export function veil(patterns: string, guards: boolean): void {
   isGuarding = guards;
-  hide(new RegExp(pattern, "gi"));
+  hide(patterns.split("\n").map((pattern) => new RegExp(pattern, "gi")));
   if (!observer) {
     observer = new MutationObserver(onMutations);
     observer.observe(document, WATCHED);

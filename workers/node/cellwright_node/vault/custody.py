@@ -29,6 +29,10 @@ class Custody:
     def ran_scripts(self) -> bool:
         return RAN_SCRIPTS in self._restrictions
 
+    @property
+    def hides_parameters(self) -> bool:
+        return bool(self._redactor.parameters)
+
     def require_scripts_allowed(self) -> None:
         if USED_VAULT in self._restrictions:
             raise SCRIPTS_CONFLICT(

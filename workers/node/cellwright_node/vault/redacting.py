@@ -2,11 +2,14 @@
 
 Only whole values are matched. If a part of one were, a caller could guess it letter by letter, by writing guesses
 into a page. So text is redacted where it arrives from the browser, before anything cuts it short.
+For the same reason the vault's values go first, in a pass of their own: a parameter may be a guess that overlaps one.
 """
 
 import base64
 import html.entities
 import re
+from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -33,8 +36,9 @@ class Redactor:
         self._sources: dict[str, str] = {}
         """The pattern of each value."""
         self._signs: dict[str, list[str]] = {}
-        """For each pattern, texts of which any match holds one."""
-        self._in_files: re.Pattern[bytes] | None = None
+        """For each value, texts of which any match holds one."""
+        self._passes: list[list[Secret]] = []
+        self._in_files: list[re.Pattern[bytes]] = []
 
     def __bool__(self) -> bool:
         return bool(self.secrets)
@@ -52,10 +56,11 @@ class Redactor:
         self.secrets = sorted([*self.secrets, *new], key=lambda known: -len(known.value))
         self.parameters = [known for known in self.secrets if known.kind == "parameter"]
         self._sources |= {secret.value: pattern_of(secret.value) for secret in new}
-        self._signs = {source: _signs_of(known.value) for known, source in self._known()}
+        self._signs |= {secret.value: _signs_of(secret.value) for secret in new}
+        self._passes = [[known for known in self.secrets if known.kind != "parameter"], self.parameters]
         # In a file, a few digits are far more likely to be something else.
-        lasting = [source for known, source in self._known() if known.kind != "totp" and len(known.value) >= _SHORT]
-        self._in_files = re.compile("|".join(lasting).encode()) if lasting else None
+        lasting = self._patterns(lambda known: known.kind != "totp" and len(known.value) >= _SHORT)
+        self._in_files = [re.compile(pattern.encode()) for pattern in lasting]
 
     def entrust(self, text: str, origin: str) -> bool:
         """Lets the origin know the parameters that are in the text. Returns whether any was new to it."""
@@ -67,41 +72,47 @@ class Redactor:
 
     def as_shown(self, wanted: str) -> str:
         """What to look for in redacted text. A vault value stays as it is, so that a guess at one finds nothing."""
-        sources = [self._sources[known.value] for known in self.parameters]
-        return re.sub("|".join(sources), MARK, wanted, flags=re.IGNORECASE) if sources else wanted
+        return self._without(wanted, lambda known: known.kind == "parameter")
 
     def pattern_for(self, origin: str) -> str:
-        """For the bundle. No value is sent to the process of an origin that may not be given it."""
-        return "|".join(source for known, source in self._known() if allows(known.origins, origin))
+        """For the bundle, a line for each pass. An origin that may not be given a value is not sent it."""
+        return "\n".join(self._patterns(lambda known: allows(known.origins, origin)))
 
     def text(self, text: str) -> str:
         if not self:
             return text
         # Looking for plain letters is many times faster than the pattern, and nearly always finds none.
         lowered = text.lower()
-        found = [source for source, signs in self._signs.items() if any(sign in lowered for sign in signs)]
-        return re.sub("|".join(found), MARK, text, flags=re.IGNORECASE) if found else text
+        return self._without(text, lambda known: any(sign in lowered for sign in self._signs[known.value]))
 
     def json(self, value: T, *, keys: bool = False) -> T:
         return self._walk(value, keys) if self.secrets else value
 
     def data(self, data: bytes) -> bytes:
         """Keeps the length, so that a file's own offsets stay right."""
-        return self._in_files.sub(lambda match: b"*" * len(match[0]), data) if self._in_files else data
+        for pattern in self._in_files:
+            data = pattern.sub(_stars, data)
+        return data
 
     def file(self, path: Path) -> None:
-        if self._in_files is None:
+        if not self._in_files:
             return
         with path.open("r+b") as file:
-            for start in range(0, path.stat().st_size, _CHUNK_BYTES):
+            for pattern, start in product(self._in_files, range(0, path.stat().st_size, _CHUNK_BYTES)):
                 file.seek(start)
                 chunk = file.read(_CHUNK_BYTES + _OVERLAP_BYTES)
-                if (clean := self.data(chunk)) != chunk:
+                if (clean := pattern.sub(_stars, chunk)) != chunk:
                     file.seek(start)
                     file.write(clean)
 
-    def _known(self) -> list[tuple[Secret, str]]:
-        return [(known, self._sources[known.value]) for known in self.secrets]
+    def _patterns(self, is_wanted: Callable[[Secret], bool]) -> list[str]:
+        patterns = ("|".join(self._sources[known.value] for known in each if is_wanted(known)) for each in self._passes)
+        return [pattern for pattern in patterns if pattern]
+
+    def _without(self, text: str, is_wanted: Callable[[Secret], bool]) -> str:
+        for pattern in self._patterns(is_wanted):
+            text = re.sub(pattern, MARK, text, flags=re.IGNORECASE)
+        return text
 
     def _walk(self, value: Any, keys: bool) -> Any:
         if isinstance(value, str):
@@ -131,6 +142,10 @@ def pattern_of(value: str) -> str:
     raw = value.encode()
     in_base64 = ("".join(map(_base64_spellings, core)) for core in _base64_cores(raw))
     return "|".join([written, raw.hex(), *in_base64])
+
+
+def _stars(match: re.Match[bytes]) -> bytes:
+    return b"*" * len(match[0])
 
 
 def _signs_of(value: str) -> list[str]:
