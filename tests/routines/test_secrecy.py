@@ -1,8 +1,6 @@
 """A run's sensitive parameter reaches its site, and not its session's recording."""
 
-import io
 import json
-import tarfile
 from urllib.parse import quote
 
 import pytest
@@ -10,6 +8,7 @@ import pytest
 from cellwright import CellwrightError
 from cellwright_node.vault.redacting import Redactor
 from cellwright_wire.holds import Secret
+from tests.harness.bundles import recorded_files
 from tests.harness.waiting import eventually
 from tests.vault.test_secrecy import red_width
 
@@ -42,13 +41,7 @@ def test_it_is_in_no_event_log_or_picture_and_the_steps_still_work(client, api, 
     assert run.status == "succeeded", run.error
     assert json.loads(eventually(lambda: site.hits("/sent"))[0].body) == [f"{TOKEN}!", f"Key: {TOKEN}"]
 
-    def recording():
-        reply = api.get(f"/v1/sessions/{run.session_id}/recording", follow_redirects=True)
-        return reply.content if reply.is_success else None
-
-    with tarfile.open(fileobj=io.BytesIO(eventually(recording))) as bundle:
-        recorded = [bundle.extractfile(member).read() for member in bundle if member.isfile()]
-    pictures = [part for part in recorded if part.startswith(b"\xff\xd8")]
+    recorded, pictures = recorded_files(api, run.session_id)
     assert any(b"is [redacted]" in part for part in recorded)
     assert [part for part in recorded if b"W" * 12 in part and part not in pictures] == []
     # In red, "[redacted]" takes an eighth of the width, and the token a third.

@@ -1,7 +1,6 @@
 """A value from the vault reaches its site, and nothing else."""
 
 import io
-import tarfile
 from contextlib import closing
 from urllib.parse import quote
 
@@ -9,6 +8,7 @@ import pytest
 from PIL import Image
 
 from cellwright_wire.disk import paths_below
+from tests.harness.bundles import recorded_files
 from tests.harness.waiting import eventually
 from tests.live.viewers import Viewer
 from tests.vault.bank import LOGIN, PASSWORD, USER, fill, leaks, serve_bank
@@ -56,13 +56,7 @@ def test_signing_in_leaves_the_secret_nowhere(stack, client, api, admin, site, c
     on_disk = [contents(path) for path in paths_below(stack.data / "node" / "sessions" / session.id)]
     session.close()
 
-    def recording():
-        reply = api.get(f"{session.path}/recording", follow_redirects=True)
-        return reply.content if reply.is_success else None
-
-    with tarfile.open(fileobj=io.BytesIO(eventually(recording))) as bundle:
-        recorded = [bundle.extractfile(member).read() for member in bundle if member.isfile()]
-    pictures = [part for part in recorded if part.startswith(b"\xff\xd8")]
+    recorded, pictures = recorded_files(api, session.id)
     replies += [api.get(f"{session.path}/{read}") for read in ("events", "steps", "console", "network")]
     replies += [admin.get(path) for path in ("/v1/credentials", "/v1/audit", "/v1/profiles", session.path)]
     assert all(reply.is_success for reply in replies)
