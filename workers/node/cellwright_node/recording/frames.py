@@ -47,6 +47,7 @@ class Frames:
 
     def step_begins(self) -> None:
         """A later frame would show this step's work. Steps that come faster than frames share the next one."""
+        self._screencast.make_way()
         now = time.monotonic()
         for seq, ended_at in list(self._waiting.items()):
             repainted = self._newest_at > ended_at

@@ -8,13 +8,16 @@ from dataclasses import dataclass
 from functools import partial
 
 from cellwright_node.cdp.connection import CdpError, Params
+from cellwright_node.page.changes import now
 from cellwright_node.page.tab import Tab
 from cellwright_node.page.tabs import Tabs
 from cellwright_node.vault.veiling import Cover, cover_needed, draw_veil
 
 # A cast that waits for an ack still copies every repaint, which on an animated page takes about 0.4 of a core.
-# So for a pause this long it is stopped. On a page at rest it is left running, which costs nothing.
+# So for a pause this long it is stopped, once so many frames in a row have come as soon as they could.
+# Otherwise it is left running, since each start draws and copies the whole screen into new buffers.
 _STOP_FOR_S = 0.1
+_ANIMATED_FRAMES = 2
 _FRAMES_TO_SCREEN = 3
 """A change is drawn in the first, and is on the screen by the third."""
 
@@ -47,6 +50,9 @@ class Screencast:
         self._stop_listening: Callable[[], None] = lambda: None
         self._timer: asyncio.TimerHandle | None = None
         self._just_started = False
+        self._asked_at = 0.0
+        self._prompt_frames = 0
+        self._paused_until = 0.0
         self._last_jpeg = b""
         self._covered: Cover = {}
         self._arrived = asyncio.Event()
@@ -59,6 +65,12 @@ class Screencast:
     def unsubscribe(self, subscriber: Subscriber) -> None:
         self._subscribers.discard(subscriber)
         self._restart()
+
+    def make_way(self) -> None:
+        """More repaints are coming, so stops the cast for what is left of its pause."""
+        if self._tab and self._paused_until > now():
+            self._stop()
+            self._timer = asyncio.get_running_loop().call_at(self._paused_until, self._restart)
 
     async def until_painted(self, timeout_s: float) -> None:
         """A cast begins with what was last drawn, which may be from before the page's latest change."""
@@ -84,8 +96,9 @@ class Screencast:
 
     def _restart(self) -> None:
         self._stop()
+        self._paused_until = 0
         if self._subscribers and (tab := self._tabs.active):
-            self._tab, self._just_started = tab, True
+            self._tab, self._just_started, self._asked_at = tab, True, now()
             self._stop_listening = tab.session.on("Page.screencastFrame", partial(self._on_frame, tab))
             self._tabs.spawn(self._start(tab))
 
@@ -111,14 +124,15 @@ class Screencast:
             return
         picture = Picture(base64.b64decode(event["data"]), tab.id, event["metadata"])
         at_rest = self._just_started and picture.jpeg == self._last_jpeg
+        prompt = not at_rest and now() - self._asked_at < _STOP_FOR_S
+        self._prompt_frames = self._prompt_frames + 1 if prompt else 0
         self._just_started, self._last_jpeg = False, picture.jpeg
         interval_s = min(subscriber.interval_s for subscriber in self._subscribers)
-        loop = asyncio.get_running_loop()
-        if at_rest or interval_s < _STOP_FOR_S:
-            self._timer = loop.call_later(0 if at_rest else interval_s, self._ack, tab, event["sessionId"])
-        else:
-            self._stop()
-            self._timer = loop.call_later(interval_s, self._restart)
+        pause_s = 0 if at_rest else interval_s
+        self._paused_until = now() + pause_s if pause_s >= _STOP_FOR_S else 0
+        self._timer = asyncio.get_running_loop().call_later(pause_s, self._ack, tab, event["sessionId"])
+        if self._prompt_frames >= _ANIMATED_FRAMES:
+            self.make_way()
         self._arrived.set()
         for subscriber in list(self._subscribers):
             subscriber.take(picture)
@@ -136,4 +150,5 @@ class Screencast:
             self._restart()
 
     def _ack(self, tab: Tab, cast: int) -> None:
+        self._asked_at = now()
         self._tabs.spawn(tab.session.post("Page.screencastFrameAck", {"sessionId": cast}))
