@@ -6,7 +6,7 @@ import platform
 
 import psutil
 
-from benchmarks import interfaces, live, pages, routing, scale, sessions
+from benchmarks import interfaces, live, neighbours, pages, routing, scale, sessions
 from benchmarks.arena import Arena
 from benchmarks.timing import HEADER
 
@@ -30,7 +30,7 @@ GROUPS = {
         scale.large_pages,
         scale.large_data,
         scale.many,
-        scale.neighbours,
+        neighbours.neighbours,
         scale.long_lists,
     )
 }

@@ -2,7 +2,6 @@
 
 import subprocess
 import tempfile
-import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -20,7 +19,6 @@ from cellwright_core.sessions.tables import session_labels, sessions
 from cellwright_core.store.schema import now
 from cellwright_wire.ids import new_id
 from cellwright_wire.sessions import SessionOptions
-from tests.harness.cdp import RawCdp
 from tests.harness.stack import COMMAND
 
 
@@ -149,32 +147,6 @@ def many(arena: Arena) -> Iterator[Row]:
         return _timing(lambda: all(result.page for result in client.scrape_many([arena.small_page] * count)))
 
     yield _tenfold("`scrape_many`, by URLs", 300, scraping, 1)
-
-
-def neighbours(arena: Arena) -> Iterator[Row]:
-    create = arena.docker.sdk().sessions.create
-    with create(arena.small_page) as quiet, create(arena.small_page) as noisy:
-
-        def clicks(timed: Stopwatch) -> None:
-            with timed():
-                for _ in range(20):
-                    quiet.click("button")
-            timed.ms /= 20
-
-        def beside_a_flood(timed: Stopwatch) -> None:
-            with RawCdp(noisy.cdp_url) as cdp:
-                page = cdp.attach()
-                cdp.call("Runtime.enable", session=page)
-                flood = (
-                    "(async () => { while (!window.calm) { console.log('x'.repeat(200)); await scheduler.yield() } })()"
-                )
-                cdp.call("Runtime.evaluate", {"expression": f"calm = false; void {flood}"}, page)
-                threading.Thread(target=lambda: [None for _ in cdp.socket], daemon=True).start()
-                clicks(timed)
-                noisy.reload()
-
-        row = Row("A step, beside a page that floods its console and its CDP client")
-        yield race(row, {"beside it": beside_a_flood}, {"alone": clicks}, 3, until_quiet, warm_up=0)
 
 
 def long_lists(arena: Arena) -> Iterator[Row]:
