@@ -144,7 +144,7 @@ class DockerRuntime:
                 Mount("/run/cell", str(self._folders.sockets(browser_id)), type="bind"),
                 Mount(str(_EXCHANGE), str(self._folders.exchange(browser_id)), type="bind"),
             ],
-            log_config=LogConfig(type="none"),  # Chromium prints what pages log.
+            log_config=LogConfig(type="none"),  # What a cell prints is hostile, and may hold a secret.
         )
         flags = chromium_flags(
             user_agent=self._user_agent,

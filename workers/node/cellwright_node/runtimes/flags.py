@@ -41,6 +41,8 @@ _FLAGS = [
     "--disable-blink-features=AutomationControlled",
     # The network service has no sandbox of its own on Linux, so this costs no isolation. The GPU process has one.
     "--enable-features=NetworkServiceInProcess2",
+    # Only fatal errors: at any other level Chromium logs what pages print.
+    "--log-level=3",
     "--force-color-profile=srgb",
     "--mute-audio",
     "--window-size=1280,720",
@@ -56,6 +58,8 @@ _FEATURES_OFF = [
     "DeferRendererTasksAfterInput",
     # Most sessions never use a spare renderer, and each costs 12 MB and a process's start.
     "SpareRendererForSitePerProcess",
+    # A new frame and compositor for each page of the same site costs about 10 ms of CPU, and isolates nothing.
+    "RenderDocument",
 ]
 _HEADLESS = [
     "--headless",

@@ -55,8 +55,7 @@ class ProcessRuntime:
         errors = self._folders.files(browser_id) / "stderr"
         with errors.open("wb") as stderr:
             child = self._children[browser_id] = subprocess.Popen(
-                # Only fatal errors: at any other level Chromium logs what pages print.
-                [self._executable, "--log-level=3", *flags],
+                [self._executable, *flags],
                 # Without a UTF-8 locale it cannot open a file whose name is not ASCII.
                 env=environment | {"LC_CTYPE": "C.UTF-8", "TMPDIR": str(self._folders.sockets(browser_id))},
                 stdin=subprocess.DEVNULL,
