@@ -37,6 +37,6 @@ class AsyncFiles:
                 known = [file] if isinstance(file, File) else await self.files()
                 path = free_path(path, next(other.name for other in known if other.id == file_id))
             with written_whole(path) as sink:
-                async for chunk in response.aiter_bytes(2**20):
+                async for chunk in response.aiter_bytes():
                     sink.write(chunk)
         return path
