@@ -2,13 +2,15 @@
 
 from datetime import datetime
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from cellwright_core.nodes.records import Node
 from cellwright_core.nodes.tables import nodes
 from cellwright_core.settings import PlaneSettings
 from cellwright_core.store.schema import now, upsert
 from cellwright_wire.errors import UNAUTHORIZED
+
+_UNLESS_LOST = select(nodes.c.record).where(nodes.c.id == bindparam("id"), nodes.c.lost_at.is_(None))
 
 
 def record_heartbeat(conn: Connection, node: Node) -> None:
@@ -21,7 +23,7 @@ def record_heartbeat(conn: Connection, node: Node) -> None:
 
 def find_node(conn: Connection, node_id: str) -> Node | None:
     """None once the node is lost."""
-    record = conn.scalar(select(nodes.c.record).where(nodes.c.id == node_id, nodes.c.lost_at.is_(None)))
+    record = conn.scalar(_UNLESS_LOST, {"id": node_id})
     return None if record is None else Node.model_validate(record)
 
 

@@ -2,11 +2,12 @@
 
 The caller waits for the first, in which the node stops the session, its profile is saved, and SQL records how it
 ended. Tasks do the rest: the recording is spooled and pulled, usage is written, and the route is dropped.
+Whoever closes a session goes on to do all of that but the pull, which is cheaper than a job, and drops its task.
 """
 
 import asyncio
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import structlog
 from redis.exceptions import RedisError
@@ -21,7 +22,8 @@ from cellwright_core.recordings.rows import expect_bundle
 from cellwright_core.sessions.rows import SessionRow, get_session, live_sessions_on, load_session
 from cellwright_core.sessions.tables import is_live, sessions
 from cellwright_core.store.schema import now
-from cellwright_core.tasks.service import TaskKind, add_task
+from cellwright_core.tasks.dispatch import YIELD_TO_REPLY_S
+from cellwright_core.tasks.service import TaskKind, add_task, drop_task
 from cellwright_core.usage.service import record_session_usage
 from cellwright_wire.errors import CellwrightError, NotFoundError, UnavailableError
 from cellwright_wire.nodes import UNKNOWN_SESSION, Outcome, SessionState, Stop
@@ -33,6 +35,7 @@ STOP_SESSION = TaskKind("stop_session")
 FINISH_SESSION = TaskKind("finish_session")
 
 _STOP_TIMEOUT_S = 30
+_HEAD_START = timedelta(seconds=2)
 _UPDATE_IF_LIVE = sessions.update().where(sessions.c.id == bindparam("session_id"), is_live)
 
 
@@ -88,7 +91,9 @@ def lost_outcome(row: SessionRow, ended_at: datetime) -> Outcome:
     )
 
 
-def mark_closed(conn: Connection, row: SessionRow, outcome: Outcome, save: Save | None = None) -> SessionRow:
+def mark_closed(
+    conn: Connection, row: SessionRow, outcome: Outcome, save: Save | None = None, finish_at: datetime | None = None
+) -> SessionRow:
     """Records the outcome, unless another has been recorded. The profile's save commits as its lease ends."""
     ended_at = min(max(outcome.ended_at, row.created_at), now())
     values = {
@@ -107,7 +112,7 @@ def mark_closed(conn: Connection, row: SessionRow, outcome: Outcome, save: Save 
         return load_session(conn, row.id)
     if save:
         commit_version(conn, save.profile, save.version, ended_at)
-    add_task(conn, FINISH_SESSION, row.id)
+    add_task(conn, FINISH_SESSION, row.id, not_before=finish_at)
     if row.options.record or outcome.downloads:
         expect_bundle(conn, row, ended_at)
     return row.model_copy(update=values)
@@ -123,8 +128,7 @@ async def finish_session(plane: Plane, session_id: str) -> None:
     row, node = await plane.db.read(_with_node, session_id)
     await plane.db.write(record_session_usage, row)
     await plane.slots.release(row.slot)
-    if node is not None:  # A lost node is told by the reply to its next heartbeat.
-        await plane.nodes.call(node, "DELETE", _path(row))
+    await _release(plane, row, node)
 
 
 async def _stop(plane: Plane, row: SessionRow, reason: EndReason) -> SessionRow:
@@ -140,12 +144,32 @@ async def _stop(plane: Plane, row: SessionRow, reason: EndReason) -> SessionRow:
         except CellwrightError as error:
             if not UNKNOWN_SESSION.matches(error):
                 raise
-    row = await plane.db.write(mark_closed, row, outcome, save)
+    finish_at = now() + _HEAD_START
+    row = await plane.db.write(mark_closed, row, outcome, save, finish_at)
     try:
         await plane.slots.release(row.slot)
     except RedisError as error:
         log.warning("slot left to the closing task", session=row.id, error=str(error))
+    else:
+        plane.background.spawn(_finish_ahead(plane, row, node, finish_at))
     return row
+
+
+async def _finish_ahead(plane: Plane, row: SessionRow, node: Node | None, finish_at: datetime) -> None:
+    """If any of this is lost, the task is still there."""
+
+    def meter(conn: Connection) -> None:
+        record_session_usage(conn, row)
+        drop_task(conn, FINISH_SESSION, row.id, finish_at)
+
+    await asyncio.sleep(YIELD_TO_REPLY_S)
+    await _release(plane, row, node)
+    await plane.db.write_unsynced(meter)
+
+
+async def _release(plane: Plane, row: SessionRow, node: Node | None) -> None:
+    if node is not None:  # A lost node is told by the reply to its next heartbeat.
+        await plane.nodes.call(node, "DELETE", _path(row))
 
 
 def _with_node(conn: Connection, session_id: str) -> tuple[SessionRow, Node | None]:

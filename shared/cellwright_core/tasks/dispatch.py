@@ -12,7 +12,7 @@ log = structlog.get_logger()
 
 ENTRY_POINT = "cellwright_jobs.worker.run_task"
 # The reply that caused a task goes out first: RQ's enqueue holds the interpreter for about a millisecond.
-_YIELD_TO_REPLY_S = 0.005
+YIELD_TO_REPLY_S = 0.005
 
 
 class Dispatcher:
@@ -40,7 +40,7 @@ class Dispatcher:
         self._redis.close()
 
     def _enqueue_all(self, added: list[tuple[str, str]]) -> None:
-        if self._closing.wait(_YIELD_TO_REPLY_S):
+        if self._closing.wait(YIELD_TO_REPLY_S):
             return
         try:
             for queue, task_id in added:

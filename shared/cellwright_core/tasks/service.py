@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from cellwright_core.store.schema import now
 from cellwright_core.tasks.tables import tasks
@@ -18,6 +18,19 @@ _ENQUEUE_AGAIN_AFTER = timedelta(seconds=3)
 
 QueueName = Literal["default", "recordings", "deliveries", "runs"]
 """Each has its own workers, so that slow work of one kind delays no other."""
+
+# Every task passes through these, and building a statement takes longer than running it.
+_ADD = tasks.insert()
+_CLAIM = (
+    tasks.update()
+    .where(tasks.c.id == bindparam("task_id"), tasks.c.not_before.is_(None) | (tasks.c.not_before <= bindparam("now")))
+    .values(attempts=tasks.c.attempts + 1)
+    .returning(tasks.c.id, tasks.c.kind, tasks.c.subject, tasks.c.attempts)
+)
+_HELD = (tasks.c.id == bindparam("task_id")) & (tasks.c.attempts == bindparam("attempt"))
+_POSTPONE = tasks.update().where(_HELD)
+_FINISH = tasks.delete().where(_HELD)
+_DROP = tasks.delete().where(*(tasks.c[name] == bindparam(name) for name in ("queue", "sweep_at", "kind", "subject")))
 
 
 @dataclass(frozen=True)
@@ -37,7 +50,7 @@ class Claim:
 def add_task(conn: Connection, kind: TaskKind, subject: str, *, not_before: datetime | None = None) -> None:
     task_id = new_id("tsk")
     conn.execute(
-        tasks.insert(),
+        _ADD,
         {
             "id": task_id,
             "kind": kind.name,
@@ -54,23 +67,22 @@ def add_task(conn: Connection, kind: TaskKind, subject: str, *, not_before: date
 
 def claim_task(conn: Connection, task_id: str) -> Claim | None:
     """None if the task is done, is not due, or is running elsewhere."""
-    due = tasks.c.not_before.is_(None) | (tasks.c.not_before <= now())
     until = now() + LEASE
-    row = conn.execute(
-        tasks.update()
-        .where(tasks.c.id == task_id, due)
-        .values(attempts=tasks.c.attempts + 1, not_before=until, sweep_at=until)
-        .returning(tasks.c.id, tasks.c.kind, tasks.c.subject, tasks.c.attempts)
-    ).first()
+    row = conn.execute(_CLAIM, {"task_id": task_id, "now": now(), "not_before": until, "sweep_at": until}).first()
     return None if row is None else Claim(*row)
 
 
 def postpone_task(conn: Connection, claim: Claim, until: datetime, error: str | None = None) -> None:
-    conn.execute(tasks.update().where(_held(claim)).values(not_before=until, sweep_at=until, last_error=error))
+    conn.execute(_POSTPONE, _held(claim) | {"not_before": until, "sweep_at": until, "last_error": error})
 
 
 def finish_task(conn: Connection, claim: Claim) -> None:
-    conn.execute(tasks.delete().where(_held(claim)))
+    conn.execute(_FINISH, _held(claim))
+
+
+def drop_task(conn: Connection, kind: TaskKind, subject: str, not_before: datetime) -> None:
+    """Takes back a task that was added for that time, unless the sweep has taken it up."""
+    conn.execute(_DROP, {"queue": kind.queue, "sweep_at": not_before, "kind": kind.name, "subject": subject})
 
 
 def take_overdue(conn: Connection, queue: QueueName, limit: int) -> list[str]:
@@ -81,5 +93,5 @@ def take_overdue(conn: Connection, queue: QueueName, limit: int) -> list[str]:
     return task_ids
 
 
-def _held(claim: Claim) -> ColumnElement[bool]:
-    return (tasks.c.id == claim.id) & (tasks.c.attempts == claim.attempts)
+def _held(claim: Claim) -> dict[str, object]:
+    return {"task_id": claim.id, "attempt": claim.attempts}
