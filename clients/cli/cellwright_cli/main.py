@@ -1,5 +1,7 @@
 """The command's table of contents. Each entry is imported only when it runs, which keeps start-up quick."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -74,6 +76,9 @@ _COMMANDS = {
 
 
 def main() -> None:
+    # Most objects come from imports and never die, so looking for garbage often, or at exit, only costs time.
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # Pages are in every script, whatever the locale.
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     app = App(
