@@ -4,6 +4,8 @@ import asyncio
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import CancelledError
+from contextlib import suppress
 
 import structlog
 from redis import Redis, RedisError
@@ -77,7 +79,8 @@ async def serve(settings: JobsSettings) -> None:
                 log.warning("task not run", task=task_id, error=str(explain(error)))
 
         def run(task_id: str) -> None:
-            asyncio.run_coroutine_threadsafe(run_held(task_id), loop).result()
+            with suppress(CancelledError):  # The process is stopping, and the task's lease will lapse.
+                asyncio.run_coroutine_threadsafe(run_held(task_id), loop).result()
 
         for queue, count in settings.workers.items():
             for _ in range(count):
