@@ -6,7 +6,7 @@ import platform
 
 import psutil
 
-from benchmarks import interfaces, live, neighbours, pages, routing, scale, sessions
+from benchmarks import cpu, interfaces, live, neighbours, pages, routing, scale, sessions
 from benchmarks.arena import Arena
 from benchmarks.timing import HEADER
 
@@ -20,6 +20,7 @@ GROUPS = {
         pages.snapshots,
         sessions.round_trip,
         sessions.sustained,
+        cpu.cpu,
         sessions.memory,
         pages.tool_list,
         live.input_to_frame,

@@ -8,6 +8,7 @@ from pathlib import Path
 from playwright.sync_api import BrowserType, sync_playwright
 
 from benchmarks import peers
+from benchmarks.rest import PlainRest
 from tests.harness.site import Site
 from tests.harness.stack import Stack
 
@@ -27,6 +28,9 @@ class Arena(ExitStack):
         folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
         stack = Stack(folder, "--capacity", "64", runtime=runtime, warm=warm, env={"CELLWRIGHT_LOG_LEVEL": "warning"})
         return self.enter_context(closing(stack))
+
+    def rest(self) -> PlainRest:
+        return self.enter_context(closing(PlainRest(self.docker.url, self.docker.api_key)))
 
     @cached_property
     def docker(self) -> Stack:

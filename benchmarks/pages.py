@@ -57,8 +57,11 @@ def click(arena: Arena) -> Iterator[Row]:
         recorded, unrecorded = (held.enter_context(sessions.create(url, record=record)) for record in (True, False))
         ours = _ref(recorded.snapshot().snapshot, "Add")
         assert _ref(unrecorded.snapshot().snapshot, "Add") == ours
+        batch = {"actions": [{"type": "click", "ref": ours}]}
+        rest, by_rest = arena.rest(), held.enter_context(sessions.create(url))
+        assert _ref(by_rest.snapshot().snapshot, "Add") == ours
         mcp = _our_mcp(arena, held)
-        over_mcp = {"session": mcp.call("open", url=url).split()[1], "actions": [{"type": "click", "ref": ours}]}
+        over_mcp = {"session": mcp.call("open", url=url).split()[1], **batch}
 
         agent, playwright = arena.agent_browser, arena.playwright_mcp
         agent("open", url)
@@ -74,7 +77,8 @@ def click(arena: Arena) -> Iterator[Row]:
         yield race(
             Row("Click, settle and snapshot on a small page", target="0.5× or less"),
             {
-                "SDK": _counting(lambda: recorded.click(ours).snapshot or ""),
+                "REST": _counting(lambda: rest.post(f"/v1/sessions/{by_rest.id}/actions", batch)["snapshot"]),
+                "Python SDK": _counting(lambda: recorded.click(ours).snapshot or ""),
                 "MCP over stdio": _counting(lambda: mcp.call("act", snapshot="view", **over_mcp)),
             },
             {

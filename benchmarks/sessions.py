@@ -51,13 +51,16 @@ def lifecycle(arena: Arena) -> Iterator[Row]:
 
 
 def create(arena: Arena) -> Iterator[Row]:
-    client = arena.docker.sdk()
+    sessions, rest = arena.docker.sdk().sessions, arena.rest()
 
-    def ours(timed: Stopwatch) -> None:
-        with timed():
-            session = client.sessions.create()
-        assert session.evaluate("innerWidth") == 1280
-        session.close()
+    def creating(create_one: Callable[[], str]) -> Contender:
+        def run(timed: Stopwatch) -> None:
+            with timed():
+                session_id = create_one()
+            with sessions.attach(session_id) as session:
+                assert session.evaluate("innerWidth") == 1280
+
+        return run
 
     def browserless(timed: Stopwatch) -> None:
         with timed():
@@ -65,7 +68,11 @@ def create(arena: Arena) -> Iterator[Row]:
         browser.close()
 
     row = Row("`POST /v1/sessions` from the warm pool", target="0.05× or less")
-    yield race(row, {"Docker cell": ours}, {"Browserless launch and connect": browserless}, arena.rounds, until_quiet)
+    ours = {
+        "REST": creating(lambda: rest.post("/v1/sessions", {})["id"]),
+        "Python SDK": creating(lambda: sessions.create().id),
+    }
+    yield race(row, ours, {"Browserless launch and connect": browserless}, arena.rounds, until_quiet)
 
 
 def cold(arena: Arena) -> Iterator[Row]:
@@ -113,7 +120,7 @@ def round_trip(arena: Arena) -> Iterator[Row]:
         yield race(Row("CDP round trip", target="1.5× or less"), ours, {"Browserless, one hop": peer}, arena.rounds)
 
 
-def _load(cdp_url: str, url: str) -> None:
+def load(cdp_url: str, url: str) -> None:
     with RawCdp(cdp_url) as cdp:
         page = cdp.attach(None if cdp.pages() else cdp.call("Target.createTarget", {"url": "about:blank"})["targetId"])
         cdp.call("Page.navigate", {"url": url}, page)
@@ -121,6 +128,16 @@ def _load(cdp_url: str, url: str) -> None:
             "new Promise(done => document.readyState == 'complete' ? done() : onload = done).then(() => document.title)"
         )
         assert cdp.evaluate(page, loaded) == "Counter"
+
+
+def isolated_visit(sessions: Sessions, url: str) -> None:
+    with sessions.create() as session:
+        load(session.cdp_url or "", url)
+
+
+def shared_visit(sessions: Sessions, url: str) -> None:
+    with sessions.create(tier="shared") as session:
+        assert session.navigate(url, snapshot="none").title == "Counter"
 
 
 def sustained(arena: Arena) -> Iterator[Row]:
@@ -138,20 +155,13 @@ def sustained(arena: Arena) -> Iterator[Row]:
 
         return run
 
-    def isolated(sessions: Sessions) -> Contender:
-        def one() -> None:
-            with sessions.create() as session:
-                _load(session.cdp_url or "", url)
-
-        return rate(one)
-
-    def shared() -> None:
-        with process.create(tier="shared") as session:
-            assert session.navigate(url, snapshot="none").title == "Counter"
-
     row = Row("Sessions a second, each loading a page", "/s", "process 1×, shared 2× or more", higher_is_better=True)
-    ours = {"process": isolated(process), "shared tier": rate(shared), "Docker cell": isolated(docker)}
-    yield race(row, ours, {"Browserless": rate(lambda: _load(arena.browserless[0], url))}, 2, until_quiet, warm_up=0)
+    ours = {
+        "process": rate(lambda: isolated_visit(process, url)),
+        "shared tier": rate(lambda: shared_visit(process, url)),
+        "Docker cell": rate(lambda: isolated_visit(docker, url)),
+    }
+    yield race(row, ours, {"Browserless": rate(lambda: load(arena.browserless[0], url))}, 3, until_quiet, warm_up=0)
 
 
 def memory(arena: Arena) -> Iterator[Row]:
