@@ -20,6 +20,9 @@ _STOP_FOR_S = 0.1
 _ANIMATED_FRAMES = 2
 _FRAMES_TO_SCREEN = 3
 """A change is drawn in the first, and is on the screen by the third."""
+_NEXT_FRAME = "await new Promise(drawn => requestAnimationFrame(() => setTimeout(drawn)));"
+_UNTIL_ON_SCREEN = f"(async () => {{ {_NEXT_FRAME * _FRAMES_TO_SCREEN} }})()"
+"""For the page's own world, since a page that only a CDP client drove has not loaded our bundle."""
 
 
 @dataclass(frozen=True)
@@ -77,8 +80,7 @@ class Screencast:
         if (tab := self._tabs.active) and not tab.obstacle:
             with suppress(TimeoutError, CdpError):
                 async with asyncio.timeout(timeout_s):
-                    for _ in range(_FRAMES_TO_SCREEN):
-                        await tab.main.document.call("nextFrame")
+                    await tab.session.send("Runtime.evaluate", {"expression": _UNTIL_ON_SCREEN, "awaitPromise": True})
 
     async def next_frame(self, timeout_s: float) -> None:
         """One follows each `subscribe`, whether or not the page has repainted."""
