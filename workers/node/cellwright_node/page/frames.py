@@ -15,7 +15,7 @@ from cellwright_node.vault.redacting import Redactor
 MAX_URL_CHARS = 8192
 MAX_KEPT_CHARS = 2**16
 """Of a URL or a title, before it is redacted and cut to its own limit."""
-_WORLD = "cellwright"
+WORLD = "cellwright"
 _CALL = "function (name, json) { return this.call(name, json) }"
 _ELEMENT = "function (id) { return this.element(id) }"
 _ADOPT = "function (element) { return this.adopt(element) }"
@@ -143,7 +143,7 @@ class Document:
             raise
 
     async def _install(self) -> str:
-        world = await self.session.send("Page.createIsolatedWorld", {"frameId": self.frame.id, "worldName": _WORLD})
+        world = await self.session.send("Page.createIsolatedWorld", {"frameId": self.frame.id, "worldName": WORLD})
         self._context_id = world["executionContextId"]
         reply = await self.session.send(
             "Runtime.evaluate", {"expression": script("main"), "contextId": self._context_id}

@@ -9,9 +9,8 @@ from importlib.resources import files
 from typing import Any
 
 from cellwright_node.cdp.connection import CdpError, CdpSession, Params
+from cellwright_node.page.frames import WORLD
 from cellwright_node.page.tabs import Tabs
-
-WORLD = "cellwright-storage"
 
 _HELPERS = 4
 _BLANK = {

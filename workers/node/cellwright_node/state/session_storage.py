@@ -5,9 +5,9 @@ from asyncio import Future
 from functools import partial
 
 from cellwright_node.cdp.connection import Params
+from cellwright_node.page.frames import WORLD
 from cellwright_node.page.tab import Tab
 from cellwright_node.page.tabs import Tabs
-from cellwright_node.state.script import WORLD
 from cellwright_wire.states import BrowserState, Items, TabState
 
 _MAX_CHARS = 16 * 2**20
