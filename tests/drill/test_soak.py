@@ -22,7 +22,7 @@ def census(stack):
     exact = {
         "processes": len(family),
         "containers": sum(str(node) in str(mounted) for mounted in mounts),
-        "files": sorted(re.sub("[0-9a-f]{12}", "ID", path.name) for path in paths),
+        "files": sorted(re.sub(r"[0-9a-f]{12}|^\d+$", "ID", path.name) for path in paths),
         "Redis keys": {key for key in stack.redis.scan_iter() if b"ses_" in key or b"slots" in key or b"job" in key},
     }
     return (
@@ -52,8 +52,13 @@ def test_500_sessions_leave_nothing_behind(make_stack, cell_image, site):
         eventually(lambda: len(list((stack.data / "node" / "browsers").iterdir())) == 3, 60)
         assert stack.sql("SELECT DISTINCT status FROM recordings") == [("stored",)]
 
+    def at_rest():
+        """With two warm cells, and a pooled one that has its spare context."""
+        exact, *_ = taken = census(stack)
+        return exact["containers"] == exact["files"].count("downloads") == 3 and not exact["Redis keys"] and taken
+
     churn(30)
-    before = eventually(lambda: (first := census(stack))[0]["containers"] == 3 and not first[0]["Redis keys"] and first)
+    before = eventually(at_rest)
     churn(500)
 
     def back_at_baseline():

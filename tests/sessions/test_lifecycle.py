@@ -66,6 +66,28 @@ def test_a_pooled_browser_serves_one_workspace(stack, client):
         assert first.cdp_url is None
 
 
+def test_a_pooled_browser_makes_its_next_context_ahead(stack, client, site):
+    url = site.page("")
+    first = client.sessions.create(url, tier="shared")
+    first.evaluate("document.cookie = 'a=1'; localStorage.a = 1")
+    profile = stack.data / "node" / "browsers" / browser_id_of(stack, first.id) / "profile"
+    with RawCdp("ws://127.0.0.1:{}{}".format(*(profile / "DevToolsActivePort").read_text().split())) as browser:
+
+        def contexts():
+            return set(browser.call("Target.getBrowserContexts")["browserContextIds"])
+
+        used = contexts()
+        first.close()
+        [spare] = eventually(lambda: (now := contexts()).isdisjoint(used) and now)
+
+    def is_given_the_spare():  # It is not offered until its page is ready, and then it is the next to go.
+        with client.sessions.create(url, tier="shared", locale="fr-FR") as session:
+            assert session.evaluate("[document.cookie, localStorage.length, navigator.language]") == ["", 0, "fr-FR"]
+            return spare in (stack.data / "node" / "sessions" / session.id / "journal").read_text()
+
+    eventually(is_given_the_spare)
+
+
 def test_lists_page_and_filter(client, api):
     made = [client.sessions.create(tier="shared", metadata={"n": n, "team": f"é'\"{n % 2}"}) for n in range(3)]
     made[0].close()

@@ -49,6 +49,9 @@ class Browser:
         self.lost = False
         self.seats: dict[int, Seat | None] = {}
         """By lane. None while that seat is being made."""
+        self.spare: Seat | None = None
+        """A pooled browser's seat that was made ahead, and that no session has had."""
+        self._making_spare = False
         self._runtime = runtime
         self._instance = instance
         self._own_ports = own_ports
@@ -75,6 +78,24 @@ class Browser:
     @property
     def free_lane(self) -> int | None:
         return next((lane for lane in range(1, POOLED_LANES + 1) if lane not in self.seats), None)
+
+    @property
+    def is_empty(self) -> bool:
+        return len(self.seats) == bool(self.spare)
+
+    async def make_spare(self) -> None:
+        if not (self.spare or self._making_spare) and (lane := self.free_lane):
+            self._making_spare = True
+            try:
+                with suppress(CdpError):
+                    self.spare = await self.make_seat(lane)
+            finally:
+                self._making_spare = False
+
+    async def take_seat(self) -> Seat | None:
+        """In a pooled browser. None if it is full."""
+        seat, self.spare = self.spare, None
+        return seat or (await self.make_seat(lane) if (lane := self.free_lane) else None)
 
     async def make_seat(self, lane: int, context_id: str | None = None) -> Seat:
         """Lane 0 is the default context. Any other gets a new context, unless it is taking back `context_id`."""

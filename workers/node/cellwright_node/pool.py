@@ -98,7 +98,8 @@ class Pool:
     async def close(self) -> None:
         """Browsers with sessions go on running, for the next process to adopt."""
         await self._background.close()
-        occupied = {b.id: b for b in self._browsers.values() if b and any(s not in self.warm for s in b.seats.values())}
+        warm = {seat.browser for seat in self.warm}
+        occupied = {b.id: b for b in self._browsers.values() if b and not b.is_empty and b not in warm}
         await asyncio.gather(
             *(browser.detach() for browser in occupied.values()),
             *(self._remove(browser_id) for browser_id in set(self._browsers) - set(occupied)),
@@ -142,8 +143,8 @@ class Pool:
     async def _take_pooled(self, workspace_id: str) -> Seat:
         while True:
             for browser in self._pooled.get(workspace_id, ()):
-                if not browser.lost and not _is_old(browser) and (lane := browser.free_lane):
-                    return await browser.make_seat(lane)
+                if _takes_more(browser) and (seat := await browser.take_seat()):
+                    return seat
             if workspace_id not in self._pooling:
                 self._pooling[workspace_id] = self._background.spawn(self._add_pooled(workspace_id))
             await asyncio.shield(self._pooling[workspace_id])
@@ -176,6 +177,8 @@ class Pool:
         if seat.record.lane:
             await seat.browser.vacate(seat.record.lane)
             await self._retire_pooled()
+            if _takes_more(seat.browser) and any(seat.browser in browsers for browsers in self._pooled.values()):
+                await seat.browser.make_spare()
         else:
             seat.browser.seats.clear()
             await seat.engine.close()
@@ -183,9 +186,9 @@ class Pool:
 
     async def _retire_pooled(self) -> None:
         """Empty pooled browsers take memory that capacity does not count, so only a few are kept."""
-        empty = [browser for browsers in self._pooled.values() for browser in browsers if not browser.seats]
+        empty = [browser for browsers in self._pooled.values() for browser in browsers if browser.is_empty]
         empty.sort(key=lambda browser: browser.started_at, reverse=True)
-        retired = [b for n, b in enumerate(empty) if b.lost or _is_old(b) or n >= _MAX_EMPTY_POOLED]
+        retired = [b for n, b in enumerate(empty) if not _takes_more(b) or n >= _MAX_EMPTY_POOLED]
         remaining = {owner: [b for b in browsers if b not in retired] for owner, browsers in self._pooled.items()}
         self._pooled = {owner: browsers for owner, browsers in remaining.items() if browsers}
         await asyncio.gather(*(self._remove(browser.id) for browser in retired))
@@ -207,5 +210,5 @@ class Pool:
             await asyncio.gather(*map(self._runtime.stop, orphans))
 
 
-def _is_old(browser: Browser) -> bool:
-    return time.monotonic() - browser.started_at > _POOLED_LIFE_S
+def _takes_more(browser: Browser) -> bool:
+    return not browser.lost and time.monotonic() - browser.started_at <= _POOLED_LIFE_S
