@@ -89,13 +89,15 @@ def test_browser_close_is_a_clean_close(client):
     eventually(lambda: session.refresh().end_reason == "closed")
 
 
-def test_our_viewport_comes_back_when_a_client_leaves(client, site):
-    with client.sessions.create(site.page(""), viewport={"width": 900, "height": 600}) as session:
-        with RawCdp(session.cdp_url) as cdp:
-            theirs = {"width": 300, "height": 200, "deviceScaleFactor": 1, "mobile": False}
-            cdp.call("Emulation.setDeviceMetricsOverride", theirs, cdp.attach())
-            eventually(lambda: session.evaluate("innerWidth") == 300)
-        eventually(lambda: session.evaluate("[innerWidth, innerHeight]") == [900, 600])
+def test_our_viewport_comes_back_when_a_client_leaves(docker_stack, site):
+    """In a cell, where a bridge for each socket lets one overtake another."""
+    with docker_stack.sdk().sessions.create(site.page(""), viewport={"width": 900, "height": 600}) as session:
+        for _ in range(15):
+            with RawCdp(session.cdp_url) as cdp:
+                theirs = {"width": 300, "height": 200, "deviceScaleFactor": 1, "mobile": False}
+                cdp.call("Emulation.setDeviceMetricsOverride", theirs, cdp.attach())
+                eventually(lambda: session.evaluate("innerWidth") == 300)
+            eventually(lambda: session.evaluate("[innerWidth, innerHeight]") == [900, 600])
 
 
 def test_a_client_that_never_resumes_new_tabs_is_dropped(client, site):

@@ -30,18 +30,20 @@ class Relay:
 
     async def run(self) -> None:
         stop_watching = self._session.seat.browser.connection.browser.on("Target.attachedToTarget", self._on_target)
-        work = (self._inward(), self._outward(), self._hung.wait(), self._session.ended.wait())
-        tasks = [asyncio.create_task(part) for part in work]
+        work = (self._outward(), self._inward(), self._hung.wait(), self._session.ended.wait())
+        outward, *others = tasks = [asyncio.create_task(part) for part in work]
         try:
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         finally:
             stop_watching()
-            for task in tasks:
+            for task in others:
                 task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+            await asyncio.gather(*others, return_exceptions=True)
+            # The browser must have let go before our settings are sent again, or its letting go would undo them.
+            # After a cancelled read, aiohttp would not wait for its answer.
+            closing = (outward, self._browser.close(), self._client.close(code=WSCloseCode.OK))
             with suppress(TimeoutError):
-                async with asyncio.timeout(1):
-                    await asyncio.gather(self._browser.close(), self._client.close(code=WSCloseCode.OK))
+                await asyncio.wait_for(asyncio.gather(*closing, return_exceptions=True), 1)
 
     async def _inward(self) -> None:
         download_path = str(self._session.seat.exchange.downloads_inside)
