@@ -20,6 +20,8 @@ from cellwright_wire.live import Ack, ViewEnded, Viewer, ViewerMessage, ViewStat
 _MESSAGE: TypeAdapter[ViewerMessage] = TypeAdapter(ViewerMessage)
 _UNACKED_FRAMES = 2
 _STALLED_S = 1
+_LINGER_S = 1
+"""An ack that met a closed socket would reset the connection, and the viewer would lose our last message."""
 _LOOK_S = 0.25
 """Titles change and dialogs close without an event."""
 
@@ -72,6 +74,8 @@ class Watcher:
             ended = self._session.state is not State.SERVING
             if reason := "session_closed" if ended else self._live.controls.lapse_of(self._viewer):
                 await self._socket.send_str(ViewEnded(reason=reason).model_dump_json())
+                self._subscribe(False)
+                await asyncio.sleep(_LINGER_S)
                 return
             # A viewer in a hidden tab stops acking. The browser then stops encoding for it.
             self._subscribe(self._room > 0 or time.monotonic() - self._sent_at < _STALLED_S)
