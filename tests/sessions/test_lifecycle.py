@@ -157,6 +157,7 @@ def test_an_aged_session_ends_even_while_it_is_busy(client):
     with pytest.raises(SessionClosedError):
         session.evaluate("new Promise(() => {})")
     assert end_reason(session) == "max_duration"
+    assert session.info.ended_at == session.info.expires_at, "it would be billed past its limit"
 
 
 def test_a_crashed_browser_ends_only_its_own_session(stack, client):

@@ -95,7 +95,7 @@ def mark_closed(
     conn: Connection, row: SessionRow, outcome: Outcome, save: Save | None = None, finish_at: datetime | None = None
 ) -> SessionRow:
     """Records the outcome, unless another has been recorded. The profile's save commits as its lease ends."""
-    ended_at = min(max(outcome.ended_at, row.created_at), now())
+    ended_at = min(max(outcome.ended_at, row.created_at), row.expires_at, now())
     values = {
         "status": "closed",
         "end_reason": outcome.reason,
