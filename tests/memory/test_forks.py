@@ -38,7 +38,7 @@ def test_a_step_has_what_a_large_database_and_a_page_that_it_left_were_given(cli
         original.evaluate("put('cache', 'x'.repeat(200_000))")
         actions = [
             {"type": "evaluate", "expression": "void opened.then(() => keep('unawaited'))"},
-            {"type": "evaluate", "expression": f"keep('leaving').then(() => {{ location = '{there}' }})"},
+            {"type": "evaluate", "expression": f"void keep('leaving').then(() => {{ location = '{there}' }})"},
             {"type": "navigate", "url": there},
             {"type": "navigate", "url": here},
             {"type": "evaluate", "expression": "keep('back')"},

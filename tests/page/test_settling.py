@@ -152,6 +152,18 @@ def test_evaluate_gives_json_or_the_scripts_error(session):
     assert session.evaluate("1") == 1
 
 
+def test_a_script_that_leaves_its_page_gives_its_result_or_says_why_not(session, site, show):
+    slow = site.route(slowly("Next", 0.3))
+    show("First")
+    assert session.evaluate(f"Promise.resolve().then(() => (location = '{slow}', 7))") == 7
+    lost = failure(session, "evaluate", expression=f"new Promise(() => location = '{site.page('', other=True)}')")
+    assert "moved on" in lost.message
+
+
+def test_a_scripts_declarations_last_and_may_be_repeated(session):
+    assert [session.evaluate(source) for source in ("const n = 1; n", "const n = 2; n", "n + 1")] == [1, 2, 3]
+
+
 async def echo_late(request):
     socket = web.WebSocketResponse()
     await socket.prepare(request)

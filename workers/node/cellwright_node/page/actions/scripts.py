@@ -1,5 +1,6 @@
 """The `evaluate` action, which runs in the page's own world."""
 
+import re
 from contextlib import suppress
 
 from pydantic import JsonValue
@@ -13,6 +14,8 @@ from cellwright_wire.errors import TOO_LARGE
 
 _GROUP = {"objectGroup": "cellwright-evaluate"}
 _MAX_NESTING = 100
+# The console's mode allows these. It hands back a promise unawaited, and a page that moves on takes that with it.
+_NEEDS_CONSOLE = re.compile(r"\b(await|let|const|class)\b")
 _AS_JSON = f"""async function () {{
   let value = await this;
   if (typeof value === "function") value = await value();
@@ -37,7 +40,8 @@ async def evaluate(doing: Doing, action: Evaluate) -> JsonValue:
         source = f"({source})"
     await doing.arm()
     doing.sent = True
-    params = {"expression": source, "replMode": True, "userGesture": True, "awaitPromise": True}
+    as_console = _NEEDS_CONSOLE.search(source) is not None
+    params = {"expression": source, "replMode": as_console, "userGesture": True, "awaitPromise": True}
     try:
         timeout = {"timeout": max(1, (doing.deadline - now()) * 1000)}
         result = _checked(await session.send("Runtime.evaluate", params | timeout | _GROUP))
@@ -49,6 +53,8 @@ async def evaluate(doing: Doing, action: Evaluate) -> JsonValue:
     except CdpError as error:
         if "terminated" in error.message:
             raise TIMEOUT("The script did not finish within timeout_ms, and was stopped.") from None
+        if "context" in error.message or "navigated" in error.message:
+            raise SCRIPT_ERROR("The script ran, but the page moved on before its result could be read.") from None
         raise SCRIPT_ERROR(f"The script gave no result: {error.message}.") from None
     finally:
         with suppress(CdpError):
