@@ -90,16 +90,7 @@ def large_data(arena: Arena) -> Iterator[Row]:
 
             return run
 
-        def write(megabytes: int) -> Contender:
-            def run(timed: Stopwatch) -> None:
-                with timed(), (folder / "plain").open("wb") as file:
-                    file.writelines([bytes(2**20)] * megabytes)
-                (folder / "plain").unlink()
-
-            return run
-
         yield _tenfold("Download and fetch a file, by MB", 500, download, 3, 1)
-        yield _tenfold("The machine's own time to write it once, by MB", 500, write, 3, 1)
 
     def profile(megabytes: int) -> Contender:
         database = """new Promise(done => { const open = indexedDB.open('d');

@@ -1,5 +1,6 @@
 """Interleaved samples, and the table that reports them."""
 
+import random
 import statistics
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -61,14 +62,20 @@ def race(
     before: Callable[[], object] = lambda: None,
     warm_up: int = 2,
 ) -> Row:
-    """Each contender runs once in each round. The rounds of `warm_up` come first, and do not count."""
+    """Each contender runs once in each round. The rounds of `warm_up` come first, and do not count.
+
+    The order changes, since whoever follows a heavy contender finds the caches cold.
+    """
+    row.ours, row.peers = {name: [] for name in ours}, {name: [] for name in peers}
+    turns = list(zip([*ours.values(), *peers.values()], [*row.ours.values(), *row.peers.values()], strict=True))
+    shuffle = random.Random(0).shuffle
     for number in range(rounds + warm_up):
-        for contenders, samples in ((ours, row.ours), (peers, row.peers)):
-            for name, contender in contenders.items():
-                before()
-                contender(stopwatch := Stopwatch())
-                if number >= warm_up:
-                    samples.setdefault(name, []).append(stopwatch.ms)
+        shuffle(turns)
+        for contender, samples in turns:
+            before()
+            contender(stopwatch := Stopwatch())
+            if number >= warm_up:
+                samples.append(stopwatch.ms)
     return row
 
 
