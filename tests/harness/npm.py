@@ -1,5 +1,6 @@
 """The TypeScript SDK, installed from its tarball as a user would."""
 
+import fcntl
 import subprocess
 import tarfile
 import tempfile
@@ -10,7 +11,8 @@ from pathlib import Path
 
 @cache
 def _packed():
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, Path(__file__).open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # Packing builds in the source folder, which test workers share.
         command = ["npm", "pack", "--pack-destination", folder]
         done = subprocess.run(command, cwd=Path(__file__).parents[2] / "clients/typescript", capture_output=True)
         assert done.returncode == 0, (done.stdout + done.stderr).decode()
