@@ -15,6 +15,4 @@ RUN chmod 0555 /usr/local/bin/cell
 
 # The node overrides this with a UID that no other cell has.
 USER 65534:65534
-# Without a UTF-8 locale Chromium cannot open a file whose name is not ASCII.
-ENV HOME=/tmp LC_ALL=C.UTF-8
 ENTRYPOINT ["/usr/bin/tini", "--", "/usr/local/bin/cell"]

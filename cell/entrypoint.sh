@@ -3,6 +3,7 @@
 #   /run/cell/cdp.sock    -> 127.0.0.1:9222
 #   127.0.0.1:(3128 + n)  -> /run/cell/egress-n.sock, for each n below CELL_EGRESS_LANES
 set -eu
+ulimit -c 0
 
 lane=0
 while [ "$lane" -lt "${CELL_EGRESS_LANES:-0}" ]; do
@@ -13,8 +14,8 @@ done
 
 if [ "$lane" -gt 0 ]; then
   # The retry holds the node's first connection until Chromium listens.
-  socat -b 262144 UNIX-LISTEN:/run/cell/cdp.sock,fork,mode=666,unlink-close=0 \
+  socat -b 262144 "UNIX-LISTEN:${CELL_CDP_SOCKET:-/run/cell/cdp.sock},fork,mode=666,unlink-close=0" \
     TCP:127.0.0.1:9222,nodelay,retry=3000,interval=0.01 2>/dev/null &
 fi
 
-exec /usr/lib/chromium/chromium-headless-shell "$@"
+exec "${CELL_BROWSER:-/usr/lib/chromium/chromium-headless-shell}" "$@"

@@ -13,6 +13,7 @@ module "hosts" {
 
   release      = var.release
   public_url   = "https://${var.hostname}"
+  balancer_ip  = digitalocean_loadbalancer.api.ip
   tunnel_token = data.cloudflare_zero_trust_tunnel_cloudflared_token.main.token
 
   plane = {

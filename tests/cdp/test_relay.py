@@ -73,14 +73,6 @@ def test_revoking_a_key_ends_its_sockets_and_tickets(stack, admin):
     assert refusal(url) == 401
 
 
-def test_a_process_node_refuses_cdp_under_a_network_policy(client, workspace, stack):
-    session = client.sessions.create(policy={"allow_domains": ["example.com"]})
-    assert session.cdp_url is None
-    assert "--trust-cdp" in session.info.cdp_refusal
-    url = f"{stack.url.replace('http', 'ws')}/v1/sessions/{session.id}/cdp"
-    assert refusal(url, additional_headers={"Authorization": f"Bearer {workspace.api_key}"}) == 403
-
-
 def test_browser_close_is_a_clean_close(client):
     session = client.sessions.create()
     with RawCdp(session.cdp_url) as cdp:

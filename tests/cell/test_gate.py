@@ -1,5 +1,6 @@
 """Starts a real cell as a session does, and proves each control from inside it."""
 
+import errno
 import os
 import signal
 import stat
@@ -100,8 +101,9 @@ def test_memory_cpu_and_processes_are_limited(cell):
 @pytest.mark.skipif(os.uname().machine != "x86_64", reason="the call numbers are x86-64's")
 def test_our_seccomp_list_refuses_what_dockers_own_allows(cell):
     assert cell.status(1)["Seccomp"] == "2"
-    getpid, shmget, mknod, socket = 39, 29, 133, 41
+    getpid, openat2, shmget, mknod, socket = 39, 437, 29, 133, 41
     assert cell.errno_of(getpid) == 0
+    assert cell.errno_of(openat2, 0, 0, 0, 0) == errno.EINVAL  # Newer releases of runc call it under the filter.
     # Without the filter these would fail in other ways: EINVAL for no size, EFAULT for no path, and a success.
     assert cell.errno_of(shmget, 0, 0, 0) == 1
     assert cell.errno_of(mknod, 0, stat.S_IFIFO, 0) == 1
@@ -119,7 +121,9 @@ def test_chromiums_own_sandbox_is_on(cell):
 def test_apparmor_confines_it(cell):
     if "name=apparmor" not in docker.from_env(version="auto").info()["SecurityOptions"]:
         pytest.skip("this kernel has no AppArmor")
-    assert cell.read("cat /proc/1/attr/current") == "docker-default (enforce)"
+    assert cell.read("cat /proc/1/attr/current") == "cellwright-cell (enforce)"
+    # The kernel and the mounts would allow this, and so would Docker's own profile.
+    assert "Permission denied" in cell.run("echo other >/proc/self/comm")[1]
 
 
 def test_it_has_an_init_a_pinned_image_and_nothing_of_the_hosts(cell):

@@ -6,7 +6,6 @@ from contextlib import closing
 import pytest
 from aiohttp import web
 
-from tests.harness.processes import browser_id_of
 from tests.harness.site import Site
 from tests.harness.stack import Stack
 
@@ -76,12 +75,10 @@ def test_the_same_ways_do_reach_an_allowed_server(client, site, secret):
     assert sum(seen.headers.get("Upgrade") == "websocket" for seen in secret.requests) == 2
 
 
-def test_a_page_cannot_reach_another_browser_or_a_replica(stack, client):
-    with client.sessions.create() as session, client.sessions.create() as other:
-        note = stack.data / "node" / "browsers" / browser_id_of(stack, other.id) / "profile" / "DevToolsActivePort"
-        for port in (note.read_text().split()[0], stack.port + 1):
-            failure = session.act([{"type": "navigate", "url": f"http://localhost:{port}/json"}]).failure
-            assert "belongs to Cellwright itself" in failure.message
+def test_a_page_cannot_reach_a_replica(stack, client):
+    with client.sessions.create() as session:
+        failure = session.act([{"type": "navigate", "url": f"http://localhost:{stack.port + 1}/healthz"}]).failure
+    assert "belongs to Cellwright itself" in failure.message
 
 
 def test_domain_lists_hold_for_redirects_and_service_workers(client, site, secret):

@@ -56,3 +56,14 @@ def read_until_closed(cdp):
     with pytest.raises(ConnectionClosed) as caught:
         eventually(lambda: not cdp.socket.recv(25), 25)
     return caught.value.rcvd
+
+
+def read_by_cdp(cdp, path):
+    """What a page gets of a file of the host's, as a file input's choice and as an address."""
+    page = cdp.attach(cdp.call("Target.createTarget", {"url": "about:blank"})["targetId"])
+    made = "document.body.appendChild(Object.assign(document.createElement('input'), {type: 'file'}))"
+    field = cdp.call("Runtime.evaluate", {"expression": f"window.field = {made}"}, page)["result"]["objectId"]
+    cdp.reply(cdp.post("DOM.setFileInputFiles", {"files": [str(path)], "objectId": field}, page))
+    chosen = cdp.evaluate(page, "field.files[0]?.text().catch(() => '')")
+    failed = cdp.call("Page.navigate", {"url": path.as_uri()}, page).get("errorText")
+    return chosen or "", "" if failed else eventually(lambda: cdp.evaluate(page, "document.body?.innerText"))

@@ -2,31 +2,24 @@
 
 import ast
 import json
-import os
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 
 import hcl2
 import pytest
-import yaml
 
-from cellwright import Cellwright
-from tests.harness.cluster import ROOT, Certificate, answers, new_workspace, start_part
-from tests.harness.minio import running_minio
-from tests.harness.ports import free_ports
-from tests.harness.services import private_redis, require
-from tests.harness.stack import COMMAND
-from tests.harness.waiting import eventually
+from tests.harness.cluster import ROOT
+from tests.harness.deployment import SECRET, TERRAFORM, Deployment, copy_hosts_module, run
+from tests.harness.services import require
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 
-TERRAFORM = ROOT / "infra" / "terraform"
 # These packages are generated from the providers' own schemas.
 BINDINGS = {
     "cloudflare": "cdktn-provider-cloudflare==16.4.0",
@@ -38,25 +31,10 @@ BINDINGS = {
 META = {"for_each", "count", "depends_on", "lifecycle"}
 
 
-def run(program, *arguments, **options):
-    require(shutil.which(program), program)
-    env = os.environ | {"CHECKPOINT_DISABLE": "1"}
-    result = subprocess.run([program, *arguments], env=env, capture_output=True, text=True, **options)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
-
-
-@pytest.fixture
-def hosts_module(tmp_path):
-    folder = shutil.copytree(TERRAFORM / "modules" / "hosts", tmp_path / "module")
-    run("terraform", "init", cwd=folder)
-    return folder
-
-
-def test_format_lint_and_the_modules_own_tests(hosts_module):
+def test_format_lint_and_the_modules_own_tests(tmp_path):
     run("terraform", "fmt", "-check", "-diff", "-recursive", TERRAFORM)
     run("tflint", "--recursive", cwd=TERRAFORM)
-    assert "0 failed" in run("terraform", "test", cwd=hosts_module)
+    assert "0 failed" in run("terraform", "test", cwd=copy_hosts_module(tmp_path))
 
 
 def test_every_resource_and_attribute_is_in_its_providers_schema(tmp_path):
@@ -108,90 +86,26 @@ def test_every_resource_and_attribute_is_in_its_providers_schema(tmp_path):
     assert set(re.findall(r"local\.(\w+)", text)) <= {name for block in code["locals"] for name in block}
 
 
-def identity(certificate, secret, node=""):
-    query = {"certificate": certificate.pem, "command": COMMAND[0], "secret": secret, "node": node}
-    return json.loads(run(sys.executable, TERRAFORM / "identity.py", input=json.dumps(query)))
-
-
-def test_a_real_stack_runs_from_the_rendered_settings(hosts_module, postgres, cell_image, site, tmp_path):
-    api, node, kms = range(first := free_ports(3), first + 3)
-    url, secret = f"http://127.0.0.1:{api}", """a "$secret" with \\ and `marks` in it"""
-    certificates = {name: Certificate(tmp_path, name) for name in ("kms", "node-0")}
-    pems = {name: {"certificate": made.pem, "private_key": made.key} for name, made in certificates.items()}
+def test_a_real_stack_runs_from_the_rendered_settings(postgres, cell_image, site, tmp_path):
     with ExitStack() as held:
-        bucket = held.enter_context(running_minio()).new_bucket()
-        sockets = held.enter_context(tempfile.TemporaryDirectory())
-        binding = json.dumps(["node-0", f"--endpoint=https://127.0.0.1:{node}", "--warm=1"])
-        variables = {
-            "release": {"url": "https://example.com/release.tar.gz", "sha256": "0" * 64},
-            "public_url": url,
-            "tunnel_token": "unused",
-            "plane": {
-                "database_url": postgres.new_database(),
-                "redis_url": held.enter_context(private_redis()),
-                "secret": secret,
-                "metrics_token": "m",
-                "settings": {"CELLWRIGHT_PORT": str(api), "AWS_EC2_METADATA_DISABLED": "true"},
-            },
-            "r2": {
-                name.removeprefix("CELLWRIGHT_R2_").lower(): value for name, value in bucket.items() if "R2" in name
-            },
-            "kms": {
-                **pems["kms"],
-                **identity(certificates["kms"], secret),
-                "url": f"https://127.0.0.1:{kms}",
-                "token": "t" * 32,
-                "passphrase": "p" * 16,
-                "device": "/dev/x",
-            },
-            "nodes": {"node-0": pems["node-0"] | identity(certificates["node-0"], secret, binding)},
-            "node_settings": {
-                "CELLWRIGHT_ALLOW_NO_APPARMOR": "1",
-                "CELLWRIGHT_ALLOW_EGRESS": '["localhost"]',
-                "CELLWRIGHT_NODE_DIR": str(tmp_path / "node"),
-                "CELLWRIGHT_SOCKET_DIR": sockets,
-            },
+        node_settings = {
+            "CELLWRIGHT_ALLOW_NO_APPARMOR": "1",
+            "CELLWRIGHT_NODE_DIR": str(tmp_path / "node"),
+            "CELLWRIGHT_SOCKET_DIR": held.enter_context(tempfile.TemporaryDirectory()),
         }
-        (hosts_module / "terraform.tfvars.json").write_text(json.dumps(variables))
-        run("terraform", "apply", "-auto-approve", cwd=hosts_module)
-        rendered = json.loads(run("terraform", "output", "-json", "cloud_init", cwd=hosts_module))
-
-        environments = {}
-        for host, user_data in rendered.items():
-            root = unpack(yaml.safe_load(user_data), tmp_path / "hosts" / host)
+        release = {"url": "https://example.com/release.tar.gz", "sha256": "0" * 64}
+        deployment = Deployment(held, tmp_path, postgres, release, node_settings)
+        for root in deployment.roots.values():
             run("bash", "-n", root / "usr/local/sbin/cellwright-install")
-            verify_unit(root / "etc/systemd/system/cellwright.service")
-            # Only the paths and the addresses to listen on differ from a real host's.
-            moved = {"0.0.0.0": "127.0.0.1", ":8701": f":{node}", ":8702": f":{kms}", '"/': f'"{root}/'}
-            lines = (root / "etc/cellwright/env").read_text().splitlines()
-            for old, new in moved.items():
-                lines = [line if "_DIR=" in line else line.replace(old, new) for line in lines]
-            script = "set -a\n" + "\n".join(lines) + "\nenv -0"
-            pairs = (entry.partition("=") for entry in run("sh", "-c", script).split("\0"))
-            environments[host] = {
-                name: value for name, _, value in pairs if name.startswith(("CELLWRIGHT_", "AWS_EC2"))
-            }
-        assert environments["api"]["CELLWRIGHT_SECRET"] == secret
+            for unit in root.glob("etc/systemd/system/*.service"):
+                verify_unit(unit)
+        assert deployment.environment("api")["CELLWRIGHT_SECRET"] == SECRET
 
-        for host in ("kms", "api", "jobs", "node-0"):
-            held.enter_context(
-                closing(start_part(host.partition("-")[0], environments[host], tmp_path / f"{host}.log"))
-            )
-        eventually(lambda: answers(f"{url}/readyz"), 60)
-        client = Cellwright(url, new_workspace(environments["jobs"])["api_key"])
+        client = deployment.start("node-0")
         with client.sessions.create(site.page("<title>Deployed</title>")) as session:
             assert session.evaluate("document.title") == "Deployed"
         client.recordings.download(session.id, tmp_path / "recording.tar.gz")
         assert (tmp_path / "recording.tar.gz").read_bytes().startswith(b"\x1f\x8b")
-
-
-def unpack(cloud_config, root):
-    for file in cloud_config["write_files"]:
-        path = root / file["path"].lstrip("/")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(file["content"])
-    assert cloud_config["runcmd"][0][0] in [file["path"] for file in cloud_config["write_files"]]
-    return root
 
 
 def verify_unit(unit):

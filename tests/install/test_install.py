@@ -13,24 +13,16 @@ from pathlib import Path
 
 import pytest
 
+from cellwright import Cellwright
+from tests.harness.cdp import RawCdp, read_by_cdp
 from tests.harness.ports import free_ports
+from tests.harness.readme import readme_example
 from tests.harness.services import require
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 
 ROOT = Path(__file__).parents[2]
 UV = [sys.executable, "-m", "uv", "--quiet"]
-EXAMPLE = """
-import sys
-from cellwright import Cellwright
-
-with Cellwright().sessions.create(url=sys.argv[1]) as session:
-    print(session.snapshot())
-    session.click("e2")
-    with session.playwright() as page:
-        page.screenshot(path="page.png")
-        print(page.title())
-"""
 
 
 @pytest.fixture(scope="module", params=["wheel", "git"])
@@ -67,17 +59,35 @@ def as_user(request):
 def test_up_and_the_first_example(request, programs, as_user, runtime, site):
     if runtime == "docker":
         request.getfixturevalue("cell_image")
-    url = site.page("""<a href="#">First</a> <button onclick="document.title = 'Clicked'">Second</button>""")
+    program, check = readme_example(site)
     flags = ["--json", "--runtime", runtime, "--port", str(free_ports()), "--allow-egress", "localhost"]
     started = time.monotonic()
     with subprocess.Popen([programs / "cellwright", "up", *flags], stdout=subprocess.PIPE, **as_user) as up:
         try:
             assert json.loads(up.stdout.readline())["runtime"] == runtime
             print(f"ready in {time.monotonic() - started:.1f} s")
-            output = subprocess.check_output([programs / "python", "-c", EXAMPLE, url], **as_user)
+            output = subprocess.check_output([programs / "python", "-c", program], **as_user)
         finally:
             up.terminate()
     assert up.returncode == 0
-    assert 'button "Second" [ref=e2]' in output
-    assert output.endswith("Clicked\n")
-    assert Path(as_user["cwd"], "page.png").read_bytes().startswith(b"\x89PNG")
+    check(output, Path(as_user["cwd"], "page.png").read_bytes())
+
+
+def test_raw_cdp_reads_no_file_and_reaches_no_server_by_default(programs, as_user, site):
+    planted = Path(as_user["cwd"], "planted.txt")
+    planted.write_text("planted")
+    flags = ["--json", "--port", str(free_ports())]
+    as_user["env"]["DOCKER_HOST"] = f"unix://{as_user['cwd']}/no-docker"
+    with subprocess.Popen([programs / "cellwright", "up", *flags], stdout=subprocess.PIPE, **as_user) as up:
+        try:
+            info = json.loads(up.stdout.readline())
+            with (
+                Cellwright(info["url"], info["api_key"]) as client,
+                client.sessions.create() as session,
+                RawCdp(session.cdp_url) as cdp,
+            ):
+                assert read_by_cdp(cdp, planted) == ("", "")
+                cdp.call("Page.navigate", {"url": site.page("")}, cdp.attach())
+        finally:
+            up.terminate()
+    assert (info["runtime"], site.requests) == ("process", [])

@@ -3,6 +3,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import aiohttp
+import httpx
 import pytest
 
 from cellwright import AsyncCellwright, CellwrightError, SessionClosedError
@@ -70,8 +71,10 @@ def test_a_pooled_browser_makes_its_next_context_ahead(stack, client, site):
     url = site.page("")
     first = client.sessions.create(url, tier="shared")
     first.evaluate("document.cookie = 'a=1'; localStorage.a = 1")
-    profile = stack.data / "node" / "browsers" / browser_id_of(stack, first.id) / "profile"
-    with RawCdp("ws://127.0.0.1:{}{}".format(*(profile / "DevToolsActivePort").read_text().split())) as browser:
+    path = str(stack.sockets / "browsers" / browser_id_of(stack, first.id) / "cdp.sock")
+    with httpx.Client(transport=httpx.HTTPTransport(uds=path)) as http:
+        address = http.get("http://localhost/json/version").json()["webSocketDebuggerUrl"]
+    with RawCdp(address, unix=True, path=path) as browser:
 
         def contexts():
             return set(browser.call("Target.getBrowserContexts")["browserContextIds"])

@@ -7,11 +7,13 @@ import docker
 from cyclopts import App
 from docker.errors import DockerException
 
+from cellwright_cli.apparmor import install_profile
 from cellwright_cli.failure import CommandError
-from cellwright_node.runtimes.docker import CELL_FILES
+from cellwright_node.runtimes.apparmor import CELL_PROFILE, is_enabled
+from cellwright_node.runtimes.contract import CELL_FILES
 from cellwright_node.settings import DEFAULT_CELL_IMAGE
 
-app = App(name="cell", help="Build the image that sealed cells run.")
+app = App(name="cell", help="Build the image that Docker cells run, and load their AppArmor profile.")
 
 
 def cell_image_exists() -> bool:
@@ -58,3 +60,13 @@ def build(
         print(client.images.get(tag).id)
     except DockerException as error:
         raise CommandError(f"Docker is not usable by this user: {error}") from None
+
+
+@app.command
+def apparmor() -> None:
+    """Load the AppArmor profile that confines cells, now and at every boot. `setup` does this too."""
+    if not is_enabled():
+        print("This host has no AppArmor, so there is nothing to load.")
+        return
+    install_profile(CELL_PROFILE)
+    print(f"The profile {CELL_PROFILE} is enforced.")

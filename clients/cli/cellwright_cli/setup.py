@@ -1,68 +1,58 @@
-"""`cellwright setup`: installs the programs that `cellwright up` runs."""
+"""`cellwright setup`: installs the programs that `cellwright up` runs, and what they need of the host."""
 
-import os
-import shlex
 import shutil
 import subprocess
 import sys
 
+from cellwright_cli import apparmor
 from cellwright_cli.failure import CommandError
+from cellwright_cli.installers import apt_install, run, run_as_root
+from cellwright_node.runtimes import bubblewrap
 from cellwright_node.runtimes.locate import find_browser
+from cellwright_node.settings import RuntimeSettings
 
-_FONTS = ["fonts-liberation", "fonts-noto-cjk", "fonts-noto-color-emoji"]
+_FONTS = ["fontconfig", "fonts-liberation", "fonts-noto-cjk", "fonts-noto-color-emoji"]
 
 
 def find_redis() -> str | None:
     return shutil.which("redis-server") or shutil.which("valkey-server")
 
 
-def missing_programs(*, browser: bool = True, headful: bool = False) -> list[str]:
-    has_browser = not browser or os.environ.get("CELLWRIGHT_BROWSER_PATH") or find_browser(headful=headful)
-    return [name for name, found in (("Chromium", has_browser), ("Redis", find_redis())) if not found]
+def missing_programs(browsers: RuntimeSettings | None) -> list[str]:
+    """`browsers` are the process runtime's settings, or None where Docker runs them."""
+    missing = [] if find_redis() else ["Redis"]
+    if browsers and not (browsers.browser_path or find_browser(headful=browsers.headful)):
+        missing.insert(0, "Chromium")
+    if browsers and not browsers.why_unsealed:
+        missing += bubblewrap.missing_packages()
+    return missing
 
 
 def setup(*, headful: bool = False) -> None:
-    """Install the browser and the Redis that `up` needs, with apt or Homebrew.
+    """Install what `up` needs, with apt or Homebrew: a browser, its sandbox, Redis, and AppArmor profiles.
 
     Parameters
     ----------
     headful
         Install a browser that can show a window.
     """
-    missing = missing_programs(headful=headful)
+    missing = missing_programs(RuntimeSettings(headful=headful))
     apt = shutil.which("apt-get") is not None
     if missing and apt:
-        _run_as_root("apt-get", "update")
-    if "Redis" in missing:
+        run_as_root("apt-get", "update")
+    if packages := ["redis-server" if name == "Redis" else name for name in missing if name != "Chromium"]:
         if apt:
-            _apt_install("redis-server")
-        elif shutil.which("brew"):
-            _run("brew", "install", "redis")
+            apt_install(*packages)
+        elif packages == ["redis-server"] and shutil.which("brew"):
+            run("brew", "install", "redis")
         else:
-            raise CommandError("Install redis-server or valkey-server with this system's package manager.")
+            raise CommandError(f"Install {' and '.join(packages)} with this system's package manager.")
     if "Chromium" in missing:
         # Debian has both. Ubuntu has neither, only a snap.
         if apt and subprocess.run(["apt-cache", "show", "chromium-headless-shell"], capture_output=True).stdout:
-            _apt_install("chromium" if headful else "chromium-headless-shell", *_FONTS)
+            apt_install("chromium" if headful else "chromium-headless-shell", *_FONTS)
         else:
             options = [*(["--with-deps"] if apt else []), *([] if headful else ["--only-shell"])]
-            _run(sys.executable, "-m", "playwright", "install", *options, "chromium")
-    print("Chromium and Redis are installed. Next: cellwright up")
-
-
-def _apt_install(*packages: str) -> None:
-    _run_as_root(
-        "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "install", "-y", "--no-install-recommends", *packages
-    )
-
-
-def _run_as_root(*command: str) -> None:
-    _run(*(() if os.geteuid() == 0 else ("sudo",)), *command)
-
-
-def _run(*command: str) -> None:
-    print(f"+ {shlex.join(command)}", file=sys.stderr)
-    try:
-        subprocess.run(command, check=True)
-    except (OSError, subprocess.CalledProcessError) as error:
-        raise CommandError(f"{shlex.join(command)} failed: {error}") from None
+            run(sys.executable, "-m", "playwright", "install", *options, "chromium")
+    apparmor.install_what_is_needed()
+    print("Everything is installed. Next: cellwright up")

@@ -10,7 +10,6 @@ from cellwright_api.access import AnyRequest, Connection, caller_of, needs, orig
 from cellwright_api.relay import relay
 from cellwright_core.keys.tickets import issue_ticket, redeem_ticket
 from cellwright_core.sessions.routes import Route, find_route
-from cellwright_core.vault.raw_cdp import require_no_vault
 from cellwright_wire.cdp import KEEPALIVE_EVENT, MAX_MESSAGE_BYTES
 from cellwright_wire.scopes import Scope
 from cellwright_wire.sessions import DEFAULT_TICKET_TTL_S
@@ -26,9 +25,7 @@ async def _admit(connection: Connection, session_id: str) -> Route:
     else:
         caller = await caller_of(connection)
     caller.require(Scope.SESSIONS_CDP)
-    route = await find_route(plane, caller, session_id)
-    await require_no_vault(route)
-    return route
+    return await find_route(plane, caller, session_id)
 
 
 @websocket(PATH, opt=needs(Scope.SESSIONS_CDP))

@@ -8,9 +8,8 @@ from cellwright_core.billing.limits import admit_session
 from cellwright_core.keys.auth import Caller
 from cellwright_core.keys.service import key_policy
 from cellwright_core.nodes.records import Node, pool_name
-from cellwright_core.vault import raw_cdp
-from cellwright_core.vault.rows import has_credentials
 from cellwright_core.workspaces.service import get_workspace
+from cellwright_wire.cdp import UNSEALED_REFUSAL
 from cellwright_wire.policy import DEFAULT_IDLE_TIMEOUT_S, DEFAULT_MAX_DURATION_S
 from cellwright_wire.sessions import SessionOptions
 
@@ -22,7 +21,6 @@ class Terms:
     max_duration_s: int
     concurrency: int | None
     pool: str
-    has_vault: bool
 
     def cdp_refusal(self, node: Node) -> str | None:
         policy = self.options.policy
@@ -30,12 +28,7 @@ class Terms:
             return "The shared tier has no raw CDP. Create the session with tier=isolated."
         if policy.needs_approvals:
             return "A session with an approvals policy has no raw CDP, which would get around the reviewer."
-        if policy.restricts_network and raw_cdp.is_exposed(node):
-            return (
-                "Raw CDP could get around this session's network policy, because its node runs browsers outside "
-                "cells. Use --runtime docker, or have the operator pass --trust-cdp."
-            )
-        return raw_cdp.REFUSAL if self.has_vault and raw_cdp.is_exposed(node) else None
+        return UNSEALED_REFUSAL if node.mode == "self" and not node.trust_cdp else None
 
 
 def settle_terms(conn: Connection, caller: Caller, options: SessionOptions) -> Terms:
@@ -49,5 +42,4 @@ def settle_terms(conn: Connection, caller: Caller, options: SessionOptions) -> T
         max_duration_s=policy.max_duration_s,
         concurrency=limits.concurrency,
         pool=pool_name(options.region, sealed=not workspace.operator_made, proxy=options.proxy is not None),
-        has_vault=has_credentials(conn, workspace.id),
     )

@@ -45,6 +45,7 @@ class Browser:
     def __init__(self, runtime: Runtime, instance: Instance, own_ports: set[int]) -> None:
         """`own_ports` gets each loopback port that this browser or its proxies listen on, while they do."""
         self.id = instance.id
+        self.sealed = instance.sealed
         self.started_at = time.monotonic()
         self.lost = False
         self.seats: dict[int, Seat | None] = {}
@@ -122,7 +123,7 @@ class Browser:
             await seat.engine.close()
             if seat.record.context_id:
                 await self.dispose_context(seat.record.context_id)
-            await asyncio.to_thread(seat.exchange.remove)
+            await asyncio.to_thread(seat.exchange.clear)
         del self.seats[lane]
 
     async def dispose_context(self, context_id: str) -> None:

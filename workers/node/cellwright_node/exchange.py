@@ -9,7 +9,7 @@ from pathlib import Path, PurePath
 
 
 class Exchange:
-    """A cell runs as another user, so by these modes it can write to `downloads` and nowhere else.
+    """A sealed browser can write to `downloads` and nowhere else, by these modes or by its mounts.
 
     Whatever is in `downloads` is hostile: open regular files only, follow no link, and cap what is read.
     """
@@ -17,7 +17,6 @@ class Exchange:
     def __init__(self, folder: Path, inside: PurePath) -> None:
         self.downloads, self.downloads_inside = folder / "downloads", inside / "downloads"
         self.uploads, self.uploads_inside = folder / "uploads", inside / "uploads"
-        self._folder = folder
         for path, mode in ((folder, 0o755), (self.uploads, 0o755), (self.downloads, 0o777)):
             path.mkdir(exist_ok=True)
             path.chmod(mode)
@@ -66,6 +65,12 @@ class Exchange:
                     return f"over {max_bytes} bytes"
         return None
 
-    def remove(self) -> None:
-        """What is left goes with its browser, which may have gone already."""
-        shutil.rmtree(self._folder, ignore_errors=True)
+    def clear(self) -> None:
+        """Empties both folders, which stay because a sandbox has them mounted. What is left goes with its browser."""
+        for folder in (self.downloads, self.uploads):
+            with suppress(OSError):
+                for entry in folder.iterdir():
+                    if entry.is_dir() and not entry.is_symlink():
+                        shutil.rmtree(entry, ignore_errors=True)
+                    else:
+                        entry.unlink(missing_ok=True)

@@ -57,7 +57,7 @@ class Heartbeats:
         counters = {session.id: session.counters for session in host.sessions.values()}
         beat = Heartbeat(
             capacity=settings.capacity,
-            trust_cdp=settings.trust_cdp,
+            trust_cdp=settings.trust_cdp or host.pool.seals,
             allow_upstream_proxy=settings.upstream_proxy_allowed,
             draining=host.draining,
             live=[session.id for session in host.in_state(State.WAITING, State.SERVING, State.STOPPING)],

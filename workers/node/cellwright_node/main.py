@@ -13,23 +13,14 @@ from cellwright_node import routes
 from cellwright_node.heartbeat import Heartbeats
 from cellwright_node.host import Host
 from cellwright_node.routes.context import HEARTBEATS, HOST
-from cellwright_node.runtimes.base import Runtime, RuntimeUnusableError
+from cellwright_node.runtimes.base import RuntimeUnusableError
+from cellwright_node.runtimes.choice import make_runtime
 from cellwright_node.settings import NodeSettings
 from cellwright_wire.hosts import local_ports
 from cellwright_wire.logs import configure_logs
 from cellwright_wire.transport import guard, listening, require_private, stop_signal
 
 _MAX_BODY_BYTES = 128 * 2**20
-
-
-def make_runtime(settings: NodeSettings) -> Runtime:
-    if settings.binding.mode == "hosted":
-        from cellwright_node.runtimes.docker import DockerRuntime
-
-        return DockerRuntime(settings)
-    from cellwright_node.runtimes.process import ProcessRuntime
-
-    return ProcessRuntime(settings)
 
 
 def create_app(host: Host, heartbeats: Heartbeats) -> web.Application:
@@ -58,12 +49,16 @@ async def serve(settings: NodeSettings) -> None:
             fcntl.flock(stack.enter_context((settings.node_dir / "lock").open("w")), fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise RuntimeUnusableError(f"Another node is using {settings.node_dir}.") from None
-        runtime = make_runtime(settings)
+        runtime = make_runtime(settings.binding.mode, settings)
         await runtime.prepare()
         host = Host(settings, runtime)
         host.draining = settings.drain_file.exists()
         stack.push_async_callback(host.close)
         await host.start()
+        if host.sessions:  # They must be served at once, and whether or not a new browser can start.
+            host.pool.probe_later()
+        else:
+            await host.pool.probe()
         heartbeats = Heartbeats(host)
         await stack.enter_async_context(
             listening(create_app(host, heartbeats), listen, settings.tls_cert, settings.tls_key)

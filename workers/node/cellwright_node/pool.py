@@ -12,7 +12,8 @@ import structlog
 
 from cellwright_node.browser import Browser, Seat, SeatRecord
 from cellwright_node.cdp.connection import CdpError
-from cellwright_node.runtimes.base import Runtime
+from cellwright_node.runtimes.base import START_TIMEOUT_S, Runtime, RuntimeUnusableError
+from cellwright_node.runtimes.probe import probe
 from cellwright_wire.background import Background, log_failure
 from cellwright_wire.errors import ErrorCode
 from cellwright_wire.sessions import Tier
@@ -21,7 +22,6 @@ log = structlog.get_logger()
 
 BROWSER_FAILED = ErrorCode("browser_failed", 503, retry_after=2)
 
-_START_TIMEOUT_S = 30
 _ADOPT_TIMEOUT_S = 10
 _POOLED_LIFE_S = 3600
 _MAX_EMPTY_POOLED = 4
@@ -31,6 +31,7 @@ _YIELD_S = 0.25
 
 class Pool:
     def __init__(self, runtime: Runtime, warm_size: int, own_ports: set[int]) -> None:
+        self.seals = runtime.seals
         self.warm_size = warm_size
         self.warm: deque[Seat] = deque()
         self.last_error: str | None = None
@@ -49,6 +50,22 @@ class Pool:
         """Call this once all adoptions are done. Whatever runs by then and was not adopted is an orphan."""
         self._background.spawn(self._keep_warm())
         self._background.every(30, self._sweep)
+
+    async def probe(self) -> None:
+        """Loads a page in a new browser. Raises `RuntimeUnusableError`."""
+        browser_id = secrets.token_hex(6)
+        self._browsers[browser_id] = None
+        try:
+            await probe(self._runtime, browser_id)
+        except RuntimeUnusableError as error:
+            self.last_error = str(error)
+            raise
+        finally:
+            self._browsers.pop(browser_id, None)
+        self.last_error = None
+
+    def probe_later(self) -> None:
+        self._background.spawn(self.probe())
 
     async def take(self, tier: Tier, workspace_id: str) -> Seat:
         """A seat that no session has used, with no egress yet."""
@@ -134,7 +151,7 @@ class Pool:
     async def _new_seat(self) -> Seat:
         browser = await self._launch(pooled=False)
         try:
-            async with asyncio.timeout(_START_TIMEOUT_S):
+            async with asyncio.timeout(START_TIMEOUT_S):
                 return await browser.make_seat(0)
         except BaseException:
             await self._remove(browser.id)
@@ -160,7 +177,7 @@ class Pool:
         browser_id = secrets.token_hex(6)
         self._browsers[browser_id] = None
         try:
-            async with self._starting, asyncio.timeout(_START_TIMEOUT_S):
+            async with self._starting, asyncio.timeout(START_TIMEOUT_S):
                 instance = await self._runtime.start(browser_id, pooled=pooled)
                 browser = self._browsers[browser_id] = await Browser.attach(self._runtime, instance, self._own_ports)
         except BaseException as error:
@@ -169,7 +186,7 @@ class Pool:
                 raise
             self.last_error = str(error) or type(error).__name__
             log.warning("browser did not start", error=self.last_error)
-            raise BROWSER_FAILED("The node could not start a browser. Its log has the cause.") from None
+            raise BROWSER_FAILED("The node could not start a browser. `cellwright doctor` says why.") from None
         self.last_error = None
         return browser
 

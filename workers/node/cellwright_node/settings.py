@@ -1,6 +1,7 @@
 """A node's settings, from `CELLWRIGHT_*` variables. Its id, mode, region and pool size come with its credential."""
 
 import os
+import sys
 from functools import cached_property
 from pathlib import Path
 
@@ -13,30 +14,45 @@ from cellwright_wire.nodes import NodeBinding, NodeCredential
 DEFAULT_CELL_IMAGE = "cellwright-cell:latest"
 
 
-class NodeSettings(BaseSettings):
+class RuntimeSettings(BaseSettings):
+    """How browsers are run. These are enough to try a host before it has a node."""
+
     model_config = SettingsConfigDict(env_prefix="CELLWRIGHT_", env_ignore_empty=True, hide_input_in_errors=True)
 
+    node_dir: Path = Field(Path("/var/lib/cellwright/node"), description="Journals, browsers' files and the spool.")
+    socket_dir: Path = Field(Path("/run/cellwright"), description="Keep it short: a socket's path has 107 bytes.")
+
+    browser_path: Path | None = None
+    headful: bool = False
+    unsealed: bool = False
+    cell_image: str = DEFAULT_CELL_IMAGE
+    allow_no_apparmor: bool = False
+    cell_memory_mb: int = Field(2048, ge=256)
+    cell_cpus: float = Field(2, gt=0)
+    cell_pids: int = Field(2048, ge=128)
+
+    @property
+    def why_unsealed(self) -> str | None:
+        """Why the process runtime cannot seal its browsers, or None if it does."""
+        if sys.platform != "linux":
+            return "only Linux can seal a browser"
+        if self.headful:
+            return "a browser with a window cannot be sealed"
+        return "--unsealed was given" if self.unsealed else None
+
+
+class NodeSettings(RuntimeSettings):
     node_credential: SecretStr
     plane_urls: list[str] = Field(min_length=1, description="The load balancer, or each replica.")
     node_listen: str | None = Field(None, description="Default: the endpoint in the credential.")
     tls_cert: Path | None = None
     tls_key: Path | None = None
     allow_insecure_transport: bool = False
-    node_dir: Path = Field(Path("/var/lib/cellwright/node"), description="Journals, browsers' files and the spool.")
-    socket_dir: Path = Field(Path("/run/cellwright"), description="Keep it short: a socket's path has 107 bytes.")
 
     allow_egress: list[str] = []
     closed_ports: list[int] = []
     allow_upstream_proxy: bool | None = Field(None, description="Default: on in self mode, off in hosted mode.")
     trust_cdp: bool = False
-
-    browser_path: Path | None = None
-    headful: bool = False
-    cell_image: str = DEFAULT_CELL_IMAGE
-    allow_no_apparmor: bool = False
-    cell_memory_mb: int = Field(2048, ge=256)
-    cell_cpus: float = Field(2, gt=0)
-    cell_pids: int = Field(2048, ge=128)
 
     reserved_cpus: float = Field(0.5, ge=0, description="Kept for the host and the node itself.")
     reserved_memory_mb: int = Field(1024, ge=0)

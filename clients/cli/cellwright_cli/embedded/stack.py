@@ -7,23 +7,21 @@ import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Literal
 
 import aiohttp
 
 from cellwright_cli.embedded.home import Home
+from cellwright_cli.embedded.runtime import RuntimeName
 from cellwright_cli.embedded.supervisor import Child
 from cellwright_cli.failure import CommandError
 from cellwright_cli.setup import find_redis
 from cellwright_core.nodes.records import issue_node_credential
 from cellwright_kms.main import KmsSettings
-from cellwright_node.settings import NodeSettings
+from cellwright_node.settings import NodeSettings, RuntimeSettings
 from cellwright_wire.hosts import local_ports
 from cellwright_wire.nodes import NodeBinding, NodeHealth
 from cellwright_wire.tokens import Signer
 from cellwright_wire.transport import open_client
-
-RuntimeName = Literal["process", "docker"]
 
 _READY_TIMEOUT_S = 90
 _STORES = ("DATABASE_URL", "REDIS_URL", "KMS_URL", "R2_ENDPOINT")
@@ -40,7 +38,11 @@ class Shape:
     capacity: int | None
     allow_egress: list[str]
     trust_cdp: bool
-    headful: bool
+    browsers: RuntimeSettings
+
+    @property
+    def sealed(self) -> bool:
+        return self.runtime == "docker" or not self.browsers.why_unsealed
 
     @property
     def ports(self) -> list[int]:
@@ -71,13 +73,13 @@ class Stack:
         self.plane_environment = home.plane_environment() | egress | {"CELLWRIGHT_SELF_URL": shape.urls[0]}
         self.credential = issue_node_credential(Signer(self.plane_environment["CELLWRIGHT_SECRET"]), binding)
         self.node_environment = {
-            # This is one person's own machine, where a cell without AppArmor is still far safer than no cell.
-            "CELLWRIGHT_ALLOW_NO_APPARMOR": "1",
             "CELLWRIGHT_ALLOW_UPSTREAM_PROXY": "1",
             **_inherited(NodeSettings.model_fields),
             **egress,
-            **({"CELLWRIGHT_TRUST_CDP": "1"} if shape.trust_cdp else {}),
-            **({"CELLWRIGHT_HEADFUL": "1"} if shape.headful else {}),
+            "CELLWRIGHT_TRUST_CDP": str(shape.trust_cdp),
+            "CELLWRIGHT_ALLOW_NO_APPARMOR": str(shape.browsers.allow_no_apparmor),
+            "CELLWRIGHT_HEADFUL": str(shape.browsers.headful),
+            "CELLWRIGHT_UNSEALED": str(shape.browsers.unsealed),
             "CELLWRIGHT_NODE_CREDENTIAL": str(self.credential),
             "CELLWRIGHT_PLANE_URLS": json.dumps(shape.urls),
             "CELLWRIGHT_NODE_DIR": str(home.folder / "node"),

@@ -4,6 +4,7 @@ import asyncio
 import json as jsonlib
 import shutil
 import socket
+import sys
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 from typing import Annotated
@@ -12,19 +13,19 @@ import uvloop
 from cyclopts import Parameter, validators
 
 from cellwright.config import Local, save_local
-from cellwright_cli.cell import cell_image_exists
 from cellwright_cli.embedded.first_run import ensure_workspace
 from cellwright_cli.embedded.home import Home
+from cellwright_cli.embedded.runtime import RuntimeName, default_runtime, local_settings, unsealed_notice
 from cellwright_cli.embedded.settings import settings_from
-from cellwright_cli.embedded.stack import RuntimeName, Shape, Stack
+from cellwright_cli.embedded.stack import Shape, Stack
 from cellwright_cli.embedded.welcome import print_welcome
 from cellwright_cli.failure import CommandError
 from cellwright_cli.setup import missing_programs
 from cellwright_core.plane import Plane, open_plane
 from cellwright_core.sessions.closing import close_sessions_on
 from cellwright_core.settings import PlaneSettings
-from cellwright_node.main import make_runtime
 from cellwright_node.runtimes.base import Folders
+from cellwright_node.runtimes.choice import make_runtime
 from cellwright_node.settings import NodeSettings
 from cellwright_wire.addresses import AllowedTarget
 from cellwright_wire.background import Background, log_failure
@@ -45,8 +46,9 @@ def up(
     warm: Annotated[int, Parameter(validator=validators.Number(gte=0))] = 2,
     capacity: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None,
     allow_egress: list[str] | None = None,
-    trust_cdp: bool = False,
+    trust_cdp: Annotated[bool, Parameter(env_var="CELLWRIGHT_TRUST_CDP")] = False,
     headful: bool = False,
+    unsealed: bool = False,
     json: bool = False,
 ) -> None:
     """Run all of Cellwright on this machine, on loopback, until Ctrl-C.
@@ -58,7 +60,7 @@ def up(
     port
         The first replica's port. Further replicas take the next ones.
     runtime
-        Default: docker if the cell image is there, or else process, which is no security boundary.
+        Default: docker if its cells work here, or else process, which seals browsers with bubblewrap.
     replicas
         How many API replicas to run.
     warm
@@ -68,26 +70,31 @@ def up(
     allow_egress
         A private HOST[:PORT] or network that pages and webhooks may reach, such as localhost. Repeatable.
     trust_cdp
-        With the process runtime, give raw CDP even to sessions whose policy or vault it could get around.
+        Give raw CDP although browsers are not sealed. Any key that has it can then read this machine's files.
     headful
-        Show the browsers on this display. It implies the process runtime.
+        Show the browsers on this display. They are then not sealed.
+    unsealed
+        Run browsers with no sandbox around them, on a host that cannot make one.
     json
         Print one line of JSON when ready, in place of the welcome.
     """
-    if headful and runtime == "docker":
-        raise CommandError("A cell has no display. Use --headful with --runtime process.")
-    runtime = runtime or ("docker" if not headful and cell_image_exists() else "process")
-    shape = Shape(port, runtime, replicas, warm, capacity, allow_egress or [], trust_cdp, headful)
+    if (headful or unsealed) and runtime == "docker":
+        raise CommandError("A cell is always sealed, and has no display. Use --runtime process.")
+    configure_logs("up", "warning")
+    browsers = local_settings(headful=headful, unsealed=unsealed)
+    runtime = runtime or default_runtime(browsers)
+    shape = Shape(port, runtime, replicas, warm, capacity, allow_egress or [], trust_cdp, browsers)
     home = Home(data_dir)
     with home.locked():
         _check(shape)
-        configure_logs("up", "warning")
+        if not shape.sealed:
+            print(unsealed_notice(browsers, trust_cdp=trust_cdp), file=sys.stderr)
         uvloop.run(_run(home, shape, as_json=json))
 
 
 def _check(shape: Shape) -> None:
-    if missing := missing_programs(browser=shape.runtime == "process", headful=shape.headful):
-        command = "cellwright setup --headful" if shape.headful else "cellwright setup"
+    if missing := missing_programs(shape.browsers if shape.runtime == "process" else None):
+        command = "cellwright setup --headful" if shape.browsers.headful else "cellwright setup"
         raise CommandError(f"This machine has no {' and no '.join(missing)}. Run `{command}`.")
     for target in shape.allow_egress:
         try:
@@ -114,6 +121,7 @@ async def _run(home: Home, shape: Shape, *, as_json: bool) -> None:
                 "admin_key": home.saved.admin_key,
                 "redis_url": stack.plane_environment["CELLWRIGHT_REDIS_URL"],
                 "runtime": shape.runtime,
+                "sealed": shape.sealed,
                 "pids": {name: child.pid for name, child in stack.children.items()},
             }
         )
@@ -163,7 +171,7 @@ async def _remove_browsers(stack: Stack) -> None:
     """A node leaves its browsers running when it stops, so that it can adopt them. Nothing must be left now."""
     settings = settings_from(NodeSettings, stack.node_environment)
     if Folders(settings).list():
-        runtime = make_runtime(settings)
+        runtime = make_runtime(settings.binding.mode, settings)
         with suppress(OSError):
             await runtime.prepare()
         await asyncio.gather(*map(runtime.stop, await runtime.list()))

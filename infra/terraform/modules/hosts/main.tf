@@ -23,6 +23,8 @@ locals {
     CELLWRIGHT_R2_BUCKET             = var.r2.bucket
     CELLWRIGHT_R2_ACCESS_KEY_ID      = var.r2.access_key_id
     CELLWRIGHT_R2_SECRET_ACCESS_KEY  = var.r2.secret_access_key
+    # Droplets cannot send to the usual ports, and mail providers listen on these for that reason.
+    CELLWRIGHT_SMTP_PORT = lookup(var.plane.settings, "CELLWRIGHT_SMTP_SECURITY", "") == "tls" ? "2465" : "2525"
   }, var.plane.settings)
 
   hosts = merge(
@@ -66,6 +68,13 @@ locals {
           path        = "/etc/systemd/system/cellwright.service"
           permissions = "0644"
           content     = templatefile("${path.module}/files/cellwright.service.tftpl", { role = host.role })
+        },
+      ],
+      host.role != "api" ? [] : [
+        {
+          path        = "/etc/systemd/system/cellwright-balancer.service"
+          permissions = "0644"
+          content     = templatefile("${path.module}/files/balancer.service.tftpl", { ip = var.balancer_ip })
         },
       ],
       host.identity == null ? [] : [

@@ -13,6 +13,11 @@ variable "public_url" {
   type        = string
 }
 
+variable "balancer_ip" {
+  description = "The address of the network load balancer in front of the replicas."
+  type        = string
+}
+
 variable "tunnel_token" {
   description = "What cloudflared connects with."
   type        = string
@@ -27,6 +32,11 @@ variable "plane" {
     metrics_token = string
     settings      = optional(map(string), {})
   })
+
+  validation {
+    condition     = !contains(["25", "465", "587"], lookup(var.plane.settings, "CELLWRIGHT_SMTP_PORT", ""))
+    error_message = "Droplets cannot send to ports 25, 465 and 587. Leave CELLWRIGHT_SMTP_PORT out, or give your provider's other port."
+  }
 }
 
 variable "r2" {

@@ -8,9 +8,9 @@ from aiohttp import web
 
 from cellwright_node.cdp.connection import CdpError
 from cellwright_node.cdp.relay import Relay
-from cellwright_node.routes.context import serving, session_of
+from cellwright_node.routes.context import HOST, serving, session_of
 from cellwright_node.session import Session, State
-from cellwright_wire.cdp import MAX_MESSAGE_BYTES
+from cellwright_wire.cdp import MAX_MESSAGE_BYTES, UNSEALED_REFUSAL
 from cellwright_wire.errors import RATE_LIMITED
 from cellwright_wire.sessions import CDP_NOT_ALLOWED, NODE_UNAVAILABLE, EndReason
 
@@ -19,9 +19,11 @@ routes = web.RouteTableDef()
 MAX_CLIENTS = 32
 
 
-def _admit(session: Session) -> None:
+def _admit(request: web.Request, session: Session) -> None:
     if session.spec.cdp_refusal:
         raise CDP_NOT_ALLOWED(session.spec.cdp_refusal)
+    if not (session.seat.browser.sealed or request.app[HOST].settings.trust_cdp):  # It was adopted from other settings.
+        raise CDP_NOT_ALLOWED(UNSEALED_REFUSAL)
     session.custody.require_scripts_allowed()
     if session.attendance.clients >= MAX_CLIENTS:
         raise RATE_LIMITED(f"This session has {MAX_CLIENTS} CDP clients already. Disconnect one.")
@@ -39,7 +41,7 @@ async def _relay_until_withdrawn(session: Session, relay: Relay) -> None:
 @routes.get("/sessions/{id}/cdp/version")
 async def version(request: web.Request) -> web.Response:
     with serving(request) as session:
-        _admit(session)
+        _admit(request, session)
         return web.json_response(session.seat.browser.endpoint.version)
 
 
@@ -53,7 +55,7 @@ async def withdraw(request: web.Request) -> web.Response:
 @routes.get("/sessions/{id}/cdp")
 async def socket(request: web.Request) -> web.StreamResponse:
     with serving(request) as session:
-        _admit(session)
+        _admit(request, session)
         # The ping finds a replica that vanished without closing, whose socket would keep the session from idling.
         client = web.WebSocketResponse(max_msg_size=MAX_MESSAGE_BYTES, compress=False, decode_text=False, heartbeat=150)
         if not client.can_prepare(request):

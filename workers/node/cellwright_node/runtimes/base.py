@@ -8,10 +8,11 @@ from typing import Protocol
 
 import structlog
 
-from cellwright_node.settings import NodeSettings
+from cellwright_node.settings import RuntimeSettings
 
 log = structlog.get_logger()
 
+START_TIMEOUT_S = 30
 POOLED_LANES = 16
 """How many contexts a pooled browser holds. They take lanes 1 and up; lane 0 is always the default context's."""
 
@@ -40,13 +41,30 @@ class Instance:
     exchange_inside: PurePath
     """The same folder, as the browser names it."""
 
+    @property
+    def sealed(self) -> bool:
+        """Whether it is cut off from the host's files and network, which is why it has a socket and no port."""
+        return isinstance(self.cdp, Path)
+
 
 class Runtime(Protocol):
+    seals: bool
+    """Whether the browsers that it starts are sealed."""
+
     async def prepare(self) -> None:
         """Checks the host once, before any other call. Raises `RuntimeUnusableError`."""
 
-    async def start(self, browser_id: str, *, pooled: bool) -> Instance:
-        """Starts a browser that outlives this process. After a failure, the caller calls `stop`."""
+    async def start(self, browser_id: str, *, pooled: bool, keep_output: bool = False) -> Instance:
+        """Starts a browser that outlives this process. After a failure, the caller calls `stop`.
+
+        What a browser prints may hold a page's secrets, so `keep_output` is only for one that no session will use.
+        """
+
+    async def output(self, browser_id: str) -> str:
+        """What a browser that was started with `keep_output` has printed, until it is stopped."""
+
+    def advice(self) -> str:
+        """What the operator should do if browsers do not start."""
 
     async def stop(self, browser_id: str) -> None:
         """Removes the browser and its files, in whatever state they are. Safe to repeat."""
@@ -64,7 +82,7 @@ class Runtime(Protocol):
 class Folders:
     """Where both runtimes keep a browser's files. The roots are private, whatever the modes below them."""
 
-    def __init__(self, settings: NodeSettings) -> None:
+    def __init__(self, settings: RuntimeSettings) -> None:
         self._files = settings.node_dir.resolve() / "browsers"
         self._sockets = settings.socket_dir.resolve() / "browsers"
         for root in (self._files, self._sockets):
@@ -84,6 +102,7 @@ class Folders:
         self.exchange(browser_id).mkdir(parents=True)
         self.exchange(browser_id).chmod(0o755)
         self.sockets(browser_id).mkdir()
+        self.sockets(browser_id).chmod(0o755)
 
     def remove(self, browser_id: str) -> None:
         for folder in (self.files(browser_id), self.sockets(browser_id)):

@@ -2,13 +2,9 @@
 
 import asyncio
 import hashlib
-import os
 import secrets
-import socket
-import stat
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
 from typing import Any
 
 import docker
@@ -16,25 +12,24 @@ import structlog
 from docker.errors import APIError, DockerException, ImageNotFound, NotFound
 from docker.types import LogConfig, Mount, Ulimit
 
-from cellwright_node.runtimes.base import POOLED_LANES, Folders, Instance, Lane, RuntimeUnusableError
-from cellwright_node.runtimes.flags import chromium_flags, user_agent_for
-from cellwright_node.settings import NodeSettings
+from cellwright_node.runtimes import contract
+from cellwright_node.runtimes.apparmor import CELL_PROFILE
+from cellwright_node.runtimes.base import Folders, Instance, Lane, RuntimeUnusableError
+from cellwright_node.runtimes.flags import user_agent_for
+from cellwright_node.settings import RuntimeSettings
 
 log = structlog.get_logger()
 
-CELL_FILES = Path(__file__).parent.parent / "cell"
 MAX_FILE_BYTES = 4 * 2**30
 
-_FIRST_LANE_PORT = 3128
-_DEBUGGING_PORT = 9222
-_EXCHANGE = PurePosixPath("/exchange")
 # Above any account and the usual subordinate ranges, and below 2**31.
 _UIDS = range(1_900_000_000, 2_000_000_000)
-_POOLED_SCALE = 4
 
 
 class DockerRuntime:
-    def __init__(self, settings: NodeSettings) -> None:
+    seals = True
+
+    def __init__(self, settings: RuntimeSettings) -> None:
         self._settings = settings
         self._folders = Folders(settings)
         # Nodes that share an engine must not sweep each other's cells.
@@ -52,26 +47,46 @@ class DockerRuntime:
         except DockerException as error:
             raise RuntimeUnusableError(f"Docker is not usable by this user: {error}") from None
 
-    async def start(self, browser_id: str, *, pooled: bool) -> Instance:
+    async def start(self, browser_id: str, *, pooled: bool, keep_output: bool = False) -> Instance:
         self._folders.create(browser_id)
         sockets = self._folders.sockets(browser_id)
         sockets.chmod(0o777)
         while (uid := secrets.choice(_UIDS)) in self._uids.values():
             pass
         self._uids[browser_id] = uid
-        loop = asyncio.get_running_loop()
-        self._creating[browser_id] = loop.run_in_executor(self._threads, self._run_cell, browser_id, uid, pooled)
-        await asyncio.shield(self._creating[browser_id])
-        while not os.path.lexists(sockets / "cdp.sock"):
-            await asyncio.sleep(0.004)
-        # No page has loaded yet. From here on the cell cannot swap its socket for a link to one of the host's.
-        sockets.chmod(0o755)
-        instance = self._instance(browser_id)
+        creating = self._creating[browser_id] = asyncio.get_running_loop().run_in_executor(
+            self._threads, self._run_cell, browser_id, uid, pooled, keep_output
+        )
+        try:
+            await asyncio.shield(creating)
+        except APIError as error:
+            raise RuntimeUnusableError(f"Docker did not start the cell: {error.explanation}") from None
+
+        async def is_running() -> bool:
+            return bool((await self._inspect(browser_id))["State"]["Running"])
+
+        await contract.wait_for_socket(sockets / contract.CDP_SOCKET, is_running)
+        sockets.chmod(0o755)  # From here on the cell cannot swap its socket for a link to one of the host's.
+        instance = contract.find_instance(self._folders, browser_id)
         if instance is None:
             raise RuntimeUnusableError("The cell made something other than a socket.")
-        while not _accepts(sockets / "cdp.sock"):  # A socket's file appears before it listens.
-            await asyncio.sleep(0.004)
         return instance
+
+    async def output(self, browser_id: str) -> str:
+        try:
+            printed = await asyncio.to_thread(self._docker.api.logs, _name(browser_id))
+        except APIError:  # The cell was never made.
+            return ""
+        return printed.decode(errors="replace")
+
+    def advice(self) -> str:
+        steps = [
+            "Check that the kernel allows user namespaces (user.max_user_namespaces, kernel.unprivileged_userns_clone)",
+            "and build the image again with `cellwright cell build --fresh`.",
+        ]
+        if self._has_apparmor:
+            steps.insert(0, f"Load this release's AppArmor profile, {CELL_PROFILE}, with `cellwright cell apparmor`.")
+        return " ".join(steps)
 
     async def stop(self, browser_id: str) -> None:
         if creating := self._creating.pop(browser_id, None):  # A thread cannot be cancelled.
@@ -86,27 +101,35 @@ class DockerRuntime:
 
     async def adopt(self, browser_id: str) -> Instance | None:
         try:
-            cell = await asyncio.to_thread(self._docker.api.inspect_container, _name(browser_id))
+            cell = await self._inspect(browser_id)
         except NotFound:
             return None
         self._uids[browser_id] = int(cell["Config"]["User"].partition(":")[0])
-        return self._instance(browser_id) if cell["State"]["Running"] else None
+        return contract.find_instance(self._folders, browser_id) if cell["State"]["Running"] else None
 
     def open_lane(self, browser_id: str, number: int) -> Lane:
-        path = self._folders.sockets(browser_id) / f"egress-{number}.sock"
-        path.unlink(missing_ok=True)
-        listener = socket.socket(socket.AF_UNIX)
-        listener.bind(str(path))
-        path.chmod(0o666)
-        return Lane(listener, _proxy_url(number))
+        return contract.open_lane(self._folders, browser_id, number)
+
+    async def _inspect(self, browser_id: str) -> dict[str, Any]:
+        cell: dict[str, Any] = await asyncio.to_thread(self._docker.api.inspect_container, _name(browser_id))
+        return cell
 
     def _prepare(self) -> None:
         self._docker = docker.from_env(version="auto", max_pool_size=16)
         engine = self._docker.info()
+        features = {option.partition(",")[0].removeprefix("name=") for option in engine["SecurityOptions"] or ()}
+        if "rootless" in features:
+            raise RuntimeUnusableError(
+                "This Docker is rootless, so it can give a cell neither a user of its own nor an AppArmor profile. "
+                "Use an engine that runs as root, or the process runtime, which seals its browsers without Docker."
+            )
+        # `userns-remap` maps too few ids for ours. A cell is never root, so it loses nothing by leaving the map.
+        self._userns_mode = "host" if "userns" in features else None
         self._cpus = min(self._settings.cell_cpus, engine["NCPU"])
-        self._security = ["no-new-privileges", f"seccomp={(CELL_FILES / 'seccomp.json').read_text()}"]
-        if "name=apparmor" in engine["SecurityOptions"]:
-            self._security.append("apparmor=docker-default")
+        self._security = ["no-new-privileges", f"seccomp={(contract.CELL_FILES / 'seccomp.json').read_text()}"]
+        self._has_apparmor = "apparmor" in features
+        if self._has_apparmor:
+            self._security.append(f"apparmor={CELL_PROFILE}")
         elif self._settings.allow_no_apparmor:
             log.warning("cells run without AppArmor, which this host lacks, as allow_no_apparmor permits")
         else:
@@ -114,17 +137,24 @@ class DockerRuntime:
         # By digest, so that moving the tag changes nothing until the node restarts.
         self._image = str(self._docker.images.get(self._settings.cell_image).id)
         version = self._docker.containers.run(
-            self._image, ["--version"], remove=True, network_mode="none", cap_drop=["ALL"], read_only=True
+            self._image,
+            ["--version"],
+            remove=True,
+            network_mode="none",
+            cap_drop=["ALL"],
+            read_only=True,
+            log_config=LogConfig(type="json-file"),
         )
         self._user_agent = user_agent_for(version.decode())
 
-    def _run_cell(self, browser_id: str, uid: int, pooled: bool) -> None:
-        api, scale = self._docker.api, _POOLED_SCALE if pooled else 1
-        memory_mb = self._settings.cell_memory_mb * scale
+    def _run_cell(self, browser_id: str, uid: int, pooled: bool, keep_output: bool) -> None:
+        api = self._docker.api
+        memory_mb = contract.scaled(self._settings.cell_memory_mb, pooled=pooled)
         host_config = api.create_host_config(
             network_mode="none",
             ipc_mode="private",
             cgroupns="private",
+            userns_mode=self._userns_mode,
             read_only=True,
             cap_drop=["ALL"],
             # Chromium's sandbox calls chroot inside its own user namespace.
@@ -133,7 +163,7 @@ class DockerRuntime:
             mem_limit=f"{memory_mb}m",
             memswap_limit=f"{memory_mb}m",
             nano_cpus=int(self._cpus * 1e9),
-            pids_limit=self._settings.cell_pids * scale,
+            pids_limit=contract.scaled(self._settings.cell_pids, pooled=pooled),
             ulimits=[
                 Ulimit(name="core", soft=0, hard=0),
                 Ulimit(name="fsize", soft=MAX_FILE_BYTES, hard=MAX_FILE_BYTES),
@@ -141,35 +171,22 @@ class DockerRuntime:
             shm_size=f"{memory_mb}m",
             tmpfs={"/tmp": f"rw,noexec,nosuid,nodev,mode=1777,size={memory_mb // 2}m"},
             mounts=[
-                Mount("/run/cell", str(self._folders.sockets(browser_id)), type="bind"),
-                Mount(str(_EXCHANGE), str(self._folders.exchange(browser_id)), type="bind"),
+                Mount(str(contract.SOCKETS_INSIDE), str(self._folders.sockets(browser_id)), type="bind"),
+                Mount(str(contract.EXCHANGE_INSIDE), str(self._folders.exchange(browser_id)), type="bind"),
             ],
-            log_config=LogConfig(type="none"),  # What a cell prints is hostile, and may hold a secret.
-        )
-        flags = chromium_flags(
-            user_agent=self._user_agent,
-            proxy_url=_proxy_url(0),
-            debugging_port=_DEBUGGING_PORT,
-            profile="/tmp/profile",
-            headless=True,
+            log_config=LogConfig(type="json-file" if keep_output else "none"),
         )
         cell = api.create_container(
             self._image,
-            flags,
+            contract.flags(self._user_agent),
             name=_name(browser_id),
             user=f"{uid}:{uid}",
-            environment={"CELL_EGRESS_LANES": str(1 + POOLED_LANES * pooled)},
+            environment=contract.environment(pooled=pooled),
             labels={"cellwright.node": self._owner, "cellwright.browser": browser_id},
             host_config=host_config,
             use_config_proxy=False,
         )
         api.start(cell["Id"])
-
-    def _instance(self, browser_id: str) -> Instance | None:
-        cdp = self._folders.sockets(browser_id) / "cdp.sock"
-        if not os.path.lexists(cdp) or not stat.S_ISSOCK(cdp.lstat().st_mode):
-            return None
-        return Instance(browser_id, cdp, self._folders.exchange(browser_id), _EXCHANGE)
 
     def _remove(self, browser_id: str) -> None:
         try:
@@ -181,15 +198,5 @@ class DockerRuntime:
         self._folders.remove(browser_id)
 
 
-def _accepts(path: Path) -> bool:
-    with socket.socket(socket.AF_UNIX) as probe:
-        probe.setblocking(False)
-        return probe.connect_ex(str(path)) == 0
-
-
 def _name(browser_id: str) -> str:
     return f"cellwright-{browser_id}"
-
-
-def _proxy_url(lane: int) -> str:
-    return f"http://127.0.0.1:{_FIRST_LANE_PORT + lane}"

@@ -7,6 +7,8 @@ from pathlib import Path
 import platformdirs
 
 _WITH_WINDOW = ["chromium", "google-chrome", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"]
+_PLAYWRIGHTS_SHELL = "chromium_headless_shell-*/*/*headless[-_]shell"
+_PLAYWRIGHTS_WITH_WINDOW = ["chromium-*/chrome-linux*/chrome", "chromium-*/chrome-mac*/*.app/Contents/MacOS/*"]
 
 
 def find_browser(*, headful: bool = False) -> Path | None:
@@ -14,5 +16,6 @@ def find_browser(*, headful: bool = False) -> Path | None:
     # A snap cannot read the node's folders.
     system = [Path(path) for path in map(shutil.which, names) if path and not path.startswith("/snap/")]
     cache = Path(os.environ.get("PLAYWRIGHT_BROWSERS_PATH") or platformdirs.user_cache_path("ms-playwright"))
-    pattern = "chromium-*/*/chrome" if headful else "chromium_headless_shell-*/*/*headless[-_]shell"
-    return next(iter([*system, *sorted(cache.glob(pattern), reverse=True)]), None)
+    patterns = _PLAYWRIGHTS_WITH_WINDOW if headful else [_PLAYWRIGHTS_SHELL, *_PLAYWRIGHTS_WITH_WINDOW]
+    installed = [path for pattern in patterns for path in sorted(cache.glob(pattern), reverse=True)]
+    return next(iter([*system, *installed]), None)

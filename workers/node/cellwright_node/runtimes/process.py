@@ -1,4 +1,4 @@
-"""Self mode: Chromium as a plain process. This is no security boundary."""
+"""Self mode: Chromium as a process of this host, sealed by bubblewrap wherever that is possible."""
 
 import asyncio
 import json
@@ -6,22 +6,27 @@ import os
 import signal
 import socket
 import subprocess
-from contextlib import suppress
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import psutil
 
+from cellwright_node.runtimes import apparmor, bubblewrap, contract
 from cellwright_node.runtimes.base import Folders, Instance, Lane, RuntimeUnusableError
 from cellwright_node.runtimes.flags import chromium_flags, user_agent_for
 from cellwright_node.runtimes.locate import find_browser
-from cellwright_node.settings import NodeSettings
+from cellwright_node.settings import RuntimeSettings
 
 # The node's own variables hold its credential.
 _INHERITED = ("PATH", "HOME", "LANG", "TZ", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR")
 
 
 class ProcessRuntime:
-    def __init__(self, settings: NodeSettings) -> None:
+    """It adopts sealed and unsealed browsers alike, since the process before it may have had other settings."""
+
+    def __init__(self, settings: RuntimeSettings) -> None:
+        self.seals = settings.why_unsealed is None
         self._settings = settings
         self._folders = Folders(settings)
         self._children: dict[str, subprocess.Popen[bytes]] = {}
@@ -32,11 +37,66 @@ class ProcessRuntime:
         if executable is None or not executable.is_file():
             raise RuntimeUnusableError("No Chromium was found. Run `cellwright setup`, or set CELLWRIGHT_BROWSER_PATH.")
         self._executable = executable
-        probe = subprocess.run([executable, "--version"], capture_output=True, text=True)
-        self._user_agent = user_agent_for(probe.stdout or probe.stderr)
+        self._sandbox = bubblewrap.Bubblewrap(self._settings, self._folders, executable) if self.seals else None
+        version = subprocess.run([executable, "--version"], capture_output=True, text=True)
+        self._user_agent = user_agent_for(version.stdout or version.stderr)
 
-    async def start(self, browser_id: str, *, pooled: bool) -> Instance:
+    async def start(self, browser_id: str, *, pooled: bool, keep_output: bool = False) -> Instance:
         self._folders.create(browser_id)
+        if sandbox := self._sandbox:
+            command = sandbox.command(browser_id, contract.flags(self._user_agent), pooled=pooled)
+            child = self._spawn(browser_id, command, sandbox.environment(pooled=pooled), keep_output)
+
+            async def is_running() -> bool:
+                return child.poll() is None
+
+            await contract.wait_for_socket(sandbox.new_socket(browser_id), is_running)
+            sandbox.keep_socket(browser_id)
+        else:
+            child = self._start_unsealed(browser_id, keep_output)
+        while (instance := self._instance(browser_id)) is None:
+            if child.poll() is not None:
+                raise RuntimeUnusableError("The browser exited as it started.")
+            await asyncio.sleep(0.004)
+        return instance
+
+    async def output(self, browser_id: str) -> str:
+        kept = self._output(browser_id)
+        return kept.read_text(errors="replace") if kept.exists() else ""
+
+    def advice(self) -> str:
+        if apparmor.is_enabled() and not apparmor.launcher_for(os.getegid()).exists():
+            return "AppArmor may be denying it user namespaces, as on Ubuntu. Run `cellwright setup` to allow them."
+        if self.seals:
+            return (
+                "Sealing a browser needs user namespaces, which a container or a hardened kernel may deny. Allow "
+                "them, or pass --unsealed (CELLWRIGHT_UNSEALED=1) to run browsers that can reach this machine's files."
+            )
+        return "Check that this Chromium starts by itself, and with --headful that DISPLAY is set."
+
+    async def stop(self, browser_id: str) -> None:
+        if lane := self._first_lanes.pop(browser_id, None):
+            lane.listener.close()
+        await asyncio.to_thread(self._remove, browser_id, self._children.pop(browser_id, None))
+
+    async def list(self) -> set[str]:
+        return self._folders.list()
+
+    async def adopt(self, browser_id: str) -> Instance | None:
+        return self._instance(browser_id) if await asyncio.to_thread(self._groups, browser_id) else None
+
+    def open_lane(self, browser_id: str, number: int) -> Lane:
+        if not self._profile(browser_id).exists():
+            return contract.open_lane(self._folders, browser_id, number)
+        if number == 0 and browser_id in self._first_lanes:
+            return self._first_lanes.pop(browser_id)
+        note = self._folders.files(browser_id) / f"lane-{number}.port"
+        listener = socket.create_server(("127.0.0.1", int(note.read_text()) if note.exists() else 0), backlog=256)
+        port = listener.getsockname()[1]
+        note.write_text(str(port))
+        return Lane(listener, f"http://127.0.0.1:{port}")
+
+    def _start_unsealed(self, browser_id: str, keep_output: bool) -> subprocess.Popen[bytes]:
         # A browser with a window would show a PDF in its viewer, where no snapshot reaches.
         preferences = {"plugins": {"always_open_pdf_externally": True}, "credentials_enable_service": False}
         (self._profile(browser_id) / "Default").mkdir(parents=True)
@@ -52,58 +112,46 @@ class ProcessRuntime:
         if os.geteuid() == 0:  # Chromium refuses to start its sandbox as root.
             flags.insert(0, "--no-sandbox")
         environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-        errors = self._folders.files(browser_id) / "stderr"
-        with errors.open("wb") as stderr:
+        # Without a UTF-8 locale it cannot open a file whose name is not ASCII.
+        environment |= {"LC_CTYPE": "C.UTF-8", "TMPDIR": str(self._folders.sockets(browser_id))}
+        return self._spawn(browser_id, [str(self._executable), *flags], environment, keep_output)
+
+    def _spawn(
+        self, browser_id: str, command: Sequence[str], environment: dict[str, str], keep_output: bool
+    ) -> subprocess.Popen[bytes]:
+        with ExitStack() as files:
             child = self._children[browser_id] = subprocess.Popen(
-                [self._executable, *flags],
-                # Without a UTF-8 locale it cannot open a file whose name is not ASCII.
-                env=environment | {"LC_CTYPE": "C.UTF-8", "TMPDIR": str(self._folders.sockets(browser_id))},
+                apparmor.through_launcher(command),
+                env=environment,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
-                stderr=stderr,
+                stderr=files.enter_context(self._output(browser_id).open("wb")) if keep_output else subprocess.DEVNULL,
                 start_new_session=True,
             )
-        while (instance := self._instance(browser_id)) is None:
-            if child.poll() is not None:
-                raise RuntimeUnusableError(f"Chromium exited at once: {errors.read_text(errors='replace')[-1000:]}")
-            await asyncio.sleep(0.004)
-        return instance
-
-    async def stop(self, browser_id: str) -> None:
-        if lane := self._first_lanes.pop(browser_id, None):
-            lane.listener.close()
-        await asyncio.to_thread(self._remove, browser_id, self._children.pop(browser_id, None))
-
-    async def list(self) -> set[str]:
-        return self._folders.list()
-
-    async def adopt(self, browser_id: str) -> Instance | None:
-        return self._instance(browser_id) if await asyncio.to_thread(self._groups, browser_id) else None
-
-    def open_lane(self, browser_id: str, number: int) -> Lane:
-        if number == 0 and browser_id in self._first_lanes:
-            return self._first_lanes.pop(browser_id)
-        note = self._folders.files(browser_id) / f"lane-{number}.port"
-        listener = socket.create_server(("127.0.0.1", int(note.read_text()) if note.exists() else 0), backlog=256)
-        port = listener.getsockname()[1]
-        note.write_text(str(port))
-        return Lane(listener, f"http://127.0.0.1:{port}")
+        return child
 
     def _profile(self, browser_id: str) -> Path:
+        """Only an unsealed browser has one on the host."""
         return self._folders.files(browser_id) / "profile"
+
+    def _output(self, browser_id: str) -> Path:
+        return self._folders.files(browser_id) / "output"
 
     def _instance(self, browser_id: str) -> Instance | None:
         note = self._profile(browser_id) / "DevToolsActivePort"
-        port, complete, _ = note.read_text().partition("\n") if note.exists() else ("", "", "")
+        if not note.exists():
+            return contract.find_instance(self._folders, browser_id)
+        port, complete, _ = note.read_text().partition("\n")
         exchange = self._folders.exchange(browser_id)
         return Instance(browser_id, int(port), exchange, exchange) if complete else None
 
     def _groups(self, browser_id: str) -> set[int]:
         """Finds a browser by its command line, since a stored pid may have become another process's."""
-        flag = f"--user-data-dir={self._profile(browser_id)}"
+        markers = (bubblewrap.marker(browser_id), f"--user-data-dir={self._profile(browser_id)}")
         groups = set()
         for process in psutil.process_iter(["cmdline"]):
-            if flag in " ".join(process.info["cmdline"] or ()):
+            line = " ".join(process.info["cmdline"] or ())
+            if any(marker in line for marker in markers):
                 with suppress(ProcessLookupError):
                     groups.add(os.getpgid(process.pid))
         return groups

@@ -35,6 +35,7 @@ else
     mkdir -p /etc/docker
     echo '{"live-restore": true}' >/etc/docker/daemon.json
     apt install apparmor docker.io
+    "$release/bin/cellwright" cell apparmor
     "$release/bin/cellwright" cell build --fresh
   fi
   ln --symbolic --force --no-dereference "$release" /opt/cellwright/current

@@ -1,6 +1,7 @@
 variables {
   release      = { url = "https://example.com/r.tar.gz", sha256 = "0000000000000000000000000000000000000000000000000000000000000000" }
   public_url   = "https://browsers.example.com"
+  balancer_ip  = "192.0.2.10"
   tunnel_token = "TUNNEL"
   plane        = { database_url = "PLANE-sql", redis_url = "PLANE-redis", secret = "PLANE-secret", metrics_token = "PLANE-metrics" }
   r2           = { endpoint = "https://r2.example.com", bucket = "b", access_key_id = "PLANE-id", secret_access_key = "PLANE-r2" }
@@ -43,4 +44,21 @@ run "a_release_must_be_pinned" {
   }
 
   expect_failures = [var.release]
+}
+
+run "mail_leaves_by_a_port_that_is_open" {
+  assert {
+    condition     = strcontains(output.settings["jobs"], "CELLWRIGHT_SMTP_PORT=\"2525\"")
+    error_message = "The default port is one that Droplets cannot reach."
+  }
+}
+
+run "a_blocked_mail_port_is_refused" {
+  command = plan
+
+  variables {
+    plane = { database_url = "d", redis_url = "r", secret = "s", metrics_token = "m", settings = { CELLWRIGHT_SMTP_PORT = "587" } }
+  }
+
+  expect_failures = [var.plane]
 }

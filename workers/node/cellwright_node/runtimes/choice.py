@@ -1,0 +1,15 @@
+"""The runtime of each mode. Each is imported only when it is used, since Docker's client is slow to load."""
+
+from cellwright_node.runtimes.base import Runtime
+from cellwright_node.settings import RuntimeSettings
+from cellwright_wire.nodes import Mode
+
+
+def make_runtime(mode: Mode, settings: RuntimeSettings) -> Runtime:
+    if mode == "hosted":
+        from cellwright_node.runtimes.docker import DockerRuntime
+
+        return DockerRuntime(settings)
+    from cellwright_node.runtimes.process import ProcessRuntime
+
+    return ProcessRuntime(settings)
