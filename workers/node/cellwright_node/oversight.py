@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from cellwright_node.approvals.holds import Held
 from cellwright_node.approvals.risk import Stakes, reason_to_hold
 from cellwright_node.approvals.scenes import Scene, scene_at
+from cellwright_node.approvals.surroundings import read_surroundings
 from cellwright_node.page.doing import Doing
 from cellwright_node.page.frames import RefusalError
 from cellwright_node.page.input import Spot
@@ -46,6 +47,7 @@ class Oversight:
     """Until the action has been found to be the very one that was approved."""
     _action: Action = field(init=False)
     _passed: Scene | None = None
+    _unpressed: Held | None = None
 
     @property
     def weighs_input(self) -> bool:
@@ -84,6 +86,10 @@ class Oversight:
             found = await locate_spot(doing.tab, where) if isinstance(where, Spot) else where
             scene = await scene_at(doing.tab, found, gesture, key)
             await self._pass(scene, self._reason(scene.stakes), rest)
+        elif self._unpressed and self._passed and isinstance(self._action, actions.Click):
+            # It passed before it began, and may since have waited for its target, while a total was worked out.
+            held, self._unpressed = self._unpressed, None
+            await _require_same_surroundings(self._passed, held)
 
     async def before_next_click(self, doing: Doing, spot: Spot, rest: Action) -> None:
         """Of a double or triple click. What has passed once passes again."""
@@ -157,10 +163,20 @@ class Oversight:
         if self.approved:
             if await scene.fingerprint() != self.approved.fingerprint:
                 raise APPROVAL_VOID("Its target, its form or its page has changed since.")
-            self.approved = None
+            await _require_same_surroundings(scene, self.approved)
+            self._unpressed, self.approved = self.approved, None
         elif reason:
             raise HoldError(scene, reason, rest)
         self._passed = scene
+
+
+async def _require_same_surroundings(scene: Scene, held: Held) -> None:
+    if scene.element is None:
+        return
+    if held.surroundings is None:
+        raise APPROVAL_VOID("It was held before an upgrade, so we cannot tell whether its page has changed since.")
+    if change := (await read_surroundings(scene.tab, scene.element)).change_since(held.surroundings):
+        raise APPROVAL_VOID(change)
 
 
 async def _scene_of(doing: Doing, action: Action) -> Scene:

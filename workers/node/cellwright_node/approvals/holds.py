@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from cellwright_node.approvals.scenes import Place
+from cellwright_node.approvals.surroundings import Surroundings
 from cellwright_node.events import Events
 from cellwright_node.journal import Journal
 from cellwright_wire.actions import Action
@@ -27,6 +28,7 @@ class Held(Hold):
     """The element of each ref in the action."""
     tab: str
     fingerprint: str
+    surroundings: Surroundings | None = None
     timeout_ms: int
     created_at: datetime
     expires_at: datetime | None = None

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from cellwright_node.approvals.holds import Held
 from cellwright_node.approvals.scenes import Scene, element_at, place_of
+from cellwright_node.approvals.surroundings import read_surroundings
 from cellwright_node.page.action_events import shown_action
 from cellwright_node.page.changes import now
 from cellwright_node.page.doing import Doing
@@ -45,6 +46,7 @@ async def propose(
         places={ref: await place_of(engine.refs.find(ref)) for ref in refs},
         tab=tab.id,
         fingerprint=await scene.fingerprint(),
+        surroundings=await read_surroundings(tab, scene.element) if scene.element else None,
         timeout_ms=asker[1],
         created_at=datetime.now(UTC),
     )

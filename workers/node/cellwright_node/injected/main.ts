@@ -24,6 +24,7 @@ import { codeBoxes, fillSecret, siteOf } from "./secrets";
 import { arm, changed, isShell, parsed, settle } from "./settling";
 import { snapshot } from "./snapshot";
 import { stakes } from "./stakes";
+import { surroundings } from "./surroundings";
 import { attributes, frames, prepare, prepareAt, prepareFocused, query } from "./targets";
 import { sweep, veil } from "./veil";
 
@@ -64,6 +65,7 @@ const functions: Record<string, (...args: never[]) => unknown> = {
   snapshot,
   stakes: byId(stakes),
   summary,
+  surroundings: (id: number | null) => surroundings(id === null ? null : held(id)),
   sweep,
   takesFiles: byId(takesFiles),
   takesDrop,

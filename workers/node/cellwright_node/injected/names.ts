@@ -44,7 +44,7 @@ export function labelsOf(element: Element): HTMLLabelElement[] {
   return labels.get(element) ?? [];
 }
 
-function generated(element: Element, pseudo: string): string {
+export function generated(element: Element, pseudo: string): string {
   const style = getComputedStyle(element, pseudo);
   const content = style.content;
   if (!content.includes('"') || style.display === "none") return "";
