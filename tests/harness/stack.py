@@ -41,7 +41,8 @@ class Stack:
         self.env = {name: value for name, value in os.environ.items() if not name.startswith("CELLWRIGHT_")}
         self.env |= {"XDG_CONFIG_HOME": str(folder / "config"), "CELLWRIGHT_LOG_LEVEL": "info", **(env or {})}
         self._command = [
-            *(*COMMAND, "up", "--json", "--data-dir", self.data, "--port", str(self.port), "--runtime", runtime),
+            *(*COMMAND, "up", "--json", "--data-dir", self.data, "--port", str(self.port)),
+            *(("--runtime", runtime) if runtime else ()),
             *("--replicas", str(replicas), "--warm", str(warm), *(f"--allow-egress={target}" for target in allow)),
             *flags,
         ]

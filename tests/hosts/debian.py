@@ -9,14 +9,13 @@ import re
 import shutil
 import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
 import docker
 import platformdirs
 
+from cellwright_node.settings import DEFAULT_CELL_IMAGE
 from tests.harness.cluster import ROOT
-from tests.harness.waiting import eventually
+from tests.hosts.engines import client_of, running_engine
 
 _INSTALL_SCRIPT = ROOT / "infra/terraform/modules/hosts/files/install.sh"
 # What a cloud's Debian image has.
@@ -87,24 +86,15 @@ def _add_libraries(root, folder, *wanted):
 
 def _add_base_image(root):
     """Stands in for the registry's debian:bookworm-slim, with the cell's packages installed already."""
-    with tempfile.TemporaryDirectory() as name:
-        address = f"unix://{name}/docker.sock"
-        places = [f"--data-root={root}/var/lib/docker", f"--exec-root={name}", f"--pidfile={name}/pid", f"-H{address}"]
-        alone = ["--bridge=none", "--iptables=false", "--ip-forward=false", "--containerd-namespace=cellwright-hosts"]
-        with subprocess.Popen(["dockerd", *places, *alone], stderr=subprocess.DEVNULL) as engine:
-            source = docker.from_env(version="auto").containers.create(
-                "cellwright-cell:latest", ["-c", "rm -f /etc/apt/sources.list /etc/apt/sources.list.d/*"],
-                entrypoint="sh", user="root", network_mode="none",
-            )  # fmt: skip
-            try:
-                source.start()
-                assert source.wait()["StatusCode"] == 0
-                eventually(Path(name, "docker.sock").exists, 60)
-                target = docker.APIClient(address, version="auto", timeout=1200)
-                target.import_image_from_stream(source.export(), "debian", "bookworm-slim")
-            finally:
-                source.remove(force=True)
-                engine.terminate()
+    forget_sources = ["-c", "rm -f /etc/apt/sources.list /etc/apt/sources.list.d/*"]
+    containers = docker.from_env(version="auto").containers
+    source = containers.run(DEFAULT_CELL_IMAGE, forget_sources, entrypoint="sh", user="root", detach=True)
+    try:
+        assert source.wait()["StatusCode"] == 0
+        with running_engine(data=root / "var/lib/docker") as address:
+            client_of(address).import_image_from_stream(source.export(), "debian", "bookworm-slim")
+    finally:
+        source.remove(force=True)
 
 
 def _run(*command):
