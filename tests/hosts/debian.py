@@ -32,7 +32,7 @@ _SETTINGS = {
     "etc/systemd/network/wired.network": "[Match]\nName=eth0\n[Network]\nDHCP=ipv4\n",
     "etc/cloud/cloud.cfg.d/99-offline.cfg": (
         "datasource_list: [NoCloud]\nnetwork: {config: disabled}\napt: {preserve_sources_list: true}\n"
-        "disable_root: false\nssh_deletekeys: false\nssh_genkeytypes: []\nlocale: false\n"
+        "disable_root: false\nssh_deletekeys: false\nssh_genkeytypes: []\nlocale: false\nresize_rootfs: false\n"
     ),
     "var/lib/cloud/seed/nocloud/meta-data": "instance-id: test\nlocal-hostname: localhost\n",
 }

@@ -49,7 +49,6 @@ def host(postgres, cell_image):
         client = deployment.start()
         machine.offer(deployment.api_port)
         machine.reach(8701, as_port=deployment.node_port)
-        machine.read("cloud-init status --wait || [ $? = 2 ] || { cat /var/log/cloud-init-output.log; exit 1; }")
         yield SimpleNamespace(machine=machine, deployment=deployment, client=client)
 
 
@@ -66,8 +65,13 @@ def wait_for_node(host):
     eventually(registered, 600)
 
 
-def test_the_readmes_example_runs_in_a_cell_on_the_installed_node(host, site, tmp_path):
+def test_cloud_init_installs_the_node_with_no_error_or_warning(host):
+    host.machine.read("cloud-init status --wait --long || { tail -n 40 /var/log/cloud-init-output.log; exit 1; }")
+    assert "cellwright-cell (enforce)" in host.machine.read("cat /sys/kernel/security/apparmor/profiles")
     wait_for_node(host)
+
+
+def test_the_readmes_example_runs_in_a_cell_on_the_installed_node(host, site, tmp_path):
     host.machine.offer(site.port)
     program, check = readme_example(site)
     env = os.environ | {"CELLWRIGHT_URL": host.deployment.url, "CELLWRIGHT_API_KEY": host.deployment.api_key}

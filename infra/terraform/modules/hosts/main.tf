@@ -55,7 +55,7 @@ locals {
     for name, value in host.env : "${name}=\"${replace(value, "/([\\\\\"$`])/", "\\$1")}\"\n"
   ]) }
 
-  cloud_init = { for id, host in local.hosts : id => "#cloud-config\n${yamlencode({
+  cloud_init = { for id, host in local.hosts : id => "#cloud-config\n${yamlencode(merge({
     write_files = concat(
       [
         { path = "/etc/cellwright/env", permissions = "0600", content = local.settings[id] },
@@ -82,7 +82,8 @@ locals {
         { path = local.tls.CELLWRIGHT_TLS_KEY, permissions = "0600", content = host.identity.private_key },
       ],
     )
-    mounts = host.role == "kms" ? [[var.kms.device, "/var/lib/cellwright", "ext4", "defaults,nodev,nosuid", "0", "2"]] : []
     runcmd = [["/usr/local/sbin/cellwright-install", host.role, var.release.url, var.release.sha256]]
-  })}" }
+    }, host.role != "kms" ? {} : {
+    mounts = [[var.kms.device, "/var/lib/cellwright", "ext4", "defaults,nodev,nosuid", "0", "2"]]
+  }))}" }
 }
