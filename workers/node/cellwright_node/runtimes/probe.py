@@ -20,6 +20,7 @@ from cellwright_wire.nodes import Mode
 # The probe is this browser's proxy, so no name is looked up and nothing leaves the host.
 _URL = "http://probe.invalid/"
 _PAGE = "<script>fetch('/ran')</script>"
+_HARMLESS = re.compile(r"DevTools listening|dbus/")
 _GRAVE = re.compile(r"FATAL|Check failed|^bwrap:|^setpriv:|error while loading|not found|denied", re.IGNORECASE)
 
 
@@ -29,7 +30,8 @@ async def probe(runtime: Runtime, browser_id: str) -> None:
         async with asyncio.timeout(START_TIMEOUT_S):
             await _load_page(runtime, browser_id)
     except (OSError, aiohttp.ClientError, CdpError) as error:
-        reason = _reason(await runtime.output(browser_id)) or str(error) or f"Nothing loaded in {START_TIMEOUT_S} s."
+        ours = str(error) or f"Nothing loaded in {START_TIMEOUT_S} s. The host may be overloaded."
+        reason = _reason(await runtime.output(browser_id), ours)
         raise RuntimeUnusableError(
             f"A browser cannot load a page on this host.\n{reason}\n{runtime.advice()}"
         ) from None
@@ -71,7 +73,7 @@ async def _load_page(runtime: Runtime, browser_id: str) -> None:
         raise RuntimeUnusableError("The browser exited as it loaded the page.")
 
 
-def _reason(output: str) -> str:
-    """The first lines that tell of a failure, since a stack trace follows them."""
-    lines = [line.strip() for line in output.splitlines() if line.strip() and "DevTools listening" not in line]
-    return "\n".join(line[:500] for line in [line for line in lines if _GRAVE.search(line)][:3] or lines[-3:])
+def _reason(output: str, ours: str) -> str:
+    """The first lines that tell of a failure, since a stack trace follows them. With none, what we saw ourselves."""
+    lines = [line.strip()[:500] for line in output.splitlines() if line.strip() and not _HARMLESS.search(line)]
+    return "\n".join([line for line in lines if _GRAVE.search(line)][:3] or [ours, *lines[-3:]])
