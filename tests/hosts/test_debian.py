@@ -77,8 +77,8 @@ def test_the_readmes_example_runs_in_a_cell_on_the_installed_node(host, site, tm
     env = os.environ | {"CELLWRIGHT_URL": host.deployment.url, "CELLWRIGHT_API_KEY": host.deployment.api_key}
     output = subprocess.check_output([sys.executable, "-c", program], env=env, cwd=tmp_path, text=True)
     check(output, (tmp_path / "page.png").read_bytes())
-    profiles = host.machine.read("docker ps --quiet | xargs docker inspect --format '{{.AppArmorProfile}}'")
-    assert set(profiles.split()) == {"cellwright-cell"}
+    confined = "ps -e -o label:40,comm | awk '/chromium/ {print $1, $2}' | sort -u"
+    eventually(lambda: host.machine.read(confined) == "cellwright-cell (enforce)", 120)
 
 
 def test_files_pass_in_and_out_and_apparmor_denies_the_browser_nothing(host, site, tmp_path):
