@@ -2,8 +2,10 @@
 
 import asyncio
 import base64
+import re
 import socket
 from contextlib import asynccontextmanager
+from urllib.parse import quote
 
 import aiohttp
 import pytest
@@ -163,6 +165,62 @@ async def test_an_upstream_proxy_with_a_password(site, scheme, server):
         async with lane(upstream=right, allow=[f"127.0.0.1:{site.port}"]) as (http, gate, _), http.get(url):
             assert gate.refusals[0].error.code == "blocked", "the upstream must itself be public or allowed"
     assert len(site.requests) == 2
+
+
+@pytest.mark.parametrize("scheme", ["http", "socks5"])
+@pytest.mark.parametrize(("user", "password"), [("ada", "café"), ("zoë", "пароль:密码 €"), ("token", "")])
+async def test_a_login_is_sent_as_curl_sends_it(site, scheme, user, password):
+    url, logins = site.page("through", "/page"), []
+
+    async def upstream(reader, writer):
+        if scheme == "http":
+            logins.append(base64.b64decode(re.search(rb"Basic (\S+)", await reader.readuntil(b"\r\n\r\n"))[1]))
+            for piece in (b"HTTP/1.1 200 OK\r\n", b"Via: test\r\n", b"\r\n"):
+                writer.write(piece)
+                await asyncio.sleep(0)
+        else:
+            await reader.read(257)
+            writer.write(b"\x05\x02")
+            await reader.readexactly(1)
+            logins.append(b":".join([await reader.readexactly((await reader.readexactly(1))[0]) for _ in range(2)]))
+            writer.write(b"\x01\x00")
+            await reader.readexactly(10)
+            writer.write(b"\x05\x00\x00\x03\x05proxy\x00\x00")
+        await pipe(reader, writer, "127.0.0.1", site.port)
+
+    async with raw_server(upstream) as port:
+        server = f"{scheme}://{quote(user)}:{quote(password)}@127.0.0.1:{port}"
+        curl = await asyncio.create_subprocess_exec("curl", "-so/dev/null", "--noproxy", "", "-px", server, url)
+        assert await curl.wait() == 0
+        async with lane(upstream=Proxy(server=server)) as (_, _, address):
+            assert (await through_tunnel(address, site.port, "/page")).endswith(b"through")
+    assert logins == [f"{user}:{password}".encode()] * 2
+
+
+@pytest.mark.parametrize(
+    ("scheme", "answer", "why"),
+    [
+        ("socks5", b"HTTP/1.1 400 Bad\r\n\r\n", "does not speak SOCKS5"),
+        ("socks5", b"\x05\x00\x05\x05", "connection was refused"),
+        ("socks5", b"\x05\xff", "proxy_auth_failed"),
+        ("http", b"SSH-2.0\r\n\r\n", "does not speak HTTP"),
+        ("http", b"HTTP/1.1 403 Not there\r\n\r\n", "403 Not there"),
+        ("http", b"HTTP/1.1 2", "hung up"),
+    ],
+)
+async def test_an_upstream_that_makes_no_tunnel_says_why(site, scheme, answer, why):
+    async def upstream(reader, writer):
+        await reader.read(1000)
+        writer.write(answer)
+        writer.write_eof()
+        await reader.read()
+
+    async with (
+        raw_server(upstream) as port,
+        lane(upstream=Proxy(server=f"{scheme}://127.0.0.1:{port}")) as (_, gate, at),
+    ):
+        await through_tunnel(at, site.port, "/page")
+        assert why in str(gate.refusals[0].error)
 
 
 def test_trackers_are_blocked_but_not_the_sites_of_their_owners():

@@ -1,16 +1,14 @@
 """Opens connections to addresses that have been checked, directly or through the caller's upstream proxy."""
 
 import asyncio
-import base64
 import os
 from collections.abc import Sequence
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import aiohappyeyeballs
-from python_socks import ProxyConnectionError, ProxyError, ProxyTimeoutError, ProxyType
-from python_socks.async_.asyncio import Proxy as Tunnel
 
+from cellwright_node.egress.handshakes import HandshakeError, LoginError, http_login, http_tunnel, socks_tunnel
 from cellwright_wire.addresses import Address, AddressRules
 from cellwright_wire.errors import CellwrightError, ErrorCode
 from cellwright_wire.sessions import Proxy
@@ -50,33 +48,30 @@ class Upstream:
     @property
     def headers(self) -> list[tuple[bytes, bytes]]:
         """What a forwarded request must carry."""
-        if self._proxy.username is None:
-            return []
-        login = f"{self._proxy.username}:{self._proxy.password or ''}".encode()
-        return [(b"Proxy-Authorization", b"Basic " + base64.b64encode(login))]
+        return http_login(self._proxy)
 
     def login_refused(self) -> CellwrightError:
         return PROXY_AUTH_FAILED(f"The upstream proxy {self._proxy.server} refused the user name and password.")
 
     async def connect(self, host: str, port: int, *, plain_http: bool) -> Stream:
         addresses = await self._rules.resolve(self._host, self._port)
-        if plain_http and self.forwards_http:
+        try:
+            stream = await dial(self._host, addresses, self._port)
+        except CellwrightError:
+            raise PROXY_FAILED(f"The upstream proxy {self._proxy.server} cannot be reached.") from None
+        if not (plain_http and self.forwards_http):
             try:
-                return await dial(self._host, addresses, self._port)
-            except CellwrightError:
-                raise self._unreachable() from None
-        kind = ProxyType.HTTP if self.forwards_http else ProxyType.SOCKS5
-        for address in addresses:
-            tunnel = Tunnel(kind, str(address), self._port, self._proxy.username, self._proxy.password, rdns=True)
-            try:
-                return Stream(*await asyncio.open_connection(sock=await tunnel.connect(host, port)))
-            except (ProxyConnectionError, ProxyTimeoutError):
-                continue
-            except (ProxyError, OSError, EOFError) as error:
-                if getattr(error, "error_code", None) == 407 or "authentication" in str(error).lower():
-                    raise self.login_refused() from None
-                raise PROXY_FAILED(f"The upstream proxy did not connect to {host}:{port}: {str(error)[:200]}") from None
-        raise self._unreachable()
+                await self._open_tunnel(stream, host, port)
+            except BaseException:
+                stream.writer.transport.abort()
+                raise
+        return stream
 
-    def _unreachable(self) -> CellwrightError:
-        return PROXY_FAILED(f"The upstream proxy {self._proxy.server} cannot be reached.")
+    async def _open_tunnel(self, stream: Stream, host: str, port: int) -> None:
+        try:
+            await (http_tunnel if self.forwards_http else socks_tunnel)(*stream, self._proxy, host, port)
+        except LoginError:
+            raise self.login_refused() from None
+        except (HandshakeError, OSError, EOFError) as error:
+            why = str(error)[:200] if isinstance(error, HandshakeError) else "it hung up"
+            raise PROXY_FAILED(f"The upstream proxy did not connect to {host}:{port}: {why}.") from None
