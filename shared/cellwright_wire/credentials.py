@@ -14,6 +14,7 @@ from cellwright_wire.hosts import normalize_host, normalize_url
 from cellwright_wire.ids import ID_PATTERN
 
 ORIGIN_NOT_ALLOWED = ErrorCode("origin_not_allowed", 403)
+CODE_NOT_READY = ErrorCode("code_not_ready", 409)
 SCRIPTS_CONFLICT = ErrorCode("scripts_conflict", 409)
 SECRET_PROTECTED = ErrorCode("secret_protected", 403)
 

@@ -54,11 +54,12 @@ class Grant(Reply):
 
 
 class FillAnswer(Reply):
-    """Exactly one is set."""
+    """Exactly one of `grant`, `hold` and `refusal` is set."""
 
     grant: Grant | None = None
     hold: str | None = Field(None, description="Why a person must approve it first.")
     refusal: ActionFailure | None = None
+    ask_again_in_s: float | None = Field(None, description="With a refusal that waiting this long may cure.")
 
 
 class Hold(Reply):

@@ -2,23 +2,20 @@ import base64
 import html
 import json
 import subprocess
-import time
 from urllib.parse import quote, quote_plus
 
-import pyotp
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from cellwright_core.vault import totp
 from cellwright_node.vault.redacting import Redactor
 from cellwright_wire.credentials import allows, normalize_origin
 from cellwright_wire.errors import CellwrightError
 from cellwright_wire.holds import Secret
 from tests.harness.stack import COMMAND
-from tests.vault.bank import LOGIN, SEED, fill
+from tests.vault.bank import LOGIN, fill
 
 
 def test_credentials_are_managed_and_never_read_back(boss, client, admin, start, credential):
@@ -80,13 +77,6 @@ def test_a_first_credential_ends_raw_cdp_outside_cells(client, boss):
 )
 def test_origins(typed, origin, allowed):
     assert allows([normalize_origin(typed)], origin) == allowed
-
-
-async def test_a_code_that_is_about_to_lapse_is_not_given(monkeypatch):
-    monkeypatch.setattr(time, "time", lambda: 59.99)
-    assert await totp.fresh_code("jbsw y3dp ehpk 3pxp jbsw y3dp ehpk 3pxq") == pyotp.TOTP(SEED).generate_otp(2)
-    link = f"otpauth://totp/a?secret={SEED}&digits=8&period=100&algorithm=SHA256"
-    assert await totp.fresh_code(link) == pyotp.parse_uri(link).generate_otp(0)
 
 
 def test_a_short_value_or_a_number_is_redacted_only_as_a_word():

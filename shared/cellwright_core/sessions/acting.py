@@ -46,8 +46,10 @@ async def converse(
         # A node runs hostile pages, so it gets no more than the caller asked for.
         if (question.credential, question.field) not in unasked:
             raise FORBIDDEN("The node asked for a credential that this batch does not fill.")
-        unasked.remove((question.credential, question.field))
-        path, body = f"/fills/{question.id}", await answer_fill(route, question, approval_id)
+        answer = await answer_fill(route, question, approval_id)
+        if answer.ask_again_in_s is None:
+            unasked.remove((question.credential, question.field))
+        path, body = f"/fills/{question.id}", answer
     for hold_id in filter(is_id, response.headers.get(HOLDS_HEADER, "").split()):
         await take_note(route, hold_id)
     return reply

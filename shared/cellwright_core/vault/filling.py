@@ -1,5 +1,7 @@
 """Answers a node that has found the field for a `fill_credential`. Nothing is decrypted until every check passes."""
 
+import math
+
 from sqlalchemy import Connection, func, select
 
 from cellwright_core.audit.service import record
@@ -10,9 +12,17 @@ from cellwright_core.sessions.tables import sessions
 from cellwright_core.store.schema import now
 from cellwright_core.vault.rows import CredentialRow, get_credential, open_values
 from cellwright_core.vault.tables import credentials
-from cellwright_core.vault.totp import fresh_code
+from cellwright_core.vault.totp import CodeNotReadyError, take_code
 from cellwright_wire.actions import WRONG_ELEMENT, ActionFailure
-from cellwright_wire.credentials import HOLDS, ORIGIN_NOT_ALLOWED, SCRIPTS_CONFLICT, USED_VAULT, allows, kind_of
+from cellwright_wire.credentials import (
+    CODE_NOT_READY,
+    HOLDS,
+    ORIGIN_NOT_ALLOWED,
+    SCRIPTS_CONFLICT,
+    USED_VAULT,
+    allows,
+    kind_of,
+)
 from cellwright_wire.errors import FORBIDDEN, NOT_FOUND, CellwrightError
 from cellwright_wire.holds import FillAnswer, FillQuestion, Grant, Secret
 from cellwright_wire.scopes import Scope
@@ -33,13 +43,20 @@ async def answer_fill(route: Route, question: FillQuestion, approval_id: str | N
             who = f"The credential {credential.name!r}" if credential.require_approval else "The session's policy"
             return FillAnswer(hold=f"{who} requires approval.")
         value = (await open_values(plane, credential))[field]
+        if kind_of(field) == "totp":
+            value = await take_code(plane, caller.workspace_id, value)
+    except CodeNotReadyError as later:
+        message = (
+            "The current one-time code has been used or is about to lapse, and this batch has no time to wait for "
+            f"the next. Try again in {math.ceil(later.wait_s)} s."
+        )
+        return FillAnswer(refusal=ActionFailure(code=CODE_NOT_READY.name, message=message), ask_again_in_s=later.wait_s)
     except CellwrightError as error:
         await plane.db.write(
             record, caller, "credential.refused", credential.id if credential else None, use | {"code": error.code}
         )
         return FillAnswer(refusal=ActionFailure(code=error.code, message=error.detail))
     await plane.db.write(_note_use, caller, credential, route.session_id, use | {"approval_id": approval_id})
-    value = await fresh_code(value) if kind_of(field) == "totp" else value
     secret = Secret(value=value, origins=credential.origins, kind=kind_of(field))
     return FillAnswer(grant=Grant(credential_id=credential.id, secret=secret, allow_scripts=credential.allow_scripts))
 

@@ -4,12 +4,15 @@ import asyncio
 from dataclasses import dataclass, field
 
 from cellwright_node.approvals.holds import Held
-from cellwright_wire.actions import ActionResult, Batch
+from cellwright_node.page.changes import now
+from cellwright_node.page.performing import PostponedError
+from cellwright_wire.actions import DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS, ActionResult, Batch
 from cellwright_wire.errors import UNAVAILABLE
 from cellwright_wire.holds import FillAnswer, FillQuestion
 from cellwright_wire.sessions import SESSION_CLOSED
 
 _ANSWER_S = 20
+_FILL_S = 1
 
 
 @dataclass
@@ -21,6 +24,7 @@ class Run:
     """Of the caller."""
     reviewed: bool = True
     approved: Held | None = None
+    started: float = field(default_factory=now)
     digest: str = ""
     results: list[ActionResult] = field(default_factory=list)
     settled: bool = True
@@ -52,11 +56,23 @@ class Run:
         self._asking = (question, asyncio.get_running_loop().create_future())
         self._news.set()
         try:
-            return await asyncio.wait_for(self._asking[1], _ANSWER_S)
+            answer = await asyncio.wait_for(self._asking[1], _ANSWER_S)
         except TimeoutError:
             raise UNAVAILABLE("The vault did not answer, so nothing was filled. Try again.") from None
         finally:
             self._asking = None
+        if answer.ask_again_in_s is not None:
+            self._wait_if_there_is_time(answer.ask_again_in_s)
+        return answer
+
+    def _wait_if_there_is_time(self, wait_s: float) -> None:
+        """The default timeout is no longer than a one-time code lasts, so a batch that has it is given the wait."""
+        deadline = self.deadline
+        if self.batch.timeout_ms == DEFAULT_TIMEOUT_MS:
+            deadline = min(deadline + wait_s, self.started + MAX_TIMEOUT_MS / 1000)
+        if now() + wait_s + _FILL_S <= deadline:
+            self.deadline = deadline
+            raise PostponedError(wait_s, deadline)
 
     def answer(self, question_id: str, answer: FillAnswer) -> None:
         if self._asking and self._asking[0].id == question_id and not self._asking[1].done():

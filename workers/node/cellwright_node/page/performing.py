@@ -51,6 +51,14 @@ _ON_TAB: dict[str, Handler] = {
 }
 
 
+class PostponedError(Exception):
+    """An action that has not yet touched the page must wait and start again, and then has until `deadline`."""
+
+    def __init__(self, wait_s: float, deadline: float) -> None:
+        self.wait_s = wait_s
+        self.deadline = deadline
+
+
 async def perform(doing: Doing, action: Action, ready: Callable[[], Awaitable[object]]) -> JsonValue:
     handler = ON_PAGE.get(action.type) or _ON_TAB.get(action.type)
     if handler is None:
@@ -58,13 +66,13 @@ async def perform(doing: Doing, action: Action, ready: Callable[[], Awaitable[ob
     value = None
     try:
         async with (
-            asyncio.timeout_at(doing.deadline),
+            asyncio.timeout_at(doing.deadline) as limit,
             doing.tab.unobstructed() if action.type in ON_PAGE else nullcontext(),
         ):
             if action.type in ON_PAGE:
                 await ready()
             await doing.overseer.begin(doing, action)
-            value = await handler(doing, action)
+            value = await _handle(handler, doing, action, limit)
     except TimeoutError:
         if doing.settled is None:
             doing.tab.hung |= action.type in ON_PAGE and action.type not in ("wait", "evaluate")
@@ -84,6 +92,16 @@ async def perform(doing: Doing, action: Action, ready: Callable[[], Awaitable[ob
         raise BROWSER_ERROR(f"The browser refused {action.type}: {error.message}.") from None
     await settle(doing)
     return value
+
+
+async def _handle(handler: Handler, doing: Doing, action: Action, limit: asyncio.Timeout) -> JsonValue:
+    while True:
+        try:
+            return await handler(doing, action)
+        except PostponedError as postponed:
+            doing.deadline = postponed.deadline
+            limit.reschedule(doing.deadline)
+            await asyncio.sleep(postponed.wait_s)
 
 
 def _too_slow(doing: Doing, action: Action) -> str:
