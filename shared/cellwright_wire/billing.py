@@ -52,3 +52,13 @@ class Billing(Reply):
 
 class StripePage(Reply):
     url: str
+
+
+class Confirmation(StripePage):
+    expires_at: datetime
+
+
+class PlanChange(Billing):
+    confirmation: Confirmation | None = Field(
+        description="Where a person must confirm the payment with their bank. The plan changes only once they have."
+    )

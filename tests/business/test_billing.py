@@ -92,16 +92,97 @@ def test_upgrade_failed_payment_downgrade_and_cancellation(hosted, stripe_server
     assert customer.delete(f"/v1/sessions/{older['id']}").json()["end_reason"] == "closed"
 
 
-def test_overage_is_billed_before_a_deleted_workspace_stops_paying(hosted, stripe_server, customer):
+@pytest.fixture
+def stripe_as(stripe_server, monkeypatch):
+    return lambda **how: [monkeypatch.setattr(stripe_server, name, value) for name, value in how.items()]
+
+
+def run_over(hosted, http):
+    """A session that is an hour past the pro plan, which is 12 cents."""
+    use_up(hosted, http, 100 * 3600)
+    session = http.post("/v1/sessions", json=SHARED).json()
+    earlier = "created_at = created_at - interval '1 hour', expires_at = expires_at + interval '1 hour'"
+    hosted.sql(f"update sessions set {earlier} where id = :id", id=session["id"])
+    return session
+
+
+def events_of(stripe_server, subscription):
+    events = list(stripe_server.objects["billing/meter_events"].values())
+    return [event for event in events if event["payload"]["stripe_customer_id"] == subscription["customer"]]
+
+
+def price_ids(subscription):
+    return [item["price"]["id"] for item in subscription["items"]["data"]]
+
+
+def test_overage_is_counted_before_a_deleted_workspace_stops_paying(hosted, stripe_server, stripe_as, customer):
     subscription = buy(hosted, stripe_server, customer, "pro")
-    use_up(hosted, customer, 100 * 3600 - 60)
-    session = customer.post("/v1/sessions", json=SHARED).json()
-    hosted.sql("update sessions set created_at = created_at - interval '100 s' where id = :id", id=session["id"])
+    stripe_as(counts_at_once=False, summaries_asked=0)
+    session = run_over(hosted, customer)
     customer.delete("/v1/workspace", params={"confirm": "Test"}).raise_for_status()
+    eventually(lambda: stripe_server.summaries_asked > 1 or subscription["status"] == "canceled", timeout=30)
+    stripe_server.count_events()
     eventually(lambda: subscription["status"] == "canceled", timeout=30)
-    [event] = stripe_server.objects["billing/meter_events"].values()
-    assert (event["identifier"], event["payload"]["stripe_customer_id"]) == (session["id"], subscription["customer"])
-    assert 40 <= int(event["payload"]["value"]) < 70
+    [event] = events_of(stripe_server, subscription)
+    assert event["identifier"] == session["id"]
+    assert 3600 <= int(event["payload"]["value"]) < 3630
+    assert stripe_server.overage_cents(subscription["customer"]) == 12
+
+
+def test_overage_that_stripe_is_slow_to_count_is_left_for_the_end_of_the_period(
+    hosted, stripe_server, stripe_as, customer
+):
+    subscription = buy(hosted, stripe_server, customer, "pro")
+    stripe_as(counts_at_once=False)
+    run_over(hosted, customer)
+    customer.delete("/v1/workspace", params={"confirm": "Test"}).raise_for_status()
+    eventually(lambda: subscription["cancel_at_period_end"], timeout=30)
+    ours = {"id": customer.workspace_id}
+    hosted.sql("update workspaces set deleted_at = deleted_at - interval '1 hour' where id = :id", **ours)
+    eventually(lambda: not hosted.sql("select id from workspaces where id = :id", **ours))
+    assert subscription["status"] == "active"
+
+
+def test_a_plan_with_no_overage_keeps_the_old_meter_until_it_has_been_counted(
+    hosted, stripe_server, stripe_as, customer
+):
+    subscription = buy(hosted, stripe_server, customer, "pro")
+    stripe_as(counts_at_once=False)
+    customer.delete(f"/v1/sessions/{run_over(hosted, customer)['id']}").raise_for_status()
+    eventually(lambda: events_of(stripe_server, subscription))
+    assert customer.post("/v1/billing/plan", json={"plan": "team"}).json()["plan"]["id"] == "team"
+    stripe_server.count_events()
+    tell(hosted, stripe_server, subscription)
+    eventually(lambda: price_ids(subscription) == stripe_server.prices_of("team"))
+    assert stripe_server.overage_cents(subscription["customer"]) == 12
+
+
+@pytest.mark.parametrize(("old", "new"), [("team", "pro"), ("pro", "team")])
+def test_a_plan_changes_once_the_bank_has_confirmed(hosted, stripe_server, stripe_as, customer, old, new):
+    subscription = buy(hosted, stripe_server, customer, old)
+    stripe_as(needs_confirmation=True)
+    first, again = (customer.post("/v1/billing/plan", json={"plan": new}) for _ in range(2))
+    assert (first.status_code, first.json()["plan"]["id"]) == (202, old)
+    assert again.json()["confirmation"] == first.json()["confirmation"]
+    stripe_server.confirm(first.json()["confirmation"]["url"])
+    tell(hosted, stripe_server, subscription)
+    eventually(lambda: customer.get("/v1/billing").json()["plan"]["id"] == new)
+    eventually(lambda: price_ids(subscription) == stripe_server.prices_of(new))
+
+
+@pytest.mark.parametrize("ending", ["expires", "is withdrawn"])
+def test_a_change_that_is_never_confirmed_loses_no_overage(hosted, stripe_server, stripe_as, customer, ending):
+    subscription = buy(hosted, stripe_server, customer, "pro")
+    customer.delete(f"/v1/sessions/{run_over(hosted, customer)['id']}").raise_for_status()
+    eventually(lambda: events_of(stripe_server, subscription))
+    stripe_as(needs_confirmation=True)
+    assert customer.post("/v1/billing/plan", json={"plan": "team"}).status_code == 202
+    if ending == "expires":
+        stripe_server.void(subscription["latest_invoice"])
+    for _ in range(2):
+        kept = customer.post("/v1/billing/plan", json={"plan": "pro"})
+        assert (kept.status_code, kept.json()["plan"]["id"], subscription["pending_update"]) == (200, "pro", None)
+    assert stripe_server.overage_cents(subscription["customer"]) == 12
 
 
 def test_an_unsigned_event_is_refused(hosted, stripe_server):

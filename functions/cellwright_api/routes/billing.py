@@ -1,4 +1,4 @@
-from litestar import Router, get, post
+from litestar import Response, Router, get, post
 from litestar.params import JSONBody
 
 from cellwright_api.access import PUBLIC, AnyRequest, TheCaller, ThePlane, needs
@@ -6,7 +6,7 @@ from cellwright_core.billing import service
 from cellwright_core.billing.plans import billing_settings
 from cellwright_core.billing.subscriptions import take_event
 from cellwright_wire.base import Listing
-from cellwright_wire.billing import Billing, Plan, PlanChoice, StripePage
+from cellwright_wire.billing import Billing, Plan, PlanChange, PlanChoice, StripePage
 from cellwright_wire.scopes import Scope
 
 
@@ -30,10 +30,11 @@ async def start_checkout(plane: ThePlane, caller: TheCaller, data: JSONBody[Plan
 
 
 @post("/plan", status_code=200, opt=needs(Scope.BILLING_MANAGE))
-async def change_plan(plane: ThePlane, caller: TheCaller, data: JSONBody[PlanChoice]) -> Billing:
-    """Moves the subscription to another plan, at once and prorated."""
-    await service.change_plan(plane, caller, data.plan)
-    return await plane.db.read(service.describe_billing, caller.workspace_id)
+async def change_plan(plane: ThePlane, caller: TheCaller, data: JSONBody[PlanChoice]) -> Response[PlanChange]:
+    """Moves the subscription to another plan, at once and prorated. A 202 means that the bank wants it confirmed."""
+    confirmation = await service.change_plan(plane, caller, data.plan)
+    billing = await plane.db.read(service.describe_billing, caller.workspace_id)
+    return Response(PlanChange(**dict(billing), confirmation=confirmation), status_code=202 if confirmation else 200)
 
 
 @post("/portal", status_code=200, opt=needs(Scope.BILLING_MANAGE))

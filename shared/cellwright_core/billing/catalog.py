@@ -27,6 +27,15 @@ def prices_of(client: "StripeClient", plan: Plan) -> list["Price"]:
     return [found[price["lookup_key"]] for price in wanted]
 
 
+def is_metered(price: "Price") -> bool:
+    return getattr(price.recurring, "usage_type", None) == "metered"
+
+
+def find_meter(client: "StripeClient") -> str | None:
+    meters = client.v1.billing.meters.list({"status": "active"}).auto_paging_iter()
+    return next((meter.id for meter in meters if meter.event_name == METER_EVENT), None)
+
+
 def portal_configuration(client: "StripeClient") -> str:
     """Plans are changed through our API and not here, since each is a pair of prices, one of them metered."""
     configurations = client.v1.billing_portal.configurations
@@ -48,7 +57,7 @@ def portal_configuration(client: "StripeClient") -> str:
 
 def set_up_catalog(client: "StripeClient") -> list[str]:
     """Creates what Stripe lacks, and returns the lookup keys of the new prices. Subscribers keep their old ones."""
-    meter_id, made = _meter(client), []
+    meter_id, made = find_meter(client) or _create_meter(client), []
     portal_configuration(client)
     for plan in billing_settings().plans:
         found = _current_prices(client, plan)
@@ -64,10 +73,7 @@ def set_up_catalog(client: "StripeClient") -> list[str]:
     return made
 
 
-def _meter(client: "StripeClient") -> str:
-    for meter in client.v1.billing.meters.list({"status": "active"}).auto_paging_iter():
-        if meter.event_name == METER_EVENT:
-            return meter.id
+def _create_meter(client: "StripeClient") -> str:
     return client.v1.billing.meters.create(
         {
             "display_name": "Browser seconds past the plan",

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, select
 from cellwright_core.accounts.settings import console_url
 from cellwright_core.audit.service import record, the_operator
 from cellwright_core.billing.catalog import portal_configuration, prices_of
+from cellwright_core.billing.plan_changes import change_prices
 from cellwright_core.billing.plans import billing_settings, get_plan, plan_of
 from cellwright_core.billing.stripe_client import payments_enabled, with_stripe
 from cellwright_core.billing.subscriptions import customer_of, expire_checkouts, open_subscriptions, sync_subscription
@@ -18,12 +19,11 @@ from cellwright_core.teams.invitations import seats_used
 from cellwright_core.usage.months import seconds_this_month
 from cellwright_core.workspaces.service import get_workspace, lock_workspace
 from cellwright_core.workspaces.tables import workspaces
-from cellwright_wire.billing import Billing, StripePage, Subscription
+from cellwright_wire.billing import Billing, Confirmation, StripePage, Subscription
 from cellwright_wire.errors import CONFLICT
 
 if TYPE_CHECKING:
     from stripe import StripeClient
-    from stripe.params import SubscriptionUpdateParamsItem
     from stripe.params.checkout import SessionCreateParamsLineItem
 
 
@@ -85,27 +85,22 @@ async def open_portal(plane: Plane, workspace_id: str) -> StripePage:
     return StripePage(url=page.url)
 
 
-async def change_plan(plane: Plane, caller: Caller, plan_id: str) -> None:
-    """At once and prorated. If the difference cannot be charged, nothing changes."""
+async def change_plan(plane: Plane, caller: Caller, plan_id: str) -> Confirmation | None:
+    """At once and prorated. If the difference cannot be charged, or until it is confirmed, nothing changes."""
     plan = get_plan(plan_id)
     customer_id = await plane.db.read(customer_of, caller.workspace_id)
 
-    def change(client: "StripeClient") -> None:
-        wanted = [price.id for price in prices_of(client, plan)]
+    def change(client: "StripeClient") -> Confirmation | None:
+        prices = prices_of(client, plan)
         if customer_id is None or not (subscriptions := open_subscriptions(client, customer_id)):
             raise CONFLICT("This workspace has no subscription. Start one through /v1/billing/checkout.")
-        held = {item.price.id: item.id for item in subscriptions[0]["items"].data}
-        items: list[SubscriptionUpdateParamsItem] = [{"price": price} for price in wanted if price not in held]
-        items += [{"id": item, "deleted": True} for price, item in held.items() if price not in wanted]
-        if items:
-            client.v1.subscriptions.update(
-                subscriptions[0].id,
-                {"items": items, "proration_behavior": "always_invoice", "payment_behavior": "error_if_incomplete"},
-            )
+        return change_prices(client, subscriptions[0], prices)
 
-    await with_stripe(change)
-    await plane.db.write(record, caller, "billing.plan_chosen", caller.workspace_id, {"plan": plan.id})
+    confirmation = await with_stripe(change)
+    details = {"plan": plan.id, "needs_confirmation": confirmation is not None}
+    await plane.db.write(record, caller, "billing.plan_chosen", caller.workspace_id, details)
     await sync_subscription(plane, caller.workspace_id)
+    return confirmation
 
 
 async def _ensure_customer(plane: Plane, workspace_id: str) -> str:

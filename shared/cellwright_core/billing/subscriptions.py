@@ -13,7 +13,14 @@ import structlog
 from sqlalchemy import Connection, select
 
 from cellwright_core.audit.service import Actor, record
-from cellwright_core.billing.catalog import PLAN_TAG
+from cellwright_core.billing.overage import overage_is_counted
+from cellwright_core.billing.plan_changes import (
+    carry_over_usage,
+    drop_pending_change,
+    leftover_item,
+    plan_id_of,
+    remove_item,
+)
 from cellwright_core.billing.plans import billing_settings, find_plan
 from cellwright_core.billing.stripe_client import payments_enabled, with_stripe
 from cellwright_core.billing.tables import customers, stripe_events
@@ -68,8 +75,13 @@ async def take_event(plane: Plane, body: bytes, signature: str | None) -> None:
 
 async def sync_subscription(plane: Plane, workspace_id: str) -> None:
     customer_id, number = await plane.db.write(_start_fetch, workspace_id)
-    plan_id, standing = await with_stripe(lambda client: _fetch(client, customer_id))
-    await plane.db.write(_apply, workspace_id, number, plan_id, standing)
+    current = await with_stripe(lambda client: _fetch(client, customer_id))
+    await plane.db.write(_apply, workspace_id, number, *_standing_of(current))
+    if current is None or current.status in _ENDED:
+        return
+    await with_stripe(lambda client: carry_over_usage(client, current))
+    if (item := leftover_item(current)) and await overage_is_counted(plane, workspace_id, customer_id):
+        await with_stripe(lambda client: remove_item(client, current, item))
 
 
 async def reconcile_subscriptions(plane: Plane) -> None:
@@ -85,18 +97,29 @@ async def reconcile_subscriptions(plane: Plane) -> None:
         await plane.db.write(schedule)
 
 
-async def cancel_subscriptions(plane: Plane, workspace_id: str) -> None:
-    """At once, with a last invoice for any overage."""
+async def cancel_subscriptions(plane: Plane, workspace_id: str) -> bool:
+    """At once, with a last invoice for any overage. False if Stripe is still counting that.
+
+    They are then set to end with their period, when Stripe bills the overage by itself and does not renew them.
+    """
     customer_id = await plane.db.read(customer_of, workspace_id)
     if customer_id is None or not payments_enabled():
-        return
+        return True
+    counted = await overage_is_counted(plane, workspace_id, customer_id)
 
-    def cancel(client: "StripeClient") -> None:
+    def cancel(client: "StripeClient") -> bool:
         expire_checkouts(client, customer_id)
-        for subscription in open_subscriptions(client, customer_id):
-            client.v1.subscriptions.cancel(subscription.id, {"invoice_now": True})
+        subscriptions = open_subscriptions(client, customer_id)
+        for subscription in subscriptions:
+            drop_pending_change(client, subscription)
+            carry_over_usage(client, subscription)
+            if counted:
+                client.v1.subscriptions.cancel(subscription.id, {"invoice_now": True})
+            elif not subscription.cancel_at_period_end:
+                client.v1.subscriptions.update(subscription.id, {"cancel_at_period_end": True})
+        return counted or not subscriptions
 
-    await with_stripe(cancel)
+    return await with_stripe(cancel)
 
 
 def expire_checkouts(client: "StripeClient", customer_id: str) -> None:
@@ -125,20 +148,18 @@ def _start_fetch(conn: Connection, workspace_id: str) -> tuple[str, int]:
 def _subscriptions(client: "StripeClient", customer_id: str) -> list["Subscription"]:
     """Those that are for one of our plans."""
     listed = client.v1.subscriptions.list({"customer": customer_id, "status": "all", "limit": 100})
-    return [subscription for subscription in listed.auto_paging_iter() if _plan_id(subscription)]
+    return [subscription for subscription in listed.auto_paging_iter() if plan_id_of(subscription)]
 
 
-def _plan_id(subscription: "Subscription") -> str | None:
-    tags = (item.price.metadata for item in subscription["items"].data)
-    return next((str(tag[PLAN_TAG]) for tag in tags if PLAN_TAG in tag), None)
-
-
-def _fetch(client: "StripeClient", customer_id: str) -> tuple[str | None, _Standing]:
-    current = max(
+def _fetch(client: "StripeClient", customer_id: str) -> "Subscription | None":
+    return max(
         _subscriptions(client, customer_id),
         key=lambda found: (found.status in _ENTITLED, found.status not in _ENDED, found.created),
         default=None,
     )
+
+
+def _standing_of(current: "Subscription | None") -> tuple[str | None, _Standing]:
     if current is None:
         return None, _Standing()
     period_end = datetime.fromtimestamp(current["items"].data[0].current_period_end, UTC)
@@ -146,7 +167,7 @@ def _fetch(client: "StripeClient", customer_id: str) -> tuple[str | None, _Stand
     standing = _Standing(
         current.id, current.status, period_end, period_end if current.cancel_at_period_end else cancel_at
     )
-    return _plan_id(current) if current.status in _ENTITLED else None, standing
+    return plan_id_of(current) if current.status in _ENTITLED else None, standing
 
 
 def _apply(conn: Connection, workspace_id: str, number: int, plan_id: str | None, standing: _Standing) -> None:

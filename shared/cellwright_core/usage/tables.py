@@ -13,6 +13,8 @@ session_usage = Table(
     Column("egress_bytes", BigInteger, nullable=False),
     # The part that went past a paid plan's hours, until Stripe has been told.
     Column("unreported_overage_s", Integer),
+    # And once it has, to tell when its meter has caught up.
+    Column("reported_overage_s", Integer),
     Index(None, "workspace_id", "ended_at"),
 )
 

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+import structlog
 from sqlalchemy import Connection, exists, select
 
 from cellwright_core.accounts.tables import links
@@ -23,7 +24,11 @@ from cellwright_wire.errors import INVALID_REQUEST
 from cellwright_wire.scopes import Scope
 from cellwright_wire.sessions import EndReason
 
+log = structlog.get_logger()
+
 WIND_UP = TaskKind("wind_up_workspace", "deliveries")
+
+_WAIT_FOR_STRIPE = timedelta(hours=1)
 
 
 def delete_workspace(conn: Connection, caller: Caller, confirmed_name: str) -> None:
@@ -42,7 +47,13 @@ def delete_workspace(conn: Connection, caller: Caller, confirmed_name: str) -> N
 async def wind_up(plane: Plane, workspace_id: str) -> datetime | None:
     if await plane.db.write(_close_sessions, workspace_id):
         return now() + timedelta(seconds=1)
-    await cancel_subscriptions(plane, workspace_id)
+    if not await cancel_subscriptions(plane, workspace_id):
+        waited = now() - ((await plane.db.read(get_workspace, workspace_id)).deleted_at or now())
+        if waited < _WAIT_FOR_STRIPE:
+            return now() + max(waited / 4, timedelta(seconds=1))
+        log.warning(
+            "Stripe has not counted all overage, so the subscription ends with its period", workspace=workspace_id
+        )
     # While the rows are still there, a key that Redis has forgotten is read again as revoked.
     if key_ids := await plane.db.read(_key_ids, workspace_id):
         await plane.directory.forget_keys(key_ids)

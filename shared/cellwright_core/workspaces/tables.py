@@ -18,3 +18,6 @@ workspaces = Table(
     # Set while a task closes its sessions and removes what it stored.
     Column("deleted_at", Moment),
 )
+
+# Those that `cellwright up` has made. A row outlasts its workspace, to tell a deleted one from a new database.
+default_workspaces = Table("default_workspaces", metadata, Column("id", String, primary_key=True))

@@ -1,30 +1,61 @@
 import type { Schemas } from "cellwright";
 import { Check, ExternalLink } from "lucide-preact";
+import { useEffect } from "preact/hooks";
 
 import { api, can } from "../account";
 import { count, duration, moment, money, plural, words } from "../format";
 import { useLoad } from "../loading";
 import { Card, Facts, Loaded, Meter, Page, Status } from "../ui/basics";
-import { Button } from "../ui/buttons";
-import { ask } from "../ui/dialogs";
+import { Button, toast } from "../ui/buttons";
+import { ask, closeDialog, show } from "../ui/dialogs";
 
 type Plan = Schemas["Plan"];
 type State = Schemas["Billing"];
 
 const IN_FORCE = ["active", "trialing", "past_due"];
+const CHANGED = "Your plan has changed.";
 
 const nameOf = (plan: Plan) => plan.name ?? words(plan.id);
 const leaveFor = ({ url }: Schemas["StripePage"]) => location.assign(url);
 const openPortal = () => api.post("/v1/billing/portal").then(leaveFor);
 
+/** Stripe's page for an invoice sends nobody back, so it opens beside this one, which waits for the new plan. */
+function Confirmation({ plan, at }: { plan: Plan; at: Schemas["Confirmation"] }) {
+  const changed = useLoad(() => api.get("/v1/billing"), "", { everyMs: 2000 }).data?.plan.id === plan.id;
+  useEffect(() => {
+    if (!changed) return;
+    closeDialog();
+    toast(CHANGED);
+  }, [changed]);
+  return (
+    <div class="form">
+      <p>
+        Your bank wants you to confirm this payment. You stay on your present plan until you have, and the switch to{" "}
+        {nameOf(plan)} lapses on {moment(at.expires_at)}.
+      </p>
+      <footer>
+        <Button run={closeDialog}>Later</Button>
+        <a class="button primary" href={at.url} target="_blank" rel="noopener noreferrer">
+          <ExternalLink />
+          Confirm the payment
+        </a>
+      </footer>
+    </div>
+  );
+}
+
 function choose(plan: Plan, { subscription }: State) {
   const body = { plan: plan.id };
   if (!subscription || !IN_FORCE.includes(subscription.status))
     return api.post("/v1/billing/checkout", { body }).then(leaveFor);
-  const run = () => api.post("/v1/billing/plan", { body });
+  async function run() {
+    const { confirmation } = await api.post("/v1/billing/plan", { body });
+    if (confirmation) show("Confirm with your bank", <Confirmation plan={plan} at={confirmation} />);
+    else toast(CHANGED);
+  }
   ask(
     `Switch to ${nameOf(plan)}?`,
-    { submit: "Switch plan", run, done: "Your plan has changed." },
+    { submit: "Switch plan", run },
     <p>It takes effect at once, and the difference is prorated.</p>,
   );
 }
