@@ -2,6 +2,7 @@
 
 import json as jsonlib
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import uvloop
@@ -9,7 +10,17 @@ from cyclopts import App
 from pydantic import SecretStr, TypeAdapter
 from sqlalchemy import Connection
 
-from cellwright_cli.embedded.first_run import ADMIN_KEY, AGENT_KEY
+from cellwright.config import load_local, save_local
+from cellwright_cli.embedded import first_run
+from cellwright_cli.embedded.first_run import (
+    ADMIN_KEY,
+    AGENT_KEY,
+    EVERY_ACCESS,
+    Access,
+    how_to_restore,
+    lost_access,
+    operator_key,
+)
 from cellwright_cli.embedded.home import Home
 from cellwright_cli.failure import CommandError
 from cellwright_cli.operator import on_plane
@@ -19,12 +30,10 @@ from cellwright_core.audit.service import the_operator
 from cellwright_core.billing.catalog import set_up_catalog
 from cellwright_core.billing.service import grant_plan
 from cellwright_core.billing.stripe_client import with_stripe
-from cellwright_core.keys.service import issue_key
 from cellwright_core.nodes.records import issue_node_credential
 from cellwright_core.plane import Plane
 from cellwright_core.settings import EnvSettings
 from cellwright_core.teams.invitations import add_invitation
-from cellwright_core.workspaces import service as workspaces
 from cellwright_wire.accounts import EmailRequest
 from cellwright_wire.base import Name
 from cellwright_wire.billing import PlanChoice
@@ -36,6 +45,13 @@ from cellwright_wire.tokens import Signer
 app = App(
     name="admin", help="The operator's commands. They use --data-dir, or else the plane's CELLWRIGHT_* variables."
 )
+
+
+_RESTORED: dict[Access, str] = {
+    "owner": f"{operators.LOCAL_OWNER} is an owner again. `cellwright admin sign-in-link` prints its link.",
+    "admin-key": "Made a new admin's key, which --admin uses and `cellwright admin key` prints.",
+    "agent-key": "Made a new agent's key, which the CLI, the SDK and MCP find by themselves.",
+}
 
 
 class SigningSettings(EnvSettings):
@@ -56,8 +72,8 @@ def create_workspace(
     name = TypeAdapter(Name).validate_python(name)
 
     def create(conn: Connection) -> dict[str, str]:
-        workspace = workspaces.create_workspace(conn, name, operator_made=True, max_sessions=max_sessions)
-        agent, admin = (issue_key(conn, workspace.id, options).key for options in (AGENT_KEY, ADMIN_KEY))
+        workspace = operators.create_operator_workspace(conn, name, max_sessions)
+        agent, admin = (operator_key(conn, workspace.id, options) for options in (AGENT_KEY, ADMIN_KEY))
         return {"id": workspace.id, "api_key": agent, "admin_key": admin}
 
     made = on_plane(data_dir, lambda plane: plane.db.write(create), found=True)
@@ -97,9 +113,36 @@ def sign_in_link(email: str = operators.LOCAL_OWNER, *, data_dir: Path | None = 
 @app.command
 def key(*, data_dir: Path | None = None) -> None:
     """Print the admin's key that `up` made. It has every scope, so keep it from agents."""
-    if not (admin_key := Home.existing(data_dir).saved.admin_key):
+    home = Home.existing(data_dir)
+    if not home.saved.admin_key:
         raise CommandError("This installation has no admin's key yet. Run `cellwright up`.")
-    print(admin_key)
+    if "admin-key" in on_plane(home.folder, lambda plane: plane.db.read(lost_access, home.saved)):
+        raise CommandError(how_to_restore("admin-key"))
+    print(home.saved.admin_key)
+
+
+@app.command
+def restore_access(*what: Access, data_dir: Path | None = None) -> None:
+    """Make anew what `up` made and has since been removed, and say so in the audit log.
+
+    Old keys stay revoked, and old sign-ins stay ended. A deleted default workspace is replaced by an empty one.
+
+    Parameters
+    ----------
+    what
+        Default: all three.
+    """
+    home = Home.existing(data_dir)
+    before = home.saved.workspace_id
+    restored = on_plane(
+        home.folder, lambda plane: plane.db.write(first_run.restore_access, home.saved, what or EVERY_ACCESS)
+    )
+    home.save()
+    if (local := load_local()) and Path(local.data_dir) == home.folder:
+        save_local(replace(local, api_key=home.saved.api_key or ""))
+    if home.saved.workspace_id != before:
+        print(f"Made a new default workspace, {home.saved.workspace_id}.")
+    print("\n".join(_RESTORED[access] for access in restored) or "Nothing had been removed, so nothing has changed.")
 
 
 @app.command

@@ -12,12 +12,12 @@ from typing import TypeVar
 from cyclopts import Parameter
 from pydantic import BaseModel
 
-from cellwright import Cellwright, ForbiddenError
+from cellwright import AuthenticationError, Cellwright, ForbiddenError
 from cellwright.config import given_url, load_local
 from cellwright_cli.embedded.home import Home
 from cellwright_cli.failure import CommandError
 from cellwright_cli.terminal import printable
-from cellwright_wire.errors import FORBIDDEN
+from cellwright_wire.errors import FORBIDDEN, UNAUTHORIZED
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -41,6 +41,12 @@ class Call:
                 if "scope" in error.detail and sys.stderr.isatty() and local and local.is_at(client.transport.url):
                     raise FORBIDDEN(f"{error.detail} On this machine, add --admin.") from None
                 raise
+            except AuthenticationError as error:
+                if not self.admin:
+                    raise
+                raise UNAUTHORIZED(
+                    f"{error.detail} For a new admin's key, run `cellwright admin restore-access admin-key`."
+                ) from None
 
     def show(self, reply: BaseModel, text: str) -> None:
         print(reply.model_dump_json() if self.json else printable(text))

@@ -6,7 +6,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import ColumnElement, Connection, bindparam, select
 
-from cellwright_core.audit.service import record
+from cellwright_core.audit.service import Actor, record
 from cellwright_core.keys.auth import Caller, digest_of, read_caller
 from cellwright_core.keys.tables import keys
 from cellwright_core.plane import Plane
@@ -58,8 +58,12 @@ def delegate_key(conn: Connection, maker: Caller, options: KeyOptions) -> NewApi
         "max_requests_per_s": min(filter(None, [options.max_requests_per_s, maker.max_requests_per_s]), default=None),
     }
     key = issue_key(conn, maker.workspace_id, options.model_copy(update=bounds), maker)
-    record(conn, maker, "key.created", key.id, key.model_dump(include={"name", "scopes", "expires_at"}))
+    record_new_key(conn, maker, key)
     return key
+
+
+def record_new_key(conn: Connection, who: Caller | Actor, key: ApiKey) -> None:
+    record(conn, who, "key.created", key.id, key.model_dump(include={"name", "scopes", "expires_at"}))
 
 
 def reload_caller(conn: Connection, caller: Caller, scope: Scope) -> Caller:

@@ -7,9 +7,9 @@ from sqlalchemy import Connection, bindparam, select
 
 from cellwright_core.audit.service import record
 from cellwright_core.keys.auth import Caller
-from cellwright_core.store.schema import now
+from cellwright_core.store.schema import now, upsert
 from cellwright_core.tasks.service import TaskKind
-from cellwright_core.workspaces.tables import workspaces
+from cellwright_core.workspaces.tables import default_workspaces, workspaces
 from cellwright_wire.errors import NOT_FOUND
 from cellwright_wire.ids import new_id
 from cellwright_wire.policy import Policy
@@ -59,6 +59,14 @@ def lock_workspace(conn: Connection, workspace_id: str) -> Workspace:
     if row is None:
         raise NOT_FOUND("There is no such workspace.")
     return Workspace.model_validate(row)
+
+
+def mark_default(conn: Connection, workspace_id: str) -> None:
+    conn.execute(upsert(conn, default_workspaces).values(id=workspace_id).on_conflict_do_nothing())
+
+
+def was_default(conn: Connection, workspace_id: str) -> bool:
+    return conn.scalar(select(default_workspaces).where(default_workspaces.c.id == workspace_id)) is not None
 
 
 def change_workspace(conn: Connection, caller: Caller, changes: WorkspaceChanges) -> Workspace:

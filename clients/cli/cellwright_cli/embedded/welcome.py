@@ -6,12 +6,14 @@ import shlex
 import sys
 from pathlib import Path
 
+from cellwright_cli.embedded.first_run import notices
 from cellwright_cli.embedded.home import Home
 from cellwright_cli.embedded.stack import Shape
 from cellwright_core.accounts.links import link_url
-from cellwright_core.accounts.operators import LOCAL_OWNER, sign_in_link
+from cellwright_core.accounts.operators import LOCAL_OWNER, local_role, sign_in_link
 from cellwright_core.plane import Plane
 
+_SIGN_IN = "Sign in to the console (the link works once, and `cellwright admin sign-in-link` prints another):"
 _RUNTIMES = {
     "docker": "docker: each browser in a sealed cell",
     "process": "process: no security boundary. `cellwright cell build` makes sealed cells available",
@@ -28,7 +30,11 @@ def mcp_snippet(command: str) -> str:
 async def print_welcome(plane: Plane, home: Home, shape: Shape) -> None:
     command = str(Path(sys.executable).with_name("cellwright"))
     private = ", ".join(shape.allow_egress) or "none. To test your own app, pass --allow-egress localhost"
-    link = link_url(plane, await plane.db.write(sign_in_link, LOCAL_OWNER))
+    ways_in = await plane.db.read(notices, home.saved)
+    if await plane.db.read(local_role, home.saved.workspace_id or ""):
+        link = link_url(plane, await plane.db.write(sign_in_link, LOCAL_OWNER))
+        ways_in.append(f"{_SIGN_IN}\n\n  {link}")
+    access = "\n\n".join(ways_in)
     print(
         f"""
 Cellwright is up at {", ".join(shape.urls)}
@@ -37,9 +43,7 @@ Cellwright is up at {", ".join(shape.urls)}
   Private hosts  {private}
   Data and keys  {home.folder}
 
-Sign in to the console (the link works once, and `cellwright admin sign-in-link` prints another):
-
-  {link}
+{access}
 
 Open a page (the CLI and the SDK find this server by themselves):
 
