@@ -10,6 +10,7 @@ from litestar import Litestar, MediaType
 from litestar.openapi.plugins import JsonRenderPlugin
 from litestar.openapi.spec import Components, SecurityScheme
 from litestar.plugins.pydantic import PydanticPlugin
+from litestar.types import Message, Scope
 
 from cellwright_api import routes
 from cellwright_api.access import DEPENDENCIES
@@ -23,6 +24,15 @@ from cellwright_core.nodes.losses import LossWatch
 from cellwright_core.plane import open_plane
 from cellwright_wire.accounts import SESSION_COOKIE
 from cellwright_wire.logs import configure_logs
+
+
+async def _forbid_caching(message: Message, _scope: Scope) -> None:
+    """A CDN keeps a reply that says nothing if its path ends in .pdf or .png, and then serves it with no key."""
+    if message["type"] == "http.response.start":
+        headers = list(message.get("headers", ()))
+        if not any(name.lower() == b"cache-control" for name, _ in headers):
+            headers.append((b"cache-control", b"no-store"))
+        message["headers"] = headers
 
 
 def create_app(settings: ApiSettings | None = None) -> Litestar:
@@ -39,6 +49,7 @@ def create_app(settings: ApiSettings | None = None) -> Litestar:
     modules = pkgutil.iter_modules(routes.__path__, f"{routes.__name__}.")
     return Litestar(
         route_handlers=[handler for module in modules for handler in importlib.import_module(module.name).ROUTES],
+        before_send=[_forbid_caching],
         dependencies=DEPENDENCIES,
         exception_handlers={Exception: problem_response},
         lifespan=[lifespan],

@@ -4,6 +4,7 @@ import asyncio
 from typing import Any
 
 from granian.constants import HTTPModes, Interfaces, Loops
+from granian.http import HTTP1Settings
 from granian.log import LogLevels
 from granian.server import Server
 
@@ -11,11 +12,14 @@ from granian.server import Server
 def create_observed_app() -> Any:
     """Runs in Granian's worker, so that its supervisor need not import the app."""
     from cellwright_api.app import create_app
+    from cellwright_api.body_deadline import BodyDeadline
     from cellwright_api.observing import Observed
+    from cellwright_api.settings import ApiSettings
     from cellwright_api.stopping import close_sockets_first
 
     close_sockets_first(asyncio.get_event_loop())
-    return Observed(create_app())
+    settings = ApiSettings()
+    return Observed(BodyDeadline(create_app(settings), settings.body_timeout_s))
 
 
 def serve(host: str, port: int) -> None:
@@ -26,6 +30,7 @@ def serve(host: str, port: int) -> None:
         port=port,
         interface=Interfaces.ASGI,
         http=HTTPModes.http1,
+        http1_settings=HTTP1Settings(header_read_timeout=30_000),
         loop=Loops.uvloop,
         log_level=LogLevels.error,
         backlog=4096,

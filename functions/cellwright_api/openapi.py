@@ -1,5 +1,6 @@
 """What Litestar gets wrong or cannot know about the OpenAPI document, put right in this one place."""
 
+import re
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -41,6 +42,7 @@ class _ExactDocument(OpenAPI):
         document: Json = _with_any_of(super().to_schema())
         _mend_models(document["components"]["schemas"])
         _mend_operations(document["paths"])
+        _add_path_parameters(document["paths"])
         return document
 
 
@@ -73,6 +75,17 @@ def _mend_models(schemas: Json) -> None:
     schemas["Problem"] = Problem.model_json_schema()
 
 
+def _add_path_parameters(paths: Json) -> None:
+    """Litestar lists only those that a handler or a dependency takes as arguments, and `TheRoute` reads its own."""
+    for path, operations in paths.items():
+        for operation in operations.values():
+            listed = {parameter["name"] for parameter in operation.get("parameters", []) if parameter["in"] == "path"}
+            for name in reversed(re.findall(r"{(\w+)}", path)):
+                if name not in listed:
+                    parameter = {"name": name, "in": "path", "required": True, "schema": {"type": "string"}}
+                    operation.setdefault("parameters", []).insert(0, parameter)
+
+
 def _mend_operations(paths: Json) -> None:
     problem = {"description": "A problem document.", "content": {PROBLEM_JSON: {"schema": _ref("Problem")}}}
     for operation in (operation for path in paths.values() for operation in path.values()):
@@ -87,5 +100,7 @@ def _mend_operations(paths: Json) -> None:
     paths["/v1/profiles/{profile}/storage_state"]["put"]["requestBody"] = state
     events = paths[f"{_SESSION}/events"]["get"]["responses"]["200"]
     events["content"]["text/event-stream"] = {"schema": {"type": "string"}}
+    changed = paths["/v1/billing/plan"]["post"]["responses"]
+    changed["202"] = changed["200"] | {"description": "The plan changes once the payment is confirmed."}
     for path in ("recording", "recording/video"):
         paths[f"{_SESSION}/{path}"]["get"]["responses"]["302"] = _REDIRECT

@@ -12,4 +12,5 @@ class ApiSettings(PlaneSettings):
     port: int = 8700
     metrics_token: SecretStr | None = None
     drain_file: Path | None = Field(None, description="While it exists, the health checks fail and all else works.")
+    body_timeout_s: float = Field(30, gt=0, description="Silence after which a half-sent body is given up on.")
     keepalive_s: float = Field(20, gt=0, description="Silence after which a socket or a stream is sent something.")

@@ -18,6 +18,7 @@ from pydantic import BaseModel, ValidationError
 from cellwright_wire.errors import (
     INTERNAL,
     PROBLEM_JSON,
+    REQUEST_TIMEOUT,
     UNAUTHORIZED,
     CellwrightError,
     ErrorCode,
@@ -33,6 +34,8 @@ M = TypeVar("M", bound=BaseModel)
 
 BAD_NODE_REPLY = ErrorCode("bad_node_reply", 502)
 _MAX_PROBLEM_BYTES = 2**20
+_SILENCE_S = 60.0
+"""For a request's head, and for more of its body. It outlasts a client's idle connections and a replica's patience."""
 
 
 def require_private(url: str, *, allow_insecure: bool) -> None:
@@ -98,6 +101,7 @@ def guard(bearer: str) -> Middleware:
         try:
             if not same_secret(request.headers.get("Authorization", ""), expected):
                 raise UNAUTHORIZED("This service answers only to the plane's bearer.")
+            _watch_body(request.content)
             return await handler(request)
         except CellwrightError as known:
             error = known
@@ -107,9 +111,23 @@ def guard(bearer: str) -> Middleware:
             log.exception("request failed", path=request.path)
             error = INTERNAL("Something went wrong on our side. The operator's log has the cause.")
         body = error.problem().model_dump_json()
-        return web.Response(text=body, status=error.status, headers=error.headers(), content_type=PROBLEM_JSON)
+        reply = web.Response(text=body, status=error.status, headers=error.headers(), content_type=PROBLEM_JSON)
+        if REQUEST_TIMEOUT.matches(error):
+            request.content.feed_eof()  # Or aiohttp would go on reading what is left, and log our own error.
+            reply.force_close()
+        return reply
 
     return middleware
+
+
+def _watch_body(body: aiohttp.StreamReader, seen_bytes: int = -1) -> None:
+    """Fails the handler's read once a body has stopped coming, as it does when the sender's host is lost."""
+    if body.is_eof() or body.exception():
+        return
+    if body.total_bytes == seen_bytes:
+        body.set_exception(REQUEST_TIMEOUT(f"The request's body stopped for {_SILENCE_S:g} s. Send it again."))
+    else:
+        asyncio.get_running_loop().call_later(_SILENCE_S, _watch_body, body, body.total_bytes)
 
 
 async def read_body(request: web.Request, model: type[M]) -> M:
@@ -134,7 +152,7 @@ async def listening(
             raise ValueError(f"Listening on {url} needs CELLWRIGHT_TLS_CERT and CELLWRIGHT_TLS_KEY.")
         context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
         context.load_cert_chain(tls_cert, tls_key)
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=1, keepalive_timeout=_SILENCE_S)
     await runner.setup()
     try:
         if parts.scheme == "unix":

@@ -89,7 +89,7 @@ async def get_capture(plane: ThePlane, name: FromPath[str], ticket: FromQuery[st
     capture_id, _, kind = name.partition(".")
     chunks = plane.storage.stream(f"{_prefix(caller, capture_id)}/file", 0, claims["size"])
     headers = {"Content-Length": str(claims["size"]), "X-Content-Type-Options": "nosniff"}
-    return Stream(chunks, media_type=_TYPES[kind], headers=headers | {"Cache-Control": "private"})
+    return Stream(chunks, media_type=_TYPES[kind], headers=headers)
 
 
 async def _read(

@@ -1,7 +1,6 @@
 """A person's own account. These routes take a web session, and no API key."""
 
 from litestar import Router, delete, get, patch, post
-from litestar.datastructures import CacheControlHeader
 from litestar.params import FromPath, JSONBody
 
 from cellwright_api.access import TheDevice, ThePerson, ThePlane
@@ -89,6 +88,5 @@ ROUTES = [
             leave_workspace,
         ],
         tags=["accounts"],
-        cache_control=CacheControlHeader(no_store=True),
     )
 ]

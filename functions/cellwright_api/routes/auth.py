@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from litestar import Response, Router, get, post
-from litestar.datastructures import CacheControlHeader, Cookie
+from litestar.datastructures import Cookie
 from litestar.handlers import BaseRouteHandler
 from litestar.params import JSONBody
 
@@ -146,6 +146,5 @@ ROUTES = [
         ],
         tags=["accounts"],
         guards=[_own_origin],
-        cache_control=CacheControlHeader(no_store=True),
     )
 ]

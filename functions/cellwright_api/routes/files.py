@@ -15,8 +15,10 @@ from cellwright_wire.actions import MAX_UPLOAD_BYTES, File
 from cellwright_wire.base import Listing
 from cellwright_wire.errors import TOO_LARGE
 from cellwright_wire.scopes import Scope
+from cellwright_wire.transport import read_capped
 
 _FORM_OVERHEAD_BYTES = 2**16
+_MAX_REPLY_BYTES = 2**20
 
 
 @dataclass
@@ -37,7 +39,9 @@ async def upload_file(route: TheRoute, request: AnyRequest, idempotency_key: Ide
         raise TOO_LARGE(f"An upload may have {MAX_UPLOAD_BYTES // 2**30} GiB.")
     headers = {"Content-Type": request.headers.get("content-type", "")}
     headers |= {"Idempotency-Key": idempotency_key} if idempotency_key else {}
-    file = File.model_validate_json(await route.call("POST", "/files", data=request.stream(), headers=headers))
+    # Unlike a call, a stream has no limit on its whole time, which a large file on a slow line would pass.
+    async with route.stream("POST", "/files", data=request.stream(), headers=headers) as response:
+        file = File.model_validate_json(await read_capped(response, _MAX_REPLY_BYTES))
     await offer_by_name(route, file)
     return file
 

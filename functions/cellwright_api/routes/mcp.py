@@ -8,6 +8,7 @@ from typing import Any
 
 import httpx2
 from litestar import Litestar, Request, asgi
+from litestar.datastructures import State
 from litestar.types import Receive, Scope, Send
 
 from cellwright import AsyncCellwright
@@ -15,7 +16,7 @@ from cellwright_api.access import origin_of, plane_of, token_of
 from cellwright_api.mcp.tools import Context
 from cellwright_api.problems import MAX_BODY_BYTES
 from cellwright_core.keys.auth import authenticate
-from cellwright_wire.errors import ErrorCode
+from cellwright_wire.errors import UNAVAILABLE, ErrorCode
 
 Handler = Callable[[Any, Any, Any], Awaitable[None]]
 
@@ -32,12 +33,22 @@ async def mcp(scope: Scope, receive: Receive, send: Send) -> None:
     state = request.app.state
     if "mcp" not in state:
         state.mcp = asyncio.get_running_loop().create_future()
-        plane_of(request).background.spawn(_run(request.app, state.mcp))
-    handle: Handler = await asyncio.shield(state.mcp)
+        running = plane_of(request).background.spawn(_run(request.app, state.mcp))
+        running.add_done_callback(lambda _: _forget(state))
+    handle: Handler | None = await asyncio.shield(state.mcp)
+    if handle is None:
+        raise UNAVAILABLE("The MCP server could not start. The operator's log has the cause.")
     await handle({**scope, "cellwright": (origin_of(request), token_of(request))}, receive, send)
 
 
-async def _run(app: Litestar, ready: asyncio.Future[Handler]) -> None:
+def _forget(state: State) -> None:
+    """However the manager ended, those who wait for it are told, and the next call starts another."""
+    ready = state.pop("mcp")
+    if not ready.done():
+        ready.set_result(None)
+
+
+async def _run(app: Litestar, ready: asyncio.Future[Handler | None]) -> None:
     """Starts at the first call, since importing the MCP SDK would add most of a second to every start-up."""
     await asyncio.to_thread(importlib.import_module, "cellwright_api.mcp.server")
     from mcp.server.streamable_http_manager import StreamableHTTPSessionManager

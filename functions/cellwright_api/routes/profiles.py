@@ -61,7 +61,7 @@ async def import_profile(
 async def export_profile(plane: ThePlane, caller: TheCaller, profile: FromPath[str]) -> StorageState:
     """The profile's logins, unsealed, as a Playwright `storage_state` file."""
     file = await service.export_state(plane, caller, _name(profile))
-    return cast(StorageState, Response(file, media_type=MediaType.JSON, headers={"Cache-Control": "no-store"}))
+    return cast(StorageState, Response(file, media_type=MediaType.JSON))
 
 
 ROUTES = [

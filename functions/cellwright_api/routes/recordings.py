@@ -58,7 +58,7 @@ async def get_events(
     messages = _messages(
         replay.follow_events(plane, session, wanted, after), request.app.state.key_watch, caller.key_id
     )
-    headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+    headers = {"X-Accel-Buffering": "no"}
     return cast(Listing[Event], Stream(messages, media_type=_EVENT_STREAM, headers=headers))
 
 
@@ -139,9 +139,7 @@ def _picture(jpeg: bytes) -> Response[bytes]:
 
 def _attachment(download: service.Download) -> Response[Any]:
     if isinstance(download.source, str):
-        return Redirect(
-            download.source, status_code=302, media_type="text/plain", headers={"Cache-Control": "no-store"}
-        )
+        return Redirect(download.source, status_code=302, media_type="text/plain")
     headers = {
         "Content-Disposition": f'attachment; filename="{download.filename}"',
         "Content-Length": str(download.size),

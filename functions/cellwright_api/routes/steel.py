@@ -115,7 +115,7 @@ async def get_context(plane: ThePlane, caller: TheCaller, session_id: FromPath[s
     await plane.db.write(record, caller, "session.state_exported", session.id)
     # Storage may hold half a surrogate pair, which only this encoder writes.
     body = await asyncio.to_thread(lambda: json.dumps(steel.context_json(state)).encode())
-    return Response(body, media_type="application/json", headers={"Cache-Control": "no-store"})
+    return Response(body, media_type="application/json")
 
 
 @get(f"{_SESSION}/live-details", opt=_READ)

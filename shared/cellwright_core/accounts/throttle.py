@@ -1,6 +1,7 @@
 """Limits on guessing passwords and on having mail sent, shared by all replicas."""
 
 from collections.abc import Mapping
+from ipaddress import IPv6Address, IPv6Network, ip_address
 
 from cellwright_core.plane import Plane
 from cellwright_wire.errors import RATE_LIMITED
@@ -29,11 +30,24 @@ Budgets = Mapping[str, int]
 
 def guesses(email: str, address: str) -> Budgets:
     """One address runs out first, so that it cannot lock a person out everywhere."""
-    return {f"guess {email} {address}": 10, f"guess {email}": 50, f"guess {address}": 200}
+    visitor = visitor_at(address)
+    return {f"guess {email} {visitor}": 10, f"guess {email}": 50, f"guess {visitor}": 200}
 
 
 def mails(email: str, sender: str) -> Budgets:
-    return {f"mail to {email}": 5, f"mail from {sender}": 200}
+    return {f"mail to {email}": 5, f"mail from {visitor_at(sender)}": 200}
+
+
+def visitor_at(address: str) -> str:
+    """What one visitor cannot change at will: not the port that some proxies add, nor their part of an IPv6 address."""
+    host = address[1:].partition("]")[0] if address.startswith("[") else address
+    try:
+        found = ip_address(host.partition(":")[0] if host.count(":") == 1 else host)
+    except ValueError:
+        return address
+    if isinstance(found, IPv6Address):
+        return str(found.ipv4_mapped or IPv6Network((int(found), 64), strict=False))
+    return str(found)
 
 
 async def spend(plane: Plane, budgets: Budgets) -> None:
