@@ -11,6 +11,7 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 from PIL import Image
 
+from cellwright.config import Local, save_local
 from cellwright_api.mcp.files import LocalFiles
 from cellwright_wire.errors import ForbiddenError
 from tests.harness.stack import COMMAND
@@ -169,3 +170,11 @@ def test_a_model_cannot_name_just_any_local_path(tmp_path, monkeypatch):
         with pytest.raises(ForbiddenError):
             LocalFiles().check(path)
     assert LocalFiles([tmp_path / "elsewhere"]).check("link/a")
+
+
+def test_the_data_folder_is_refused_wherever_it_is(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    save_local(Local("http://127.0.0.1:1", "", str(tmp_path / "data")))
+    assert LocalFiles([tmp_path]).check(str(tmp_path / "report.pdf"))
+    with pytest.raises(ForbiddenError, match="own data folder"):
+        LocalFiles([tmp_path]).check(str(tmp_path / "data" / "secrets.json"))

@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from cellwright.config import load_local
 from cellwright_wire.errors import FORBIDDEN
 
 
@@ -18,6 +19,8 @@ class LocalFiles:
     def check(self, path: str) -> Path:
         """The real path, if it is below an allowed folder and no part of it below that is hidden."""
         real = Path(path).expanduser().resolve()
+        if (local := load_local()) and real.is_relative_to(Path(local.data_dir).resolve()):
+            raise FORBIDDEN(f"{real} is in Cellwright's own data folder, which holds its keys.")
         below = (real.relative_to(folder).parts for folder in self._folders if real.is_relative_to(folder))
         if not any(all(not part.startswith(".") for part in parts) for parts in below):
             raise FORBIDDEN(

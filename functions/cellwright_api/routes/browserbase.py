@@ -2,11 +2,14 @@
 
 import math
 import secrets
+from collections.abc import AsyncIterator
+from functools import partial
 from typing import Annotated
 
 from litestar import delete, get, post, put
 from litestar.params import FromPath, FromQuery, JSONBody, QueryParameter
 from litestar.response import Stream
+from pydantic_core import to_json
 from sqlalchemy import Connection
 
 from cellwright_api.access import AnyRequest, TheCaller, ThePlane, TheRoute, needs
@@ -42,7 +45,6 @@ from cellwright_wire.scopes import Scope
 _SESSION = "/sessions/{session_id:str}"
 _CONTEXT = "/contexts/{context_id:str}"
 _READ, _WRITE, _PROFILES = needs(Scope.SESSIONS_READ), needs(Scope.SESSIONS_WRITE), needs(Scope.PROFILES_USE)
-_MAX_LOG_ENTRIES = 10_000
 _NO_LIMIT = 2**31 - 1
 
 
@@ -68,9 +70,14 @@ async def list_sessions(
     plane: ThePlane, caller: TheCaller, q: FromQuery[str | None] = None, status: FromQuery[Status | None] = None
 ) -> list[Json]:
     ours = status and ("running" if status in ("RUNNING", "PENDING") else "closed")
-    page = PageRequest(limit=MAX_LIMIT)
-    found, _ = await plane.db.read(rows.list_sessions, caller.workspace_id, ours, metadata_filter(q), page)
-    return [session_json(row) for row in found if status in (None, status_of(row))]
+    matches: list[Json] = []
+    cursor = None
+    while True:  # Several of their statuses are one of ours, so a page may have no match.
+        page = PageRequest(cursor, MAX_LIMIT)
+        found, cursor = await plane.db.read(rows.list_sessions, caller.workspace_id, ours, metadata_filter(q), page)
+        matches += [session_json(row) for row in found if status in (None, status_of(row))]
+        if not cursor or len(matches) >= MAX_LIMIT:
+            return matches[:MAX_LIMIT]
 
 
 @get(_SESSION, opt=_READ)
@@ -100,15 +107,25 @@ async def debug_session(
 
 
 @get(f"{_SESSION}/logs", opt=_READ)
-async def list_logs(plane: ThePlane, caller: TheCaller, session_id: FromPath[str]) -> list[Json]:
+async def list_logs(plane: ThePlane, caller: TheCaller, session_id: FromPath[str]) -> Stream:
+    """Their SDKs ask for no further page, so this is all of them, sent a page at a time."""
     session = await plane.db.read(rows.get_session, caller.workspace_id, session_id)
-    entries: list[Json] = []
-    cursor = None
-    while True:
-        events = await list_events(plane, session, ["console", "request"], PageRequest(cursor, MAX_LIMIT))
-        entries += [log_json(session.id, event) for event in events.data]
-        if not (cursor := events.next_cursor) or len(entries) >= _MAX_LOG_ENTRIES:
-            return entries[:_MAX_LOG_ENTRIES]
+    read = partial(list_events, plane, session, ["console", "request"])
+    first = await read(PageRequest(limit=MAX_LIMIT))
+
+    async def array() -> AsyncIterator[bytes]:
+        events, separator = first, b""
+        yield b"["
+        while True:
+            if events.data:
+                yield separator + b",".join(to_json(log_json(session.id, event)) for event in events.data)
+                separator = b","
+            if not events.next_cursor:
+                break
+            events = await read(PageRequest(events.next_cursor, MAX_LIMIT))
+        yield b"]"
+
+    return Stream(array(), media_type="application/json")
 
 
 @get(f"{_SESSION}/downloads", opt=_READ)
