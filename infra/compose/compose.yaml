@@ -33,6 +33,20 @@ x-plane: &plane
     postgres: { condition: service_healthy }
     redis: { condition: service_started }
 
+# So that `docker compose up --wait` returns once the parts answer, and fails if one cannot start.
+x-patience: &patience { interval: 5s, start_period: 5m }
+
+x-replica: &replica
+  <<: *plane
+  command: [api]
+  healthcheck:
+    <<: *patience
+    test:
+      - CMD
+      - bash
+      - -c
+      - exec 3<>/dev/tcp/127.0.0.1/8700 && printf 'GET /healthz HTTP/1.0\r\n\r\n' >&3 && grep -q ' 200 ' <&3
+
 services:
   balancer:
     image: ${NGINX_IMAGE:-nginx:1.28}
@@ -44,8 +58,8 @@ services:
       api-0: { condition: service_started, restart: true }
       api-1: { condition: service_started, restart: true }
 
-  api-0: { <<: *plane, command: [api] }
-  api-1: { <<: *plane, command: [api] }
+  api-0: *replica
+  api-1: *replica
   jobs: { <<: *plane, command: [jobs] }
 
   kms:
@@ -65,6 +79,7 @@ services:
     command: [node]
     user: root
     cap_add: [DAC_OVERRIDE, FOWNER]
+    healthcheck: { <<: *patience, test: [CMD, bash, -c, ": </dev/tcp/127.0.0.1/8701"] }
     env_file: [{ path: node.env, required: false }]
     environment:
       CELLWRIGHT_NODE_CREDENTIAL: ${CELLWRIGHT_NODE_CREDENTIAL}
@@ -83,7 +98,7 @@ services:
     image: ${POSTGRES_IMAGE:-postgres:17}
     restart: unless-stopped
     environment: { POSTGRES_USER: cellwright, POSTGRES_PASSWORD: "${POSTGRES_PASSWORD}" }
-    healthcheck: { test: [CMD, pg_isready, --host=127.0.0.1], interval: 2s, retries: 30 }
+    healthcheck: { test: [CMD, pg_isready, --host=127.0.0.1, --username=cellwright], interval: 2s, retries: 30 }
     volumes: ["postgres:/var/lib/postgresql/data"]
     networks: [stores]
 
