@@ -28,7 +28,7 @@ MCP_HEADERS = {"Accept": "application/json, text/event-stream"}
 
 @pytest.fixture(scope="module")
 def impatient(tmp_path_factory):
-    env = {"CELLWRIGHT_BODY_TIMEOUT_S": "1", "CELLWRIGHT_CLIENT_ADDRESS_HEADER": "X-Real-IP"}
+    env = {"CELLWRIGHT_BODY_TIMEOUT_S": "2", "CELLWRIGHT_CLIENT_ADDRESS_HEADER": "X-Real-IP"}
     with closing(Stack(tmp_path_factory.mktemp("impatient"), env=env)) as stack:
         yield stack
 

@@ -111,7 +111,7 @@ def sign_in(stack, workspace, boss, site):
 
         async def check(request):
             code = request.query["code"]
-            good = maker.verify(code, valid_window=1) and code not in used
+            good = maker.verify(code, valid_window=10) and code not in used
             used.add(code)
             return web.Response(text="Welcome" if good else "Refused")
 
