@@ -13,6 +13,7 @@ from cellwright_node.page.doing import Doing
 from cellwright_node.page.frames import RefusalError
 from cellwright_node.page.input import Spot
 from cellwright_node.page.locating import Located, Needs, locate_spot
+from cellwright_node.page.performing import PostponedError
 from cellwright_node.vault.custody import Custody
 from cellwright_wire import actions
 from cellwright_wire.actions import Action, FillCredential
@@ -111,7 +112,7 @@ class Oversight:
     async def fetch_secret(
         self, doing: Doing, action: FillCredential, field: Located, origin: str, is_password_input: bool
     ) -> Secret:
-        if self.approved:
+        if approved := self.approved:
             await self._pass(await scene_at(doing.tab, field, "other"), None)
         question = FillQuestion(
             id=new_id("ask"),
@@ -122,7 +123,11 @@ class Oversight:
             ran_scripts=self.custody.ran_scripts,
             needs_approval=self.policy.approvals == "all",
         )
-        answer = await self.ask(question)
+        try:
+            answer = await self.ask(question)
+        except PostponedError:  # The page may change while it waits, so it must pass again.
+            self.approved = approved
+            raise
         if answer.refusal:
             raise ErrorCode(answer.refusal.code, 403)(answer.refusal.message)
         if answer.grant is None:

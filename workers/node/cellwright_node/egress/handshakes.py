@@ -1,4 +1,7 @@
-"""Asks an upstream proxy for a tunnel. A login is sent in UTF-8, as curl and browsers send it."""
+"""Asks an upstream proxy for a tunnel. A login is sent in UTF-8, as curl and browsers send it.
+
+The python-socks library takes only ASCII logins, which is why these two short exchanges are written out here.
+"""
 
 import asyncio
 import base64
