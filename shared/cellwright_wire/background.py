@@ -1,7 +1,7 @@
 """Tasks that outlive the call that started them."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Collection, Coroutine
 from typing import Any, TypeVar
 
 import structlog
@@ -10,6 +10,8 @@ from cellwright_wire.errors import CellwrightError
 
 log = structlog.get_logger()
 T = TypeVar("T")
+
+_CLEANUP_S = 5
 
 
 class Background:
@@ -33,20 +35,34 @@ class Background:
                     await work()
                 except Exception as error:
                     log_failure(getattr(work, "__qualname__", "periodic work"), error)
+                if task.cancelling():  # `work` lost the cancellation: see `cancel_tasks`.
+                    return
                 await asyncio.sleep(seconds)
 
-        self.spawn(repeat())
+        task = self.spawn(repeat())
 
     async def close(self) -> None:
-        tasks = self._tasks - {asyncio.current_task()}
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        """Also ends the tasks that these start as they end."""
+        while tasks := self._tasks - {asyncio.current_task()}:
+            await cancel_tasks(tasks, _CLEANUP_S)
+            self._tasks -= tasks
 
     def _finished(self, task: asyncio.Task[Any]) -> None:
         self._tasks.discard(task)
         if not task.cancelled() and (error := task.exception()):
             log_failure(task.get_name(), error)
+
+
+async def cancel_tasks(tasks: Collection[asyncio.Task[Any]], again_after_s: float) -> None:
+    """Returns once all have ended.
+
+    One cancellation is not enough. Python 3.11's `wait_for`, through which Redis's client sends every command, drops
+    one that comes just as the command is sent, and its caller carries on.
+    """
+    while tasks:
+        for task in tasks:
+            task.cancel()
+        _, tasks = await asyncio.wait(tasks, timeout=again_after_s)
 
 
 def log_failure(work: str, error: BaseException) -> None:

@@ -2,10 +2,21 @@
 
 import logging
 import sys
+from contextlib import suppress
 
 import structlog
 
 REQUEST_ID_HEADER = "X-Request-Id"
+
+
+class _LossyLogger(structlog.WriteLogger):
+    """Drops a line that cannot be written, as on a full disk, so that logging never fails the work itself."""
+
+    def msg(self, message: str) -> None:
+        with suppress(OSError):
+            super().msg(message)
+
+    log = debug = info = warn = warning = fatal = failure = err = error = critical = exception = msg
 
 
 def configure_logs(part: str, level: str = "info") -> None:
@@ -28,7 +39,7 @@ def configure_logs(part: str, level: str = "info") -> None:
     structlog.configure(
         processors=[*common, renderer],
         wrapper_class=structlog.make_filtering_bound_logger(level.upper()),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        logger_factory=lambda *_: _LossyLogger(sys.stderr),
         cache_logger_on_first_use=True,
     )
     # Libraries log whole URLs below the warning level, and a URL may hold a ticket.

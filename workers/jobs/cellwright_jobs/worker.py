@@ -1,6 +1,7 @@
 """The jobs process. RQ workers run on threads, and hand each task to one event loop that holds the connections."""
 
 import asyncio
+import signal
 import threading
 import time
 from collections.abc import Callable
@@ -23,6 +24,8 @@ from cellwright_wire.logs import configure_logs
 from cellwright_wire.transport import stop_signal
 
 log = structlog.get_logger()
+
+_STOP_WITHIN_S = 7
 
 _thread = threading.local()
 
@@ -87,3 +90,5 @@ async def serve(settings: JobsSettings) -> None:
                 arguments = (settings.redis_url.get_secret_value(), queue, run)
                 threading.Thread(target=_work, args=arguments, name=f"rq-{queue}", daemon=True).start()
         await stop.wait()
+        # A thread may be stuck in a store's client, and a supervisor that has died sends no SIGKILL.
+        signal.alarm(_STOP_WITHIN_S)
