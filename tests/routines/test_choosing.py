@@ -42,6 +42,7 @@ def test_names_that_are_alike(was, now):
     [
         *("Sign in|Sign out", "Subscribe|Unsubscribe", "Save|Don't save", "Delete|Delete all", "Page 2|Page 3"),
         *("Place order|Cancel order", "Password|Confirm password", "Add to cart|Add to wishlist", "Pay 1.5|Pay 15"),
+        *("Speichern|Nicht speichern", "Supprimer|Tout supprimer", "Сохранить|Не сохранить", "Download|Kein Download"),
     ],
 )
 def test_names_that_are_not(pair):

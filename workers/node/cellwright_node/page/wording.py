@@ -17,6 +17,16 @@ _TURNING = re.compile(
     r"|account|permanently|forever|as|and|with|pay|buy|\d+"
 )
 """With one of these more or less, a name means something else."""
+_ENGLISH = re.compile(
+    r"save|delete|remove|submit|send|add|create|edit|open|search|find|apply|sign|place|view|show|choose|select|get|go"
+    r"|continue|approve|accept|print|share|copy|pay|buy|close|cancel|confirm|first|last|read|write|run|make|subscribe"
+)
+"""Words that other languages seldom borrow. Only in a name with one of these can `_TURNING` be trusted."""
+_PLAIN = re.compile(
+    r"change|addres|name|number|code|user|item|file|detail|form|page|report|invoice|order|document|data|pdf|csv|full"
+    r"|required|optional"
+)
+"""Stems that any name may gain or lose."""
 _MAX_WORDS_APART = 2
 
 
@@ -47,7 +57,8 @@ def alike(first: str, second: str) -> bool:
     fewer, more = sorted((_stems(one), _stems(other)), key=len)
     extra = set(more) - set(fewer)
     harmless = len(extra) <= _MAX_WORDS_APART and not any(map(_TURNING.fullmatch, extra))
-    return bool(fewer) and harmless and _in_order(fewer, more)
+    understood = any(map(_ENGLISH.fullmatch, fewer)) or all(map(_PLAIN.fullmatch, extra))
+    return bool(fewer) and harmless and understood and _in_order(fewer, more)
 
 
 def _digits(parts: Iterable[str]) -> list[str]:
