@@ -1,12 +1,34 @@
 """A store that is away is a retryable 503, never "not found"."""
 
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
 import structlog
 from redis.exceptions import RedisError
 from sqlalchemy.exc import InterfaceError, OperationalError
 
-from cellwright_wire.errors import INTERNAL, UNAVAILABLE, CellwrightError
+from cellwright_wire.errors import INTERNAL, UNAVAILABLE, CellwrightError, UnavailableError
 
 log = structlog.get_logger()
+T = TypeVar("T")
+
+_AWAY = (UnavailableError, RedisError, OperationalError, InterfaceError)
+_RETRY_S = 0.5
+
+
+async def outlast(call: Callable[[], Awaitable[T]], patience_s: float) -> T:
+    """Repeats a call while a part that it needs is away. A try that failed may still have taken effect."""
+    deadline = None
+    while True:
+        try:
+            return await call()
+        except _AWAY as error:
+            deadline = deadline or time.monotonic() + patience_s
+            if time.monotonic() > deadline:
+                raise explain(error) from None
+        await asyncio.sleep(_RETRY_S)
 
 
 def explain(error: Exception) -> CellwrightError:

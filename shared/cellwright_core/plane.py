@@ -5,23 +5,32 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
+import structlog
 from redis.asyncio import Redis
+from redis.exceptions import RedisError
 
 from cellwright_core.nodes.client import NodeClient
-from cellwright_core.routing.connection import connect_redis
+from cellwright_core.routing.connection import RedisTakenError, connect_redis
 from cellwright_core.routing.directory import Directory
 from cellwright_core.routing.slots import Slots
 from cellwright_core.secrets.service import Secrets
 from cellwright_core.settings import PlaneSettings
 from cellwright_core.storage.backends import open_storage
 from cellwright_core.storage.base import Storage
+from cellwright_core.storage.overlay import OverlayStorage
 from cellwright_core.storage.settings import StorageSettings
 from cellwright_core.store.database import Database
 from cellwright_core.store.migrate import migrate
+from cellwright_core.store.restores import Restore, last_restore, pending_restore
 from cellwright_core.tasks.dispatch import Dispatcher
 from cellwright_wire.background import Background
+from cellwright_wire.errors import CONFLICT, ErrorCode
 from cellwright_wire.tokens import Signer
 from cellwright_wire.transport import open_client, require_private
+
+log = structlog.get_logger()
+
+RESTORED_COPY = ErrorCode("restored_copy", 409)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +46,17 @@ class Plane:
     dispatcher: Dispatcher
     background: Background
     storage: Storage
+    restore: Restore | None
+    """Set if the database was a restored copy when this process started."""
+
+    async def pending_restore(self) -> Restore | None:
+        """None unless this is, even now, a restored copy. It costs a live system nothing."""
+        return self.restore and await self.db.read(pending_restore)
+
+    async def require_live(self) -> None:
+        """For a request that changes something outside this installation, such as a subscription."""
+        if await self.pending_restore():
+            raise RESTORED_COPY("This server is a restored copy. It does this only once its operator has made it live.")
 
 
 @asynccontextmanager
@@ -50,7 +70,14 @@ async def open_plane(settings: PlaneSettings) -> AsyncIterator[Plane]:
         stack.callback(db.close)
         await asyncio.to_thread(migrate, db.engine)
 
-        redis = await stack.enter_async_context(connect_redis(settings.redis_url.get_secret_value()))
+        last = await db.read(last_restore)
+        restore = last if last and last.live_at is None else None
+        url, restore_id = settings.redis_url.get_secret_value(), last.id if last else ""
+        redis = await stack.enter_async_context(connect_redis(url, restore_id, is_copy=restore is not None))
+        if restore:
+            log.warning(restore.notice)
+            await _require_own_redis(redis)
+            storage = OverlayStorage(storage, db, restore.id)
         kms = open_client(settings.kms_url, settings.kms_token.get_secret_value(), settings.kms_fingerprint)
         await stack.enter_async_context(kms)
         signer = Signer(settings.secret.get_secret_value())
@@ -70,4 +97,14 @@ async def open_plane(settings: PlaneSettings) -> AsyncIterator[Plane]:
             dispatcher,
             background,
             storage,
+            restore,
         )
+
+
+async def _require_own_redis(redis: Redis) -> None:
+    try:
+        await redis.ping()
+    except RedisTakenError as error:
+        raise CONFLICT(str(error)) from None
+    except RedisError as error:  # It may be starting too. Every later connection makes the same check.
+        log.debug("Redis is not there yet", error=str(error))

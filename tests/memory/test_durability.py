@@ -93,7 +93,7 @@ def test_a_kill_at_any_step_leaves_exactly_one_intact_recording(rig, victim):
     with closing(sqlite3.connect(rig.stack.data / "cellwright.db", isolation_level=None, timeout=30)) as sql:
         sql.execute("BEGIN IMMEDIATE")  # One pull can now store, but not index.
         del rig.stalls.planned[unindexed]
-        eventually(lambda: rig.objects(unindexed) == ["private", "recording.tar.gz"])
+        eventually(lambda: rig.objects(unindexed) == ["label", "private", "recording.tar.gz"])
         before = rig.stack.pid(victim)
         os.killpg(before, signal.SIGKILL)
         for pipe in drafts[:1]:
@@ -110,7 +110,7 @@ def test_a_kill_at_any_step_leaves_exactly_one_intact_recording(rig, victim):
         events = events_in(unpack(rig.archive(session_id)))
         assert [event["data"]["value"] for event in events if event["type"] == "action"] == [session_id]
         assert events[-1]["type"] == "closed"
-        assert rig.objects(session_id) == ["private", "recording.tar.gz"]
+        assert rig.objects(session_id) == ["label", "private", "recording.tar.gz"]
     assert rig.stack.sql(metered)[0][0] - metered_before == len(held) + 1
 
 

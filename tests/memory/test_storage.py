@@ -70,8 +70,8 @@ def test_half_an_r2_configuration_stops_start_up_with_the_missing_names(stack):
     assert "Traceback" not in ended.stderr
 
 
-async def test_reconciling_removes_old_orphans_and_notices_what_goes_and_returns(
-    plane, storage, workspace, client, api
+async def test_reconciling_keeps_what_it_does_not_know_and_notices_what_goes_and_returns(
+    stack, plane, storage, workspace, client, api
 ):
     def status():
         return client.recordings.status(session.id).status
@@ -79,6 +79,7 @@ async def test_reconciling_removes_old_orphans_and_notices_what_goes_and_returns
     with client.sessions.create(tier="shared", profile={"name": "shop"}) as session:
         pass
     stored(api, session.id)
+    eventually(lambda: list(stack.data.glob(f"storage/{workspace.id}/profiles/*/label")))
     prefix, orphan = f"{workspace.id}/", f"{workspace.id}/recordings/nobody/recording.tar.gz"
     objects = {
         found.key: await plane.storage.read(found.key, 0, found.size) for found in await plane.storage.objects(prefix)
@@ -87,14 +88,14 @@ async def test_reconciling_removes_old_orphans_and_notices_what_goes_and_returns
         await storage.put_bytes(key, data)
     plane = replace(plane, storage=storage)
 
-    await upkeep.reconcile_workspace(plane, workspace.id)
-    assert await storage.size(orphan), "it may be an upload that is about to be indexed"
-    with mock.patch.object(upkeep, "ORPHAN_GRACE", timedelta(seconds=-5)):
-        with mock.patch.object(storage, "objects", mock.AsyncMock(return_value=[])):
-            await upkeep.reconcile_workspace(plane, workspace.id)
-        assert status() == "stored", "a partial listing was believed"
+    await storage.delete(f"{prefix}recordings/{session.id}/label")  # As in a store from before there were labels.
+    with mock.patch.object(upkeep, "UNINDEXED_GRACE", timedelta(seconds=-5)), mock.patch.object(upkeep, "log") as log:
         await upkeep.reconcile_workspace(plane, workspace.id)
-    assert {found.key for found in await storage.objects(prefix)} == set(objects)
+    assert {found.key for found in await storage.objects(prefix)} == {*objects, orphan}
+    assert log.warning.call_args.kwargs["first"] == [f"{prefix}recordings/nobody"]
+    with mock.patch.object(storage, "objects", mock.AsyncMock(return_value=[])):
+        await upkeep.reconcile_workspace(plane, workspace.id)
+    assert status() == "stored", "a partial listing was believed"
 
     [archive] = [key for key in objects if key.endswith(".tar.gz")]
     await storage.delete(archive)

@@ -122,7 +122,12 @@ def test_a_backup_restores_with_its_root_key_and_then_moves_to_postgres(operated
         restored.env = restored.plane_environment
         assert restored.cli("backup", archive).returncode == 0
         with tarfile.open(archive) as tar:
-            assert tar.getnames() == ["manifest.json", "keyring.json", "cellwright.db"]
+            assert {name.split("/")[0] for name in tar.getnames()} == {
+                "manifest.json",
+                "keyring.json",
+                "cellwright.db",
+                "storage",
+            }
         restored.env["CELLWRIGHT_DATABASE_URL"] = postgres.new_database()
         assert restored.cli("restore", archive, "--keyring", tmp_path / "keyring.json").returncode == 0
         assert (tmp_path / "keyring.json").read_bytes() == (operated.data / "keyring.json").read_bytes()

@@ -27,6 +27,7 @@ async def test_a_worker_whose_lease_lapsed_cannot_finish_for_its_successor(db):
     first = await db.write(claim_task, task_id)
     await db.write(postpone_task, first, now() - PAST)
     second = await db.write(claim_task, task_id)
+    assert not await db.write(postpone_task, first, now())
     await db.write(finish_task, first)
     await db.write(postpone_task, second, now() - PAST)
     assert await db.write(take_overdue, "default", 10) == [task_id]

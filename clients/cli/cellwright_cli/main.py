@@ -62,8 +62,14 @@ _COMMANDS = {
         "admin": ("admin:app", "Workspaces, accounts and credentials."),
         "fleet": ("operations.fleet:app", "List, drain and remove render nodes."),
         "doctor": ("operations.doctor:doctor", "Check every part, and say what is wrong."),
-        "backup": ("operations.backups:backup", "Write the database and the root keyring to a file."),
-        "restore": ("operations.backups:restore", "Restore a backup."),
+        "backup": ("operations.backups:backup", "Write the database, the root keyring and a storage folder to a file."),
+        "restore": ("operations.restores:restore", "Restore a backup, as a copy that is safe beside the original."),
+        "go-live": ("operations.restores:go_live", "Make a restored copy the live system."),
+        "end-drill": ("operations.restores:end_drill", "Delete what a restored copy wrote to storage."),
+        "mark-restored": (
+            "operations.restores:mark_restored",
+            "Treat a database that another tool restored as a copy.",
+        ),
         "move-to-postgres": ("operations.backups:move_to_postgres", "Move a SQLite installation to Postgres."),
     },
     "Run one part, set by CELLWRIGHT_* variables": {

@@ -13,13 +13,15 @@ from cellwright_core.sessions.tables import is_live, sessions
 from cellwright_core.storage.removal import REMOVE_PREFIX
 from cellwright_core.store.paging import PageRequest, fetch_page
 from cellwright_core.store.schema import now, upsert
-from cellwright_core.tasks.service import add_task
+from cellwright_core.tasks.service import TaskKind, add_task
 from cellwright_core.usage.service import meter_stored_bytes
 from cellwright_wire.base import Listing
 from cellwright_wire.errors import NOT_FOUND
 from cellwright_wire.ids import is_id, new_id
 from cellwright_wire.profiles import PROFILE_IN_USE, Profile
 from cellwright_wire.sessions import ProfileUse
+
+LABEL_PROFILE = TaskKind("label_profile", "recordings")
 
 _READERS_FINISH = timedelta(minutes=2)
 
@@ -30,7 +32,7 @@ class ProfileRow(Profile):
 
     @property
     def prefix(self) -> str:
-        return f"{self.workspace_id}/profiles/{self.id}"
+        return profile_prefix(self.workspace_id, self.id)
 
     def key(self, version: str) -> str:
         return f"{self.prefix}/{version}/state"
@@ -60,6 +62,10 @@ class Save:
     profile: ProfileRow
     version: Version
     whole: bool
+
+
+def profile_prefix(workspace_id: str, profile_id: str) -> str:
+    return f"{workspace_id}/profiles/{profile_id}"
 
 
 def fold(name: str) -> str:
@@ -104,9 +110,10 @@ def list_profiles(conn: Connection, workspace_id: str, name: str | None, page: P
     return Listing(data=[Profile.model_validate(row) for row in rows], next_cursor=cursor)
 
 
-def profile_keys(conn: Connection, workspace_id: str) -> set[str]:
-    rows = conn.execute(_with_holder().where(profiles.c.workspace_id == workspace_id)).mappings()
-    return {row.key(row.version) for row in map(ProfileRow.model_validate, rows) if row.version}
+def profiles_of(conn: Connection, workspace_id: str | None = None) -> list[ProfileRow]:
+    """By default, of every workspace."""
+    query = _with_holder().where(profiles.c.workspace_id == workspace_id) if workspace_id else _with_holder()
+    return [ProfileRow.model_validate(row) for row in conn.execute(query).mappings()]
 
 
 def take_profile(conn: Connection, workspace_id: str, session_id: str, use: ProfileUse) -> ProfileRow:
@@ -124,11 +131,17 @@ def commit_version(conn: Connection, profile: ProfileRow, new: Version, saved_at
     """`profile` must be locked, or leased."""
     conn.execute(profiles.update().where(profiles.c.id == profile.id).values(saved_at=saved_at, **new.model_dump()))
     meter_stored_bytes(conn, profile.workspace_id, new.size - profile.size)
+    request_label(conn, profile)
     if profile.version:
         discard_version(conn, profile, profile.version, now() + _READERS_FINISH)
 
 
+def request_label(conn: Connection, profile: ProfileRow) -> None:
+    add_task(conn, LABEL_PROFILE, f"{profile.workspace_id}/{profile.id}")
+
+
 def discard_version(conn: Connection, profile: ProfileRow, version: str, at: datetime | None = None) -> None:
+    """If a recent backup names the version, it stays for as long as that backup needs it."""
     add_task(conn, REMOVE_PREFIX, f"{profile.prefix}/{version}", not_before=at)
 
 

@@ -14,15 +14,19 @@ from sqlalchemy import Connection, select
 from cellwright_core.nodes.records import Node
 from cellwright_core.nodes.registry import find_node
 from cellwright_core.plane import Plane
+from cellwright_core.recordings.labels import label_recording
 from cellwright_core.recordings.rows import RecordingRow, find_recording, update_recording
 from cellwright_core.recordings.tables import recordings
 from cellwright_core.sessions.rows import load_session
 from cellwright_core.sessions.tables import sessions
 from cellwright_core.storage.base import CHUNK_BYTES
+from cellwright_core.store.restores import was_missed
+from cellwright_core.store.schema import now
 from cellwright_core.usage.service import meter_stored_bytes
 from cellwright_core.webhooks.outbox import emit
 from cellwright_wire.bundles import UNKNOWN_BUNDLE, Ack, Ready
-from cellwright_wire.errors import CellwrightError, ErrorCode
+from cellwright_wire.errors import CellwrightError, ErrorCode, NotFoundError
+from cellwright_wire.ids import first_id_at, time_of
 
 log = structlog.get_logger()
 
@@ -37,6 +41,9 @@ async def pull_recording(plane: Plane, subject: str) -> None:
     if node is None:  # If it returns, its heartbeat names the bundle.
         await plane.db.write(_mark_lost, row)
         return
+    if row is None and await plane.db.read(_is_of_another_database, session_id):
+        log.warning("a recording that the restored database lacks stays on its node", node=node_id, session=session_id)
+        return
     path = f"/spool/{session_id}"
     if row and row.ready and row.status == "stored" and await _all_there(plane, row):
         ready = row.ready
@@ -50,6 +57,8 @@ async def pull_recording(plane: Plane, subject: str) -> None:
             return
         if row and row.status != "deleted":
             await _store(plane, node, row, ready)
+            with suppress(NotFoundError):  # Its workspace was deleted meanwhile.
+                await label_recording(plane, row, ready)
             if not await plane.db.write(_mark_stored, session_id, ready):
                 await plane.storage.delete_all(f"{row.prefix}/")
     await plane.nodes.call(node, "POST", f"{path}/ack", Ack(length=ready.length, sha256=ready.sha256), max_bytes=0)
@@ -105,6 +114,11 @@ def _look_up(conn: Connection, node_id: str, session_id: str) -> tuple[Node | No
     row = find_recording(conn, session_id) if status else None
     # With a session but no row, the node's next report of the bundle makes one.
     return find_node(conn, node_id), row, status is not None and row is None
+
+
+def _is_of_another_database(conn: Connection, session_id: str) -> bool:
+    possible = session_id.startswith("ses_") and session_id < first_id_at("ses", now())  # A node chose the id.
+    return possible and was_missed(conn, time_of(session_id))
 
 
 def _mark_lost(conn: Connection, row: RecordingRow | None) -> None:

@@ -79,6 +79,11 @@ def find_recording(conn: Connection, session_id: str, *, lock: bool = False) -> 
     return None if row is None else RecordingRow.model_validate(row)
 
 
+def recordings_of(conn: Connection, workspace_id: str) -> list[RecordingRow]:
+    rows = conn.execute(select(recordings).where(recordings.c.workspace_id == workspace_id)).mappings()
+    return [RecordingRow.model_validate(row) for row in rows]
+
+
 def update_recording(conn: Connection, session_id: str, **values: object) -> None:
     conn.execute(recordings.update().where(recordings.c.session_id == session_id).values(values))
 

@@ -9,18 +9,21 @@ from sqlalchemy import Connection, select
 from cellwright_core.billing.limits import limits_of
 from cellwright_core.nodes.registry import known_nodes
 from cellwright_core.plane import Plane
-from cellwright_core.profiles.rows import profile_keys
-from cellwright_core.recordings.rows import RecordingRow, claim_bundles, delete_recording
+from cellwright_core.profiles.rows import profiles_of, request_label
+from cellwright_core.recordings.labels import label_recording
+from cellwright_core.recordings.rows import RecordingRow, claim_bundles, delete_recording, find_recording
 from cellwright_core.recordings.tables import recordings
+from cellwright_core.storage.labels import label_key, revocations_prefix
+from cellwright_core.storage.removal import prefixes_to_remove
 from cellwright_core.store.schema import now
 from cellwright_core.workspaces.service import get_workspace
 from cellwright_core.workspaces.tables import workspaces
 from cellwright_wire.background import log_failure
-from cellwright_wire.bundles import SpoolListing
+from cellwright_wire.bundles import Ready, SpoolListing
 
 log = structlog.get_logger()
 
-ORPHAN_GRACE = timedelta(hours=24)
+UNINDEXED_GRACE = timedelta(hours=24)
 """An object is written before its row, so a young one with no row may yet get one."""
 _BATCH = 200
 
@@ -41,7 +44,7 @@ async def apply_retention(plane: Plane) -> None:
 
 
 async def reconcile_objects(plane: Plane) -> None:
-    """Only below known workspaces, so that a wrong or emptied database deletes nothing."""
+    """It deletes nothing. An object that this database does not know may be one that a newer database does."""
     await _in_each_workspace(plane, reconcile_workspace)
 
 
@@ -52,22 +55,34 @@ async def expire_recordings(plane: Plane, workspace_id: str) -> None:
 
 
 async def reconcile_workspace(plane: Plane, workspace_id: str) -> None:
-    # The listing comes first: whatever it shows that has a row by now is spared.
     listed = {found.key: found for found in await plane.storage.objects(f"{workspace_id}/")}
-    rows = await plane.db.read(_kept, workspace_id)
-    wanted = await plane.db.read(profile_keys, workspace_id)
-    for row in rows:
-        wanted |= {row.archive_key, row.private_key, row.video_key}
+    known = {revocations_prefix(workspace_id), *await plane.db.read(prefixes_to_remove, workspace_id)}
+    for profile in await plane.db.read(profiles_of, workspace_id):
+        known.add(profile.prefix)
+        if profile.version and profile.key(profile.version) in listed and label_key(profile.prefix) not in listed:
+            await plane.db.write(request_label, profile)
+    for row in await plane.db.read(_kept, workspace_id):
+        known.add(row.prefix)
         if row.ready and row.status != "pending":
             # A listing that lacks an object proves nothing, so each is asked for by name.
             sizes = {key: listed[key].size if key in listed else await plane.storage.size(key) for key in row.objects}
             if (status := "stored" if sizes == row.objects else "lost") != row.status:
                 log.warning("a recording's objects went or came back", session=row.session_id, status=status)
                 await plane.db.write(_change_status, row, status)
-    for key, found in listed.items():
-        if key not in wanted and found.written_at < now() - ORPHAN_GRACE:
-            log.info("removing an object that nothing refers to", key=key)
-            await plane.storage.delete(key)
+            if status == "stored" and label_key(row.prefix) not in listed:
+                await _add_label(plane, row, row.ready)
+    old = (key for key, found in listed.items() if found.written_at < now() - UNINDEXED_GRACE)
+    if unknown := sorted({"/".join(key.split("/")[:3]) for key in old} - known):
+        log.warning(
+            "storage has objects that nothing refers to, and keeps them", count=len(unknown), first=unknown[:10]
+        )
+
+
+async def _add_label(plane: Plane, row: RecordingRow, ready: Ready) -> None:
+    await label_recording(plane, row, ready)
+    current = await plane.db.read(find_recording, row.session_id)
+    if current is None or current.status == "deleted":
+        await plane.storage.delete(label_key(row.prefix))
 
 
 async def _in_each_workspace(plane: Plane, work: Callable[[Plane, str], Awaitable[None]]) -> None:

@@ -9,11 +9,12 @@ from pydantic_core import to_json
 from cellwright_core.approvals.deciding import await_decision
 from cellwright_core.approvals.queueing import drop_hold
 from cellwright_core.keys.auth import load_caller
+from cellwright_core.outages import outlast
 from cellwright_core.plane import Plane
 from cellwright_core.routines.acting_as import entitled_caller
 from cellwright_core.routines.hiding import hider
 from cellwright_core.routines.runs import Orders, RunRow, end_run, load_run, save_progress
-from cellwright_core.routines.stepping import Stepper
+from cellwright_core.routines.stepping import OUTAGE_S, Stepper
 from cellwright_core.sessions.closing import close_session
 from cellwright_core.sessions.opening import create_session
 from cellwright_core.sessions.routes import find_route
@@ -28,6 +29,7 @@ from cellwright_wire.errors import (
     SessionClosedError,
     UnavailableError,
 )
+from cellwright_wire.ids import new_id
 from cellwright_wire.profiles import PROFILE_IN_USE
 from cellwright_wire.routines import INTERRUPTED, NOT_APPROVED, RunStatus, StepReport
 from cellwright_wire.sessions import EndReason, SessionOptions
@@ -64,6 +66,7 @@ class _Replay:
         self._plane, self._run, self._orders = plane, run, orders
         self._sensitive = [value for name, value in orders.options.params.items() if run.params[name] is None]
         self._hide = hider(self._sensitive)
+        self._worker = new_id("wrk")
         self._stepper = Stepper(plane, run, orders.options.params)
 
     async def go(self) -> datetime | None:
@@ -83,10 +86,11 @@ class _Replay:
         unfinished = next((report for report in run.steps[-1:] if report.status in ("failed", "waiting")), None)
         if unfinished:
             unfinished.status = "failed"
-        await self._plane.db.write(save_progress, self._hidden(), run.status)
+        await self._store(run.status)
         # First, so that whoever hears of the end finds the profile saved.
-        await self._close_session()
-        await self._plane.db.write(end_run, run.id, failure, unfinished.index if unfinished else None)
+        await outlast(self._close_session, OUTAGE_S)
+        step = unfinished.index if unfinished else None
+        await outlast(lambda: self._plane.db.write(end_run, run.id, failure, step), OUTAGE_S)
         return None
 
     async def _begin(self) -> datetime | None:
@@ -154,8 +158,11 @@ class _Replay:
 
     async def _save(self, status: RunStatus) -> None:
         was, self._run.status = self._run.status, status
-        if not await self._plane.db.write(save_progress, self._hidden(), was):
+        if not await self._store(was):
             raise _StoppedError
+
+    async def _store(self, was: RunStatus) -> bool:
+        return await outlast(lambda: self._plane.db.write(save_progress, self._hidden(), self._worker, was), OUTAGE_S)
 
     def _hidden(self) -> RunRow:
         """The run as it may be stored. A page's words and addresses may repeat a secret."""

@@ -136,9 +136,15 @@ def require_running(conn: Connection, run_id: str) -> None:
         raise CANCELLED("The run has ended.")
 
 
-def save_progress(conn: Connection, run: RunRow, was: str = "running") -> bool:
-    """False if its status is no longer `was`: it was cancelled, or given up as cut off."""
-    change = runs.update().where(runs.c.id == run.id, runs.c.status == was)
+def save_progress(conn: Connection, run: RunRow, worker: str, was: str) -> bool:
+    """False if the run was cancelled, given up as cut off, or moved on by another worker.
+
+    A worker may repeat a save whose reply it never got.
+    """
+    ours = (runs.c.worker == worker) & runs.c.status.in_([was, run.status])
+    untaken = (runs.c.status == was) & (runs.c.status != "running")
+    change = runs.update().where(runs.c.id == run.id, runs.c.ended_at.is_(None), untaken | ours)
+    change = change.values(worker=worker)
     return conn.execute(change.values(run.model_dump(include=_PROGRESS))).rowcount == 1
 
 

@@ -139,6 +139,15 @@ async def fire_due_schedules(plane: Plane) -> None:
             log_failure("firing a schedule", explain(error))
 
 
+def skip_missed_ticks(conn: Connection) -> None:
+    """For a restored database: the system that it came from may have run them."""
+    while due := _due(conn, now()):
+        for schedule in due:
+            tick = next_tick(schedule.cron, schedule.timezone, now())
+            skipped = {"next_run_at": tick, "last_skipped_at": schedule.next_run_at}
+            conn.execute(schedules.update().where(schedules.c.id == schedule.id).values(skipped))
+
+
 def take_tick(conn: Connection, schedule: ScheduleRow, run: RunRow) -> bool:
     """True for the one caller that moves the schedule on from this tick."""
     tick = next_tick(schedule.cron, schedule.timezone, now())

@@ -5,9 +5,7 @@ import secrets
 import time
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 
-from redis import RedisError
-
-from cellwright_core.outages import explain
+from cellwright_core.outages import outlast
 from cellwright_core.plane import Plane
 from cellwright_core.routines.acting_as import entitled_caller
 from cellwright_core.routines.runs import RunRow, Tabs, require_running
@@ -28,15 +26,17 @@ from cellwright_wire.actions import (
     Wait,
 )
 from cellwright_wire.base import Listing
-from cellwright_wire.errors import NOT_FOUND, CellwrightError, UnavailableError
+from cellwright_wire.errors import NOT_FOUND, CellwrightError
 from cellwright_wire.holds import Parameters
 from cellwright_wire.routines import Found, RoutineStep, StepReport
+
+OUTAGE_S = 120
+"""How long a run that is under way waits for the database, Redis or its node."""
 
 _FIND_MS = 10_000
 _FIND_OPTIONAL_MS = 1000
 # A page that is still drawing may yet show the very target, so a likeness is not taken at once.
 _BEFORE_HEALING_S = 0.5
-_NODE_AWAY_S = 60
 _DOWNLOADS_S = 600
 # After these nothing has reached the page, which may be about to allow it.
 _NOT_YET = ("not_found", "stale_ref", "covered", "disabled", "not_visible", "human_in_control")
@@ -137,14 +137,12 @@ class Stepper:
         return await self._patiently(lambda route: act(route, batch, key))
 
     async def _patiently(self, call: Callable[[Route], Awaitable[bytes]]) -> bytes:
-        """Waits out a node's restart. Each try first checks that the run may still act."""
-        plane, run, deadline = self._plane, self._run, time.monotonic() + _NODE_AWAY_S
-        while True:
+        """Waits out an outage, or a node's restart. Each try first checks that the run may still act."""
+        plane, run = self._plane, self._run
+
+        async def attempt() -> bytes:
             await plane.db.read(require_running, run.id)
             caller = await plane.db.read(entitled_caller, run.key_id)
-            try:
-                return await call(await find_route(plane, caller, run.session_id or ""))
-            except (UnavailableError, RedisError) as error:
-                if time.monotonic() > deadline:
-                    raise explain(error) from None
-            await asyncio.sleep(0.5)
+            return await call(await find_route(plane, caller, run.session_id or ""))
+
+        return await outlast(attempt, OUTAGE_S)

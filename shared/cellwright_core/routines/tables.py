@@ -34,6 +34,8 @@ runs = Table(
     Column("started_by", String, nullable=False),
     # queued -> running <-> waiting -> succeeded or failed. Only the worker that set `running` may act.
     Column("status", String, nullable=False),
+    # Which turn of a worker saved it last.
+    Column("worker", String),
     # Its steps, parameters and session options. Erased when it ends.
     Column("sealed", LargeBinary),
     Column("params", JSON, nullable=False),

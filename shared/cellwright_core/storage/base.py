@@ -37,7 +37,7 @@ class Storage(ABC):
 
     @abstractmethod
     async def objects(self, prefix: str) -> list[StoredObject]:
-        """Every object below a prefix that ends in a slash. It raises rather than give a part of them."""
+        """Every object below a prefix that ends in a slash, or is empty. It raises rather than give a part of them."""
 
     async def link(self, key: str, filename: str, media_type: str) -> str | None:
         """A URL that downloads the object for an hour, if the backend has such a thing."""
@@ -52,6 +52,13 @@ class Storage(ABC):
 
     async def read(self, key: str, offset: int, length: int) -> bytes:
         return b"".join([chunk async for chunk in self.stream(key, offset, length)])
+
+    async def move(self, source: str, target: str) -> None:
+        """Replaces `target`. At every moment the object has at least one of the two names."""
+        if (size := await self.size(source)) is None:
+            raise MissingObjectError(source)
+        await self.put(target, self.stream(source, 0, size))
+        await self.delete(source)
 
     async def delete_all(self, prefix: str) -> None:
         for found in await self.objects(prefix):

@@ -61,6 +61,18 @@ class FolderStorage(Storage):
         with _reaching():
             await asyncio.to_thread(remove)
 
+    async def move(self, source: str, target: str) -> None:
+        def rename() -> None:
+            (self._root / target).parent.mkdir(parents=True, exist_ok=True)
+            (self._root / source).replace(self._root / target)
+            sync_folder((self._root / target).parent)
+
+        with _reaching():
+            try:
+                await asyncio.to_thread(rename)
+            except FileNotFoundError:
+                raise MissingObjectError(source) from None
+
     async def objects(self, prefix: str) -> list[StoredObject]:
         with _reaching():
             return await asyncio.to_thread(list, self._walk(prefix))
@@ -68,6 +80,8 @@ class FolderStorage(Storage):
     def _walk(self, prefix: str) -> Iterator[StoredObject]:
         with suppress(FileNotFoundError), os.scandir(self._root / prefix) as entries:
             for entry in entries:
+                if entry.name == "lost+found":  # The folder is a mount point, and only root may look in there.
+                    continue
                 if entry.is_dir(follow_symlinks=False):
                     yield from self._walk(f"{prefix}{entry.name}/")
                     continue

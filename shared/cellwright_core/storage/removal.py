@@ -1,20 +1,39 @@
-"""Deleting objects, as a task of the transaction that forgets them."""
+"""Deleting objects, as a task of the transaction that forgets them.
 
-from datetime import timedelta
+That a database does not know an object is never a reason to delete it: the database may be an old one.
+"""
+
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection, select
 
 from cellwright_core.plane import Plane
+from cellwright_core.storage.holds import held_until
 from cellwright_core.store.schema import now
 from cellwright_core.tasks.service import TaskKind, add_task
+from cellwright_core.tasks.tables import tasks
 from cellwright_wire.ids import is_id
 
 REMOVE_PREFIX = TaskKind("remove_prefix", "recordings")
 
 
-async def remove_prefix(plane: Plane, prefix: str) -> None:
+async def remove_prefix(plane: Plane, prefix: str) -> datetime | None:
     """`prefix` is a key up to, but without, one of its slashes. A workspace's id is one."""
     if not is_id(prefix.partition("/")[0]):
         raise ValueError("objects are removed only below a workspace")
+    if until := await plane.db.read(held_until, prefix):
+        return until
     await plane.storage.delete_all(f"{prefix}/")
+    return None
+
+
+def prefixes_to_remove(conn: Connection, workspace_id: str) -> set[str]:
+    below = tasks.c.subject.startswith(workspace_id, autoescape=True)
+    return set(conn.scalars(select(tasks.c.subject).where(tasks.c.kind == REMOVE_PREFIX.name, below)))
+
+
+def cancel_removal(conn: Connection, prefix: str) -> None:
+    conn.execute(tasks.delete().where(tasks.c.kind == REMOVE_PREFIX.name, tasks.c.subject == prefix))
 
 
 async def remove_workspace_objects(plane: Plane, workspace_id: str) -> None:

@@ -19,6 +19,7 @@ class StorageSettings(EnvSettings):
     r2_access_key_id: str | None = None
     r2_secret_access_key: SecretStr | None = None
     r2_region: str = "auto"
+    backup_days: int = Field(30, ge=1, le=36_500, description="How long a replaced object is kept for a backup.")
 
     @model_validator(mode="after")
     def _all_of_r2_or_none(self) -> Self:

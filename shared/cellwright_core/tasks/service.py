@@ -4,7 +4,7 @@ A task may run more than once, so its handler reloads its subject and skips what
 """
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from sqlalchemy import Connection, bindparam, select
@@ -15,6 +15,7 @@ from cellwright_wire.ids import new_id
 
 LEASE = timedelta(seconds=6)
 _ENQUEUE_AGAIN_AFTER = timedelta(seconds=3)
+_PARKED = datetime(9000, 1, 1, tzinfo=UTC)
 
 QueueName = Literal["default", "recordings", "deliveries", "runs"]
 """Each has its own workers, so that slow work of one kind delays no other."""
@@ -27,6 +28,7 @@ _CLAIM = (
     .values(attempts=tasks.c.attempts + 1)
     .returning(tasks.c.id, tasks.c.kind, tasks.c.subject, tasks.c.attempts)
 )
+_CLAIM_UNTRIED = _CLAIM.where(tasks.c.attempts == 0)
 _HELD = (tasks.c.id == bindparam("task_id")) & (tasks.c.attempts == bindparam("attempt"))
 _POSTPONE = tasks.update().where(_HELD)
 _FINISH = tasks.delete().where(_HELD)
@@ -65,15 +67,34 @@ def add_task(conn: Connection, kind: TaskKind, subject: str, *, not_before: date
         conn.info["tasks"].append((kind.queue, task_id))
 
 
-def claim_task(conn: Connection, task_id: str) -> Claim | None:
+def claim_task(conn: Connection, task_id: str, *, untried_only: bool = False) -> Claim | None:
     """None if the task is done, is not due, or is running elsewhere."""
     until = now() + LEASE
-    row = conn.execute(_CLAIM, {"task_id": task_id, "now": now(), "not_before": until, "sweep_at": until}).first()
+    values = {"task_id": task_id, "now": now(), "not_before": until, "sweep_at": until}
+    row = conn.execute(_CLAIM_UNTRIED if untried_only else _CLAIM, values).first()
     return None if row is None else Claim(*row)
 
 
-def postpone_task(conn: Connection, claim: Claim, until: datetime, error: str | None = None) -> None:
-    conn.execute(_POSTPONE, _held(claim) | {"not_before": until, "sweep_at": until, "last_error": error})
+def postpone_task(conn: Connection, claim: Claim, until: datetime, error: str | None = None) -> bool:
+    """False if the claim no longer holds: another worker has taken the task over, and may have finished it."""
+    values = {"not_before": until, "sweep_at": until, "last_error": error}
+    return conn.execute(_POSTPONE, _held(claim) | values).rowcount == 1
+
+
+def renew_lease(conn: Connection, claim: Claim) -> bool:
+    """From when the database is reached, which may be long after it was asked."""
+    return postpone_task(conn, claim, now() + LEASE)
+
+
+def park_task(conn: Connection, claim: Claim) -> None:
+    """Sets the task aside until `release_parked_tasks`."""
+    postpone_task(conn, claim, _PARKED)
+
+
+def release_parked_tasks(conn: Connection) -> int:
+    return conn.execute(
+        tasks.update().where(tasks.c.not_before == _PARKED).values(not_before=now(), sweep_at=now())
+    ).rowcount
 
 
 def finish_task(conn: Connection, claim: Claim) -> None:

@@ -1,4 +1,8 @@
-"""What the worker does. Each module in `domains` lists its own share as `DUTIES`."""
+"""What the worker does. Each module in `domains` lists its own share as `DUTIES`.
+
+A restored copy does only the duties that are marked `on_copy`, and the others wait until it goes live. Mark a duty only
+if it reaches nothing outside the copy's own database, Redis and nodes.
+"""
 
 import importlib
 import pkgutil
@@ -17,6 +21,7 @@ class Handles:
 
     kind: TaskKind
     handler: Callable[[Plane, str], Awaitable[datetime | None]]
+    on_copy: bool = False
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,7 @@ class Every:
 
     seconds: float
     work: Callable[[Plane], Awaitable[object]]
+    on_copy: bool = False
 
 
 def all_duties() -> list[Handles | Every]:

@@ -35,6 +35,15 @@ class Saved(BaseModel):
     workspace_id: str | None = None
     api_key: str | None = None
     admin_key: str | None = None
+    # What the operator's variables chose when `up` last ran. A backup may be made from a shell that lacks them.
+    storage_dir: Path | None = None
+    bucket: str | None = None
+    database_in_environment: bool = False
+
+    def portable(self) -> Self:
+        """For a backup. A restored folder uses its own database and storage, and never the original's."""
+        stores = {"database_url": None, "storage_dir": None, "bucket": None, "database_in_environment": False}
+        return self.model_copy(update=stores)
 
 
 def sqlite_url(path: Path) -> str:
@@ -62,20 +71,42 @@ class Home:
         return cls(folder)
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self, *, to_run: bool = True) -> Iterator[None]:
+        """If it is `to_run`, the next `save` also notes which stores this run uses."""
         with (self.folder / "up.lock").open("w") as lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 raise CommandError(f"Cellwright is already running from {self.folder}.") from None
+            if to_run:
+                self._note_stores()
             yield
 
     @property
     def database_url(self) -> str:
         return self.saved.database_url or sqlite_url(self.folder / "cellwright.db")
 
+    @property
+    def storage_dir(self) -> Path:
+        return self.saved.storage_dir or self.folder / "storage"
+
     def save(self) -> None:
         write_private(self._saved_at, self.saved.model_dump_json().encode())
+
+    def require_variables(self, *, bucket: bool) -> None:
+        """For a command that would otherwise work on other stores than `up` last used, and report success."""
+        needed = {"DATABASE_URL": self.saved.database_in_environment, "R2_BUCKET": bucket and self.saved.bucket}
+        for name, was_set in needed.items():
+            if was_set and not os.environ.get(f"CELLWRIGHT_{name}"):
+                raise CommandError(f"This installation last ran with CELLWRIGHT_{name}. Set the same variables here.")
+
+    def _note_stores(self) -> None:
+        chosen = self.plane_environment()
+        storage_dir = Path(chosen["CELLWRIGHT_STORAGE_DIR"]).resolve()
+        # The folder's own is not named, so that the folder can be moved.
+        self.saved.storage_dir = None if storage_dir == (self.folder / "storage").resolve() else storage_dir
+        self.saved.bucket = chosen.get("CELLWRIGHT_R2_BUCKET")
+        self.saved.database_in_environment = chosen["CELLWRIGHT_DATABASE_URL"] != self.database_url
 
     @cached_property
     def sockets(self) -> Path:
@@ -95,6 +126,7 @@ class Home:
             "CELLWRIGHT_SECRET": self.saved.secret,
             "CELLWRIGHT_KMS_URL": f"unix://{self.sockets}/kms.sock",
             "CELLWRIGHT_KMS_TOKEN": self.saved.kms_token,
-            "CELLWRIGHT_STORAGE_DIR": str(self.folder / "storage"),
+            "CELLWRIGHT_STORAGE_DIR": str(self.storage_dir),
         }
-        return ours | dict(os.environ)
+        # An empty one counts as unset, as it does in every part.
+        return ours | {name: value for name, value in os.environ.items() if value or not name.startswith("CELLWRIGHT_")}

@@ -13,5 +13,5 @@ DUTIES = [
     Handles(SYNC_SUBSCRIPTION, sync_subscription),
     Handles(REPORT_OVERAGE, report_overage),
     Every(RECONCILE_S, reconcile_subscriptions),
-    Every(billing_settings().plan_check_s, enforce_plans),
+    Every(billing_settings().plan_check_s, enforce_plans, on_copy=True),
 ]

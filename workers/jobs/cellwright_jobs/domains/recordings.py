@@ -7,11 +7,11 @@ from cellwright_core.workspaces.service import REMOVE_OBJECTS
 from cellwright_jobs.duties import Every, Handles
 
 DUTIES = [
-    Handles(PULL_RECORDING, pull_recording),
-    Handles(RENDER_VIDEO, render_video),
+    Handles(PULL_RECORDING, pull_recording, on_copy=True),
+    Handles(RENDER_VIDEO, render_video, on_copy=True),
     Handles(REMOVE_PREFIX, remove_prefix),
     Handles(REMOVE_OBJECTS, remove_workspace_objects),
-    Every(600, reconcile_spools),
+    Every(600, reconcile_spools, on_copy=True),
     Every(3600, apply_retention),
-    Every(6 * 3600, reconcile_objects),
+    Every(6 * 3600, reconcile_objects, on_copy=True),
 ]
