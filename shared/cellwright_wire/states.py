@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, StringConstraints
 
 from cellwright_wire.base import Printable, Reply
 from cellwright_wire.errors import TOO_LARGE, ErrorCode
+from cellwright_wire.holds import Secret
 from cellwright_wire.profiles import MAX_ORIGINS
 from cellwright_wire.sealing import seal, unseal
 
@@ -15,6 +16,10 @@ STATE_UNAVAILABLE = ErrorCode("state_unavailable", 409)
 MAX_STATE_BYTES = 64 * 2**20
 LATEST = "latest"
 """The name of the newest state. A step's state is named by its seq."""
+HIDDEN = "hidden"
+"""The name of a recording's `HiddenValues`, beside its states."""
+MARK = "[redacted]"
+"""What stands where a value is hidden."""
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -51,6 +56,13 @@ class _State(Reply):
 
 class BrowserState(_State):
     origins: dict[str, OriginState] = Field({}, max_length=MAX_ORIGINS)
+    hidden: list[Secret] = Field([], repr=False, description="What a session that starts from it must hide.")
+
+
+class HiddenValues(Reply):
+    """All that a session has come to hide, oldest first. It holds for every one of the session's states."""
+
+    secrets: list[Secret] = Field(repr=False)
 
 
 class StateManifest(_State):

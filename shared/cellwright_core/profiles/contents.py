@@ -1,6 +1,7 @@
 """A profile's state, sealed with its workspace's key, in storage."""
 
 import asyncio
+import re
 from urllib.parse import urlsplit
 
 import structlog
@@ -13,6 +14,7 @@ from cellwright_core.recordings.states import read_state
 from cellwright_core.sessions.rows import SessionRow
 from cellwright_core.storage.base import MissingObjectError
 from cellwright_wire.errors import CellwrightError, UnavailableError
+from cellwright_wire.holds import Secret
 from cellwright_wire.ids import new_id
 from cellwright_wire.nodes import Outcome
 from cellwright_wire.sealing import SealError
@@ -21,6 +23,7 @@ from cellwright_wire.states import LATEST, STATE_UNAVAILABLE, BrowserState, defl
 log = structlog.get_logger()
 
 _MAX_SITES = 100
+_MAX_HIDDEN = 200
 
 
 async def load_state(plane: Plane, profile: ProfileRow) -> BrowserState:
@@ -35,7 +38,8 @@ async def load_state(plane: Plane, profile: ProfileRow) -> BrowserState:
 
 
 async def store_state(plane: Plane, profile: ProfileRow, state: BrowserState) -> Version:
-    state = state.model_copy(update={"tabs": [], "viewport": None, "whole": True})
+    hidden = await asyncio.to_thread(_still_hidden, state) if state.hidden else []
+    state = state.model_copy(update={"tabs": [], "viewport": None, "whole": True, "hidden": hidden})
     hosts = {str(cookie.get("domain")).lstrip(".") for cookie in state.cookies}
     hosts |= {urlsplit(origin).hostname or "" for origin in (*state.origins, *state.session)}
     sites = sorted(host for host in hosts if host.isprintable() and len(host) < 256)[:_MAX_SITES]
@@ -61,3 +65,12 @@ async def fetch_save(plane: Plane, session: SessionRow, node: Node, outcome: Out
     except (CellwrightError, SealError, ValueError) as error:  # Another try would get the same.
         log.warning("profile not saved", session=session.id, error=type(error).__name__)
         return None
+
+
+def _still_hidden(state: BrowserState) -> list[Secret]:
+    """A profile may be given a new value every few minutes for years. It forgets the oldest that it does not hold."""
+    lasting = [secret for secret in state.hidden if secret.kind != "totp"]
+    old, recent = lasting[:-_MAX_HIDDEN], lasting[-_MAX_HIDDEN:]
+    held = state.model_dump_json(exclude={"hidden"}) if old else ""
+    # URLs, HTML and JSON all leave a value's letters and digits as they are.
+    return [secret for secret in old if max(re.findall("[a-zA-Z0-9]*", secret.value), key=len) in held] + recent

@@ -5,9 +5,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from cellwright_wire.errors import INVALID_REQUEST, invalid_request
+from cellwright_wire.errors import INVALID_REQUEST, TOO_LARGE, invalid_request
 from cellwright_wire.profiles import Cookie, Item, StorageState
 from cellwright_wire.states import BrowserState, OriginState
+
+_BROWSER_QUOTA_CHARS = 5 * 2**20
+"""Of one origin's localStorage, and of its sessionStorage, in UTF-16 units."""
 
 
 def from_storage_state(file: bytes) -> BrowserState:
@@ -54,6 +57,7 @@ def merged(old: BrowserState, new: BrowserState) -> BrowserState:
         origins=old.origins | new.origins,
         session=old.session | new.session,
         restrictions=old.restrictions,
+        hidden=old.hidden,
     )
 
 
@@ -85,6 +89,13 @@ def _playwright_cookie(param: dict[str, Any]) -> dict[str, Any]:
 def _pairs(items: list[Item]) -> list[tuple[str, str]]:
     if not all(isinstance(item.name, str) and isinstance(item.value, str) for item in items):
         raise INVALID_REQUEST("Each name and value in localStorage and sessionStorage must be a string.")
+    if (
+        sum(len((item.name + item.value).encode("utf-16-le", "surrogatepass")) for item in items)
+        > 2 * _BROWSER_QUOTA_CHARS
+    ):
+        raise TOO_LARGE(
+            f"A browser holds {_BROWSER_QUOTA_CHARS:,} characters of an origin's localStorage or sessionStorage."
+        )
     return [(item.name, item.value) for item in items]
 
 

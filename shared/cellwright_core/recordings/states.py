@@ -7,8 +7,10 @@ from cellwright_core.plane import Plane
 from cellwright_core.recordings.sources import Source
 from cellwright_core.sessions.rows import SessionRow
 from cellwright_wire.states import (
+    HIDDEN,
     MAX_STATE_BYTES,
     BrowserState,
+    HiddenValues,
     OriginState,
     StateManifest,
     state_too_large,
@@ -25,6 +27,8 @@ async def read_state(plane: Plane, session: SessionRow, source: Source, name: st
     key = await plane.secrets.session_key(session.workspace_id, session.id)
     manifest = await asyncio.to_thread(unseal_state, key, StateManifest, sealed)
     state = BrowserState(**manifest.model_dump(exclude={"parts"}))
+    if hidden := await source.state(HIDDEN):
+        state.hidden = (await asyncio.to_thread(unseal_state, key, HiddenValues, hidden)).secrets
 
     async def add(origin: str, part: str) -> None:
         sealed = await source.state(part) if re.fullmatch(r"part-\d+", part) else None

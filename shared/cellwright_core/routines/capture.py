@@ -8,11 +8,12 @@ from urllib.parse import quote, quote_plus, urlsplit
 
 from cellwright_core.plane import Plane
 from cellwright_core.recordings.replay import list_events
-from cellwright_core.routines.templates import PLACEHOLDER, literal, params_of, rewrite_step
+from cellwright_core.routines.templates import PLACEHOLDER, literal, names_in, params_of, rewrite_step
 from cellwright_core.sessions.rows import SessionRow
 from cellwright_core.store.paging import MAX_LIMIT, PageRequest
 from cellwright_wire.errors import CONFLICT, INVALID_REQUEST
 from cellwright_wire.routines import MAX_STEPS, PARAM_NAME, Description, FramePlace, RoutineStep
+from cellwright_wire.states import MARK
 
 Recorded = Mapping[str, Any]
 
@@ -56,6 +57,7 @@ def steps_from(
     """The steps, and the parameters that stand for what the recording left out as secret."""
     steps: list[RoutineStep] = []
     blanks: list[int] = []
+    repeats: list[int] = []
     tab = actions[0].get("tab")
     for recorded in actions:
         step = rewrite_step(_step(recorded), lambda _field, text: literal(text))
@@ -67,6 +69,8 @@ def steps_from(
             if blanks[-1:] == [len(steps) - 1] and steps[-1].target == step.target:
                 continue
             blanks.append(len(steps))
+        if recorded.get("repeats_password"):
+            repeats.append(len(steps))
         steps.append(step)
     # A password may be the same as the user's name, and it is the name that the recording shows.
     plain = {value for name, value in typed.items() if not looks_secret(name) and name not in sensitive}
@@ -74,6 +78,10 @@ def steps_from(
     steps = with_params(steps, {name: value for name, value in typed.items() if not blanks or name not in twins})
     unseen = [name for name in typed if name not in params_of(steps)]
     secrets = _fill_blanks([steps[index] for index in blanks], typed, unseen, sensitive)
+    for index in repeats:  # Such as a URL that holds the password that was typed last.
+        name = next((names_in(str(steps[at].action["text"]))[0] for at in reversed(blanks) if at < index), "password")
+        steps[index] = rewrite_step(steps[index], partial(_with_password, steps[index], name))
+        secrets.add(name)
     for kind, base in (("evaluate", "result"), ("upload", "file")):
         for number, step in enumerate((step for step in steps if step.action["type"] == kind), 1):
             name = base if number == 1 else f"{base}_{number}"
@@ -118,6 +126,10 @@ def with_params(steps: list[RoutineStep], typed: Mapping[str, str]) -> list[Rout
         return pattern.sub(replace, text)
 
     return [rewrite_step(step, partial(rewrite, step)) for step in steps]
+
+
+def _with_password(step: RoutineStep, name: str, field: str, text: str) -> str:
+    return text.replace(MARK, "*" if field == "url" and step.action.get("type") == "wait" else f"{{{{{name}}}}}")
 
 
 def _stands_alone(field: str, match: re.Match[str]) -> bool:

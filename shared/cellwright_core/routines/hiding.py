@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 from urllib.parse import quote, quote_plus
 
-HIDDEN = "[redacted]"
+from cellwright_wire.states import MARK
 
 
 def hider(secrets: Iterable[str]) -> Callable[[Any], Any]:
@@ -24,6 +24,6 @@ def hider(secrets: Iterable[str]) -> Callable[[Any], Any]:
             return {hide(name): hide(inner) for name, inner in value.items()}
         if isinstance(value, list):
             return [hide(inner) for inner in value]
-        return pattern.sub(HIDDEN, value) if spellings and isinstance(value, str) else value
+        return pattern.sub(MARK, value) if spellings and isinstance(value, str) else value
 
     return hide

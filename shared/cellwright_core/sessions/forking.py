@@ -1,5 +1,8 @@
 """Starting a session from a recorded state of another, which is left as it is."""
 
+import re
+from urllib.parse import urlsplit
+
 from pydantic import ValidationError
 
 from cellwright_core.keys.auth import Caller
@@ -16,7 +19,7 @@ from cellwright_wire.actions import Navigate
 from cellwright_wire.errors import CONFLICT
 from cellwright_wire.forks import ForkOptions
 from cellwright_wire.sessions import ForkPoint, Proxy, SessionOptions, Viewport
-from cellwright_wire.states import LATEST, STATE_UNAVAILABLE, BrowserState, TabState
+from cellwright_wire.states import LATEST, MARK, STATE_UNAVAILABLE, BrowserState, TabState
 
 
 async def fork_session(
@@ -48,6 +51,8 @@ async def _start_from(
 ) -> SessionRow:
     require_recorded(original)
     state = await _state_at(plane, original, asked.seq)
+    for tab in state.tabs:
+        tab.url = _without_passwords(tab.url)
     state.tabs = [tab for tab in state.tabs[-1 if asked.url else 0 :] if asked.url or _can_reopen(tab)]
     before = original.options
     changes = asked.model_dump(include={"url", "tier", "region", "metadata"}, exclude_none=True) | {
@@ -81,6 +86,17 @@ async def _proxy_of(plane: Plane, original: SessionRow) -> Proxy | None:
     if sealed := original.sealed_proxy or (recording and recording.sealed_proxy):
         return Proxy.model_validate_json(await plane.secrets.unseal(original.workspace_id, original.id, sealed))
     return original.options.proxy
+
+
+def _without_passwords(url: str) -> str:
+    """A state lacks a typed password that its URL had. The site must not be sent the mark as a wrong one."""
+    if MARK not in url:
+        return url
+    parts = urlsplit(re.sub(r"(?<=://)[^/?#]*@", "", url, count=1))
+    query, fragment = ("&".join(p for p in text.split("&") if MARK not in p) for text in (parts.query, parts.fragment))
+    if MARK in parts.path:
+        return parts._replace(path="/", query="", fragment="").geturl()
+    return parts._replace(query=query, fragment=fragment).geturl()
 
 
 def _can_reopen(tab: TabState) -> bool:

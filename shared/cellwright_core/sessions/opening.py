@@ -147,7 +147,7 @@ class _Placement:
                 return None
             secrets = await _keys_for(plane, row)
             state = await first_state(plane, row, self._seed, secrets)
-            secrets.hidden = await inherited_secrets(plane, row.workspace_id, row.restrictions)
+            secrets.hidden += await inherited_secrets(plane, row.workspace_id, row.restrictions)
             allocation = Allocation(spec=_spec(row), secrets=secrets, state=state)
         except BaseException:
             await abandon(plane, row)

@@ -24,7 +24,10 @@ class Seed:
 
 
 async def first_state(plane: Plane, row: SessionRow, seed: Seed | None, secrets: SessionSecrets) -> str | None:
-    """Sealed for the session's node. It is read once the row is written, so that a writer has its lease by then."""
+    """Sealed for the session's node, with what it hides added to `secrets`.
+
+    It is read once the row is written, so that a writer has its lease by then.
+    """
     if seed:
         state = seed.state
     elif row.options.profile:
@@ -36,4 +39,6 @@ async def first_state(plane: Plane, row: SessionRow, seed: Seed | None, secrets:
         row.restrictions = sorted({*row.restrictions, *state.restrictions})
     else:
         return None
+    secrets.hidden = list(state.hidden)
+    state = state.model_copy(update={"hidden": []})
     return base64.b64encode(await asyncio.to_thread(seal_state, bytes.fromhex(secrets.key), state)).decode()

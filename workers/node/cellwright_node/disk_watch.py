@@ -21,11 +21,17 @@ MAX_ENTRIES = 10 * MAX_FILES
 
 
 async def enforce_disk_limit(sessions: Sequence[Session], runtime: Runtime) -> None:
-    rooms = {session: MAX_BYTES - sum(file.size for file, _ in session.downloads) for session in sessions}
+    rooms = {session: MAX_BYTES - session.download_bytes for session in sessions}
 
     def look() -> dict[str, str]:
-        found = ((session, session.seat.exchange.excess(room, MAX_ENTRIES)) for session, room in rooms.items())
-        return {session.seat_record.browser_id: excess for session, excess in found if excess}
+        found = {}
+        for session, room in rooms.items():
+            try:
+                if excess := session.seat.exchange.excess(room, MAX_ENTRIES):
+                    found[session.seat_record.browser_id] = excess
+            except OSError as error:  # The other sessions must still be measured.
+                log.error("downloads not measured", session=session.id, error=str(error))
+        return found
 
     for browser_id, excess in (await asyncio.to_thread(look)).items():
         # The whole browser goes, since it could go on writing to a file that we had only deleted.

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from cellwright_node.vault.redacting import Redactor
+from cellwright_node.vault.typed_passwords import TypedPasswords
 
 Listener = Callable[[str, dict[str, Any]], object]
 
@@ -11,6 +12,7 @@ Listener = Callable[[str, dict[str, Any]], object]
 class Events:
     def __init__(self) -> None:
         self.redactor = Redactor()
+        self.passwords = TypedPasswords()
         self._listeners: list[Listener] = []
 
     def listen(self, listener: Listener) -> Callable[[], None]:
@@ -19,7 +21,7 @@ class Events:
         return lambda: self._listeners.remove(listener)
 
     def emit(self, kind: str, data: dict[str, Any]) -> None:
-        """`data` is plain JSON, and holds no password."""
-        data = self.redactor.json(data)
+        """`data` is plain JSON. Listeners get it without hidden values and typed passwords."""
+        data = self.passwords.json(self.redactor.json(data))
         for listener in list(self._listeners):
             listener(kind, data)

@@ -16,8 +16,9 @@ from cellwright_node.runtimes.base import Runtime
 from cellwright_node.session import Session, State
 from cellwright_node.settings import NodeSettings
 from cellwright_wire.addresses import AddressRules
-from cellwright_wire.background import Background
-from cellwright_wire.errors import INVALID_REQUEST
+from cellwright_wire.background import Background, log_failure
+from cellwright_wire.disk import DISK_FULL, NEARLY_FULL_BYTES, free_bytes
+from cellwright_wire.errors import INVALID_REQUEST, UnavailableError
 from cellwright_wire.ids import is_id
 from cellwright_wire.nodes import NODE_FULL, UNKNOWN_SESSION, Allocation, SessionSecrets
 from cellwright_wire.sessions import EndReason
@@ -98,6 +99,8 @@ class Host:
                 raise NODE_FULL("Every node is full. Close a session, or try again shortly.")
             if allocation.spec.options.record or allocation.spec.options.saves_profile:
                 self.spool.require_room()
+            elif free_bytes(self._folder) < NEARLY_FULL_BYTES:
+                raise DISK_FULL("The node's disk is full, so no session was started.")
             task = self._allocating[session_id] = self._background.spawn(self._allocate(allocation))
             task.add_done_callback(lambda _: self._allocating.pop(session_id))
         if session_id in self._allocating:
@@ -121,23 +124,29 @@ class Host:
         if session_id not in self._releasing:
             task = self._releasing[session_id] = self._background.spawn(self._release(session_id))
             task.add_done_callback(lambda _: self._releasing.pop(session_id))
-        return asyncio.shield(self._releasing[session_id])
+        released = asyncio.shield(self._releasing[session_id])
+        released.add_done_callback(lambda _: released.cancelled() or released.exception())  # The task's is logged.
+        return released
 
     async def _allocate(self, allocation: Allocation) -> None:
         spec = allocation.spec
         seat = await self.pool.take(spec.options.tier, spec.workspace_id)
         folder = self._folder / spec.id
+        journal = None
         try:
             folder.mkdir(exist_ok=True)
             journal = Journal(folder / "journal")
-            journal.set("spec", spec.model_dump(mode="json"))
+            journal.commit("spec", spec.model_dump(mode="json"))
             if spec.restrictions:
-                journal.set("restrictions", spec.restrictions)
-            journal.set("seat", seat.record.model_dump())
-        except OSError as error:
+                journal.commit("restrictions", spec.restrictions)
+            journal.commit("seat", seat.record.model_dump())
+        except (OSError, UnavailableError) as error:
             self.pool.give_back(seat)
+            if journal:
+                journal.close()
+            shutil.rmtree(folder, ignore_errors=True)
             log.error("journal not written", error=str(error))
-            raise BROWSER_FAILED("The node cannot write to its disk.") from None
+            raise DISK_FULL("The node cannot write to its disk, so no session was started.") from None
         session = self._add(folder, journal)
         session.sit(seat)
         await self._serve(session, allocation.secrets, allocation.state, adopted=False)
@@ -173,5 +182,8 @@ class Host:
 
     async def _tick(self) -> None:
         for session in list(self.sessions.values()):
-            session.tick()
+            try:
+                session.tick()
+            except Exception as error:  # The other sessions' time must still run out.
+                log_failure(f"the upkeep of {session.id}", error)
         self._alive.touch()

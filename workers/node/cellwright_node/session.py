@@ -4,7 +4,7 @@ import asyncio
 import shutil
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from enum import Enum, auto
 from pathlib import Path
@@ -26,6 +26,8 @@ from cellwright_node.steps import Steps
 from cellwright_node.vault.custody import Custody
 from cellwright_wire.actions import File
 from cellwright_wire.addresses import AddressRules
+from cellwright_wire.background import log_failure
+from cellwright_wire.errors import UnavailableError
 from cellwright_wire.nodes import Counters, Outcome, SessionSecrets, SessionSpec
 from cellwright_wire.policy import DEFAULT_IDLE_TIMEOUT_S
 from cellwright_wire.sessions import NODE_UNAVAILABLE, SESSION_CLOSED, EndReason
@@ -70,6 +72,7 @@ class Session:
         self._stopping: asyncio.Task[Outcome] | None = None
         self._callers = 0
         self._active_at = time.monotonic()
+        self._adopted_download_bytes = sum(file.size for file, _ in self.downloads)
 
     def sit(self, seat: Seat) -> None:
         self.seat = seat
@@ -78,8 +81,13 @@ class Session:
     @property
     def downloads(self) -> list[tuple[File, Path]]:
         """Those that are complete, each with where its bytes are."""
-        files = map(File.model_validate, self.journal.state.get("files", ()))
+        files = map(File.model_validate, self.journal.collections["files"].values())
         return [(f, self.folder / "files" / f.id) for f in files if (f.kind, f.status) == ("download", "complete")]
+
+    @property
+    def download_bytes(self) -> int:
+        """Of those that are complete."""
+        return self.seat.engine.files.download_bytes if self._gate else self._adopted_download_bytes
 
     @property
     def counters(self) -> Counters:
@@ -96,7 +104,8 @@ class Session:
         """Applies the session's settings and its first `state` to its browser, and opens its way out."""
         options, key = self.spec.options, bytes.fromhex(secrets.key)
         redactor = self.events.redactor = self.seat.engine.tabs.redactor
-        self.custody = Custody(self.journal, redactor, key, secrets.hidden)
+        passwords = self.events.passwords = self.seat.engine.tabs.passwords
+        self.custody = Custody(self.journal, redactor, passwords, key, secrets.hidden)
         if adopted and redactor:  # The browser repeats its console to a new connection, before we know what to hide.
             self.seat.engine.console.clear()
             self.seat.engine.network.clear()
@@ -104,7 +113,9 @@ class Session:
         await self.seat.engine.assign(Assignment(options, gate, self.events, self.journal, self.folder))
         self.screencast = Screencast(self.seat.engine.tabs)
         if self.state is State.WAITING:
-            await self.recorder.start(self.seat, self.events, self.screencast, key, state, adopted=adopted)
+            await self.recorder.start(
+                self.seat, self.events, self.screencast, self.custody, key, state, adopted=adopted
+            )
         if self.state is State.WAITING and adopted:
             await self.seat.engine.downloads.give_up_interrupted()
         if self.state is State.WAITING:
@@ -135,17 +146,21 @@ class Session:
             self._active_at = time.monotonic()
 
     def tick(self) -> None:
-        """Keeps the counters in the journal, and ends the session if its time is up."""
-        if self.state not in (State.WAITING, State.SERVING):
-            return
-        if self.state is State.WAITING and self.spec.options.saves_profile:
-            return  # Without its key it could not save. The plane either sends that, or has it killed.
-        if self._gate:
+        """Ends the session if its time is up, and writes its counters and whatever has waited for room on the disk."""
+        # Without its key it could not save. The plane either sends that, or has it killed.
+        if self.state is State.SERVING or (self.state is State.WAITING and not self.spec.options.saves_profile):
+            self._stop_if_due()
+        if self.state is State.SERVING and self._gate:
             self.journal.set("egress_bytes", self._gate.used_bytes)
             self.live.tick()
             self.steps.holds.tick()
-            if self.steps.holds.pending:
-                self._active_at = time.monotonic()
+        with suppress(UnavailableError, OSError):
+            self.journal.flush()
+            self.recorder.tape.flush()
+
+    def _stop_if_due(self) -> None:
+        if self._gate and self.steps.holds.pending:
+            self._active_at = time.monotonic()
         idle_s = 0 if self._callers or self.state is State.WAITING else time.monotonic() - self._active_at
         if datetime.now(UTC) >= self.spec.expires_at:
             self.stop(EndReason.MAX_DURATION)
@@ -172,10 +187,7 @@ class Session:
             state_is_final=state_is_final,
         )
         self.state = State.ENDED
-        try:
-            self.journal.set("outcome", self.outcome.model_dump(mode="json"))
-        except OSError as error:  # A full disk must not keep a browser running.
-            log.error("outcome not journalled", session=self.id, error=str(error))
+        self.journal.set("outcome", self.outcome.model_dump(mode="json"))
         return self.outcome
 
     async def release(self, spool: Spool) -> None:
@@ -190,16 +202,29 @@ class Session:
         await asyncio.to_thread(shutil.rmtree, self.folder)
 
     async def _stop(self, reason: EndReason, *, was_serving: bool) -> Outcome:
+        """Whatever fails on the way, the session ends and its browser goes. Every later call gets this one result."""
         if self.outcome:
             return self.outcome
-        ended_at = datetime.now(UTC)
+        ended_at, final = datetime.now(UTC), False
         self.ended.set()
-        self.seat.proxy.shut()
+        with _logged("closing a session's egress"):
+            self.seat.proxy.shut()
         if was_serving:
-            self.live.close()
-            await self.steps.close()
-        final = was_serving and self.spec.options.saves_profile and await self.recorder.save_last_state()
+            with _logged("closing a live view"):
+                self.live.close()
+            with _logged("ending a session's steps"):
+                await self.steps.close()
+            with _logged("saving a session's last state"):
+                final = self.spec.options.saves_profile and await self.recorder.save_last_state()
         outcome = self.record_outcome(reason, ended_at, state_is_final=final)
         log.info("session ended", session=self.id, reason=reason)
         self._on_end(self)
         return outcome
+
+
+@contextmanager
+def _logged(work: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        log_failure(work, error)

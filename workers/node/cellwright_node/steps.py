@@ -3,8 +3,10 @@
 import asyncio
 import base64
 import hmac
+import re
 from collections import OrderedDict
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from itertools import takewhile
 
@@ -35,7 +37,8 @@ from cellwright_wire.actions import (
 )
 from cellwright_wire.approvals import APPROVAL_REQUIRED, APPROVAL_VOID
 from cellwright_wire.background import Background
-from cellwright_wire.errors import IDEMPOTENCY_CONFLICT, UNAVAILABLE, CellwrightError
+from cellwright_wire.disk import DISK_FULL
+from cellwright_wire.errors import IDEMPOTENCY_CONFLICT, UNAVAILABLE, CellwrightError, UnavailableError
 from cellwright_wire.holds import FillAnswer, FillQuestion
 from cellwright_wire.policy import Policy
 from cellwright_wire.sealing import seal, unseal
@@ -45,6 +48,23 @@ _FULL_REPLIES_BYTES = 256 * 2**20
 # These are how a stuck action is freed, so at the head of a batch they never wait for their turn.
 _URGENT = ("dialog", "close_tab")
 _KEPT_QUESTIONS = 4
+_OF_A_ROUTINE = re.compile("run_[0-9a-f]+ ")
+"""The idempotency key of a routine's step begins with its run's id."""
+
+
+class _NotJournalledError(Exception):
+    """An action was refused before it had a number, so it is no step."""
+
+    def __init__(self, error: CellwrightError) -> None:
+        self.error = error
+
+
+@contextmanager
+def _before_running(what: str) -> Iterator[None]:
+    try:
+        yield
+    except UnavailableError as error:
+        raise DISK_FULL(f"{what.capitalize()} did not run, since it could not be journalled. {error.detail}") from None
 
 
 class Steps:
@@ -66,6 +86,7 @@ class Steps:
         self._running: dict[str, Run] = {}
         self._asked: OrderedDict[str, Run] = OrderedDict()
         self._approved: asyncio.Task[bytes] | None = None
+        self._held_for_routine: str | None = None
         self._background = Background()
 
     async def run(self, batch: Batch, key: str | None, key_id: str, *, reviewed: bool = True) -> bytes | FillQuestion:
@@ -89,6 +110,7 @@ class Steps:
         if held.status != "pending":
             raise APPROVAL_VOID(held.why_ended or "The node restarted as it was about to run.")
         self.admit()
+        self._begin(key, "")  # On a full disk, it stays pending.
         self.holds.approve(held)
         batch = Batch(actions=[held.action], timeout_ms=max(held.timeout_ms, DEFAULT_TIMEOUT_MS))
         run = self._start(Run(batch, now() + batch.timeout_ms / 1000, held.tab, held.key_id, approved=held), key)
@@ -123,15 +145,16 @@ class Steps:
         actions = run.batch.actions
         urgent = actions if run.approved else list(takewhile(lambda action: action.type in _URGENT, actions))
         if urgent:
-            self._begin(key, run.digest)
-            await self._perform_all(run, urgent)
+            if not run.approved:
+                self._begin(key, run.digest)
+            await self._perform_all(run, urgent, key)
         if urgent and (run.failed or len(urgent) == len(actions)):
             step = await self._observe(run)
         elif await self._take_turn(run.deadline):
             try:
                 if not urgent:
                     self._begin(key, run.digest)
-                await self._perform_all(run, actions[len(urgent) :])
+                await self._perform_all(run, actions[len(urgent) :], key)
                 step = await self._observe(run)
             finally:
                 self._turn.release()
@@ -142,6 +165,9 @@ class Steps:
             if not urgent:  # Nothing ran, so a retry may.
                 key = None
         step.approval = HeldAction(id=run.held.id) if run.held else None
+        if _OF_A_ROUTINE.match(key or "") or (run.approved and run.approved.id == self._held_for_routine):
+            self._held_for_routine = run.held.id if run.held else self._held_for_routine
+            self._make_storable(step)
         reply = step.model_dump_json().encode()
         if key is not None:
             slim = self._journal.size > _FULL_REPLIES_BYTES
@@ -149,9 +175,17 @@ class Steps:
             self._journal.finish(key, base64.b64encode(seal(self._key, key, kept)).decode())
         return reply
 
+    def _make_storable(self, step: Step) -> None:
+        """A routine's run keeps these parts of its replies, so they must hold no typed password."""
+        passwords = self._events.passwords
+        step.url = passwords.text(step.url)
+        if passwords:
+            step.results = [ActionResult(**passwords.json(result.model_dump())) for result in step.results]
+
     def _begin(self, key: str | None, digest: str) -> None:
         if key is not None:
-            self._journal.begin(key, digest)
+            with _before_running("this batch"):
+                self._journal.begin(key, digest)
 
     async def _take_turn(self, deadline: float) -> bool:
         try:
@@ -167,9 +201,16 @@ class Steps:
             run.batch, run.results, run.key_id, settled=run.settled, deadline=run.deadline
         )
 
-    async def _perform_all(self, run: Run, actions: Sequence[Action]) -> None:
+    async def _perform_all(self, run: Run, actions: Sequence[Action], key: str | None) -> None:
         for action in actions:
-            run.results.append(await self._perform(run, action))
+            try:
+                run.results.append(await self._perform(run, action))
+            except _NotJournalledError as refusal:
+                if not run.results and not run.approved:  # Nothing ran, so a retry may.
+                    if key is not None:
+                        self._journal.withdraw(key)
+                    raise refusal.error from None
+                run.results.append(self._failed(self._journal.state.get("seq", 0), refusal.error))
             run.tab = None  # It is now the active tab, and the batch follows where that leads.
             if run.failed:
                 return
@@ -188,7 +229,11 @@ class Steps:
             # A held action was counted when it was asked for.
             if self._policy.max_actions is not None and seq > self._policy.max_actions and not run.approved:
                 raise ACTION_LIMIT(f"This session has used its max_actions of {self._policy.max_actions}.")
-            self._journal.set("seq", seq)
+            try:
+                with _before_running(action.type):
+                    self._journal.commit("seq", seq)
+            except UnavailableError as error:
+                raise _NotJournalledError(error) from None
             if action.type != "wait":
                 self.holds.end("The agent has acted since.")
             if now() >= run.deadline:
@@ -213,6 +258,8 @@ class Steps:
             if run.approved.is_remainder:  # A replay needs the whole of it.
                 whole = run.approved.proposal.action
                 event |= {"action": whole} | ({"redacted": True} if whole.get("text") == "" else {})
+        if self._events.passwords.json(event["action"]) != event["action"]:
+            event["repeats_password"] = True
         self._events.emit("action", event)
         return result
 

@@ -2,6 +2,9 @@
 
 import { getRole } from "dom-accessibility-api";
 import { focused } from "./dom";
+import { reportTyping } from "./passwords";
+
+export { isPassword, isSensitive, markPassword } from "./passwords";
 
 const words = (text: string) => new Set(text.split(" "));
 
@@ -72,28 +75,9 @@ export function isEditingHost(element: Element): boolean {
   return (element as HTMLElement).isContentEditable && !element.parentElement?.isContentEditable;
 }
 
-const passwords = new WeakSet<Element>();
-
-export const markPassword = (element: Element) => void passwords.add(element);
-
-/** A field that has held a password goes on hiding it, even if the page reveals it. */
-export function isPassword(element: Element): boolean {
-  if (passwords.has(element)) return true;
-  if (!(element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement)) return false;
-  const masked = () => !["none", ""].includes(getComputedStyle(element).getPropertyValue("-webkit-text-security"));
-  if (element.type !== "password" && !element.autocomplete.includes("password") && !masked()) return false;
-  passwords.add(element);
-  return true;
-}
-
-// Someone else may type it, by raw CDP or by hand, and reveal it before the next snapshot.
-addEventListener("input", () => focused() && isPassword(focused()!), true);
-
-export function isSensitive(element: Element): boolean {
-  return (
-    isPassword(element) || /\b(one-time-code|cc-(number|csc|exp))/i.test(element.getAttribute("autocomplete") ?? "")
-  );
-}
+// Someone else may type it, by raw CDP or by hand, and reveal it before the next snapshot. Unlike `typing.ts`, this
+// also sees into closed shadow roots.
+addEventListener("input", () => reportTyping(focused()), true);
 
 export function isDisabled(element: Element): boolean {
   return element.matches(":disabled") || !!element.closest('button:disabled, [aria-disabled="true"]');

@@ -25,8 +25,8 @@ class Controls:
         self._session_id = session_id
         self._journal = journal
         self._events = events
-        self._links = {link["id"]: LiveLink.model_validate(link) for link in journal.state.get("live_links", ())}
-        self._handoffs = [Handoff.model_validate(handoff) for handoff in journal.state.get("handoffs", ())]
+        self._links = {name: LiveLink.model_validate(link) for name, link in journal.collections["live_links"].items()}
+        self._handoffs = [Handoff.model_validate(handoff) for handoff in journal.collections["handoffs"].values()]
         self._seen_at = time.monotonic()
         self._touched = False
 
@@ -67,6 +67,7 @@ class Controls:
             link.status = "revoked"
             self._save()
             self.end("revoked", link.id)
+        self._journal.flush()  # It is revoked either way, but the caller must know if a restart would undo that.
         return link
 
     def lapse_of(self, viewer: Viewer) -> EndOfHandoff | None:
@@ -138,5 +139,5 @@ class Controls:
         self._events.emit(kind, handoff.model_dump(mode="json"))
 
     def _save(self) -> None:
-        self._journal.set("handoffs", [handoff.model_dump(mode="json") for handoff in self._handoffs])
-        self._journal.set("live_links", [link.model_dump(mode="json") for link in self._links.values()])
+        self._journal.replace("handoffs", {handoff.id: handoff.model_dump(mode="json") for handoff in self._handoffs})
+        self._journal.replace("live_links", {link.id: link.model_dump(mode="json") for link in self._links.values()})

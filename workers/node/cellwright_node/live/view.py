@@ -1,7 +1,5 @@
 """One session's live view: what its watchers share."""
 
-from contextlib import suppress
-
 from cellwright_node.events import Events
 from cellwright_node.journal import Journal
 from cellwright_node.live.control import Controls
@@ -30,5 +28,4 @@ class LiveView:
         self.controls.tick()
 
     def close(self) -> None:
-        with suppress(OSError):  # A full disk must not keep a browser running.
-            self.controls.end("session_closed")
+        self.controls.end("session_closed")

@@ -4,19 +4,24 @@ import asyncio
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import takewhile
 
 from cellwright_node.cdp.connection import CdpError, CdpSession, Params
+from cellwright_node.egress.gate import Gate
 from cellwright_node.exchange import Exchange
 from cellwright_node.page.changes import now
-from cellwright_node.page.files import FULL, Files
+from cellwright_node.page.files import FULL, Files, safe_name
 from cellwright_node.page.tab import Tab
 from cellwright_node.page.tabs import Tabs
 from cellwright_wire.actions import MAX_FILES, File
 from cellwright_wire.background import Background
+from cellwright_wire.disk import needing_room
 from cellwright_wire.errors import CellwrightError
+from cellwright_wire.ids import new_id
 
 _GUID = re.compile(r"[0-9a-f-]{36}")
 _FINISH_ON_CLOSE_S = 20
+_REFUSED = "refused"
 
 
 @dataclass
@@ -24,6 +29,8 @@ class Download:
     file: File
     started: float
     context_id: str | None
+    egress_before: int = 0
+    """The session's traffic as it began."""
     reported: str | None = None
     """Its status when a step last listed it."""
     awaited: bool = False
@@ -32,7 +39,11 @@ class Download:
 class Downloads:
     def __init__(self, browser: CdpSession, context_id: str | None, tabs: Tabs, exchange: Exchange) -> None:
         self.files: Files | None = None
+        self.gate: Gate | None = None
         self.all: dict[str, Download] = {}
+        """Oldest first."""
+        self._news: list[Download] = []
+        """Those that no step has yet listed as ended."""
         self._browser = browser
         self._context_id = context_id
         self._tabs = tabs
@@ -55,8 +66,10 @@ class Downloads:
     async def give_up_interrupted(self) -> None:
         """After a node's restart: reports the downloads that it cut off, and removes what the browser has of them."""
         assert self.files
+        interrupted = {file.id: Download(file, 0, self._context_id) for file in self.files.interrupted}
+        self.all = interrupted | self.all
+        self._news += interrupted.values()
         for file in self.files.interrupted:
-            self.all[file.id] = Download(file, 0, self._context_id)
             self._announce(file)
         names = await asyncio.to_thread(self._exchange.names, MAX_FILES)
         for name in names:
@@ -67,10 +80,11 @@ class Downloads:
                     (self._exchange.downloads / name).unlink()
 
     def since(self, moment: float) -> list[Download]:
-        return [download for download in self.all.values() if download.started >= moment]
+        """Newest first."""
+        return list(takewhile(lambda download: download.started >= moment, reversed(self.all.values())))
 
     def take_news(self) -> list[File]:
-        news = [d for d in self.all.values() if d.reported != d.file.status or d.reported == "in_progress"]
+        news, self._news = self._news, [download for download in self._news if download.file.status == "in_progress"]
         for download in news:
             download.reported = download.file.status
         return [download.file.model_copy() for download in news]
@@ -104,38 +118,64 @@ class Downloads:
         if (self._context_id and tab is None) or self.files is None or not _GUID.fullmatch(event["guid"]):
             return
         context_id = tab.context_id if tab and not self._tabs.is_own(tab) else self._context_id
+        name = self._tabs.redactor.text(event["suggestedFilename"])
         try:
-            file = self.files.begin(self._tabs.redactor.text(event["suggestedFilename"]), "download")
-        except CellwrightError:
+            file = self.files.begin(name, "download")
+        except CellwrightError as error:
             self._cancel(event["guid"], context_id)
+            self._note_refusal(name, error.detail)
             return
-        self.all[event["guid"]] = Download(file, now(), context_id)
+        download = self.all[event["guid"]] = Download(file, now(), context_id, self._egress_bytes)
+        self._news.append(download)
         self._announce(file)
         # A tab that was opened only to fetch a file has nothing to show.
         if tab and tab.opener and tab.url == "about:blank" and event["frameId"] == tab.target_id:
             self._tabs.spawn(self._tabs.shut(tab))
 
+    def _note_refusal(self, name: str, why: str) -> None:
+        """It is not among the session's files, but the next step and a `wait` hear of the latest one."""
+        file = File(id=new_id("file"), name=safe_name(name), size=0, status="failed", kind="download", error=why)
+        earlier = self.all.pop(_REFUSED, None)
+        self.all[_REFUSED] = Download(file, now(), self._context_id)
+        self._news = [*(download for download in self._news if download is not earlier), self.all[_REFUSED]]
+        self._announce(file)
+
     def _on_progress(self, event: Params) -> None:
         download = self.all.get(event["guid"])
         if download is None or download.file.status != "in_progress" or self.files is None:
             return
-        download.file.size = max(0, int(event["receivedBytes"]))
+        download.file.size = max(download.file.size, int(event["receivedBytes"]))
         if self.files.room < max(0, event["totalBytes"] - download.file.size):
             self._cancel(event["guid"], download.context_id)
             self._end(download, FULL)
         elif event["state"] == "canceled":
-            self._end(download, "The connection broke, or the session's policy cut it off.")
+            self._end(download, self._why_cancelled(self.files, download, int(event["totalBytes"])))
         elif event["state"] == "completed":
             task = self._background.spawn(self._take(self.files, event["guid"], download))
             self._taking.add(task)
             task.add_done_callback(self._taking.discard)
 
+    def _why_cancelled(self, files: Files, download: Download, total_bytes: int) -> str:
+        """The browser does not say, and has already deleted what it had, so the disk may have that much room again."""
+        needed = total_bytes or max(download.file.size, self._egress_bytes - download.egress_before)
+        if files.disk_could_hold(needed):
+            return "The connection broke, or the session's policy cut it off."
+        return "The node's disk is full, so it was not stored."
+
+    @property
+    def _egress_bytes(self) -> int:
+        return self.gate.used_bytes if self.gate else 0
+
     async def _take(self, files: Files, guid: str, download: Download) -> None:
         file = download.file
         try:
-            file.size = await asyncio.to_thread(self._exchange.take, guid, files.path(file), files.room + file.size)
-            if self._tabs.redactor:
-                await asyncio.to_thread(self._tabs.redactor.file, files.path(file))
+            with needing_room("it was not stored"):
+                path = files.new_path(file)
+                file.size = await asyncio.to_thread(self._exchange.take, guid, path, files.room + file.size)
+                if self._tabs.redactor:
+                    await asyncio.to_thread(self._tabs.redactor.file, path)
+        except CellwrightError as error:
+            self._end(download, error.detail)
         except OSError as error:
             self._end(download, f"It could not be stored: {error.strerror or error}.")
         else:
@@ -143,8 +183,9 @@ class Downloads:
 
     def _end(self, download: Download, error: str | None = None) -> None:
         assert self.files
-        self.files.end(download.file, error)
-        self._announce(download.file)
+        if download.file.status == "in_progress":
+            self.files.end(download.file, error)
+            self._announce(download.file)
 
     def _cancel(self, guid: str, context_id: str | None) -> None:
         self._tabs.spawn(self._browser.post("Browser.cancelDownload", {"guid": guid} | _in(context_id)))

@@ -19,6 +19,7 @@ from cellwright_node.page.files import Files
 from cellwright_node.page.frames import DocumentGoneError
 from cellwright_node.page.logs import Console
 from cellwright_node.page.network import Network
+from cellwright_node.page.password_fields import watch_password_fields
 from cellwright_node.page.performing import perform
 from cellwright_node.page.pictures import Pictures
 from cellwright_node.page.refs import Refs
@@ -48,6 +49,7 @@ class Engine:
     def __init__(self, connection: Connection, context_id: str | None, exchange: Exchange) -> None:
         """`context_id` is None for the default context, whose engine also gets those that CDP clients make."""
         self.tabs = Tabs(connection, context_id)
+        watch_password_fields(self.tabs)
         self.console = Console(self.tabs)
         self.network = Network(self.tabs)
         self.downloads = Downloads(connection.browser, context_id, self.tabs, exchange)
@@ -66,7 +68,7 @@ class Engine:
         self.refs = Refs(assignment.journal)
         self.snapshots = Snapshots(self.refs)
         self.files = self.downloads.files = Files(assignment, self._exchange)
-        self.network.gate = assignment.gate
+        self.network.gate = self.downloads.gate = assignment.gate
         self._parts = Parts(self.tabs, self.refs, self.network, self.files, self.downloads)
         if kinds := assignment.options.policy.block_resources:
             await block_resources(self.tabs, kinds)

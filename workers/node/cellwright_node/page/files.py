@@ -3,6 +3,7 @@
 import asyncio
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Literal
@@ -10,6 +11,7 @@ from typing import Literal
 from cellwright_node.exchange import Exchange
 from cellwright_node.page.assignment import Assignment
 from cellwright_wire.actions import MAX_FILES, MAX_SESSION_FILE_BYTES, MAX_UPLOAD_BYTES, File
+from cellwright_wire.disk import NEARLY_FULL_BYTES, free_bytes, needing_room
 from cellwright_wire.errors import CONFLICT, NOT_FOUND, TOO_LARGE
 from cellwright_wire.ids import new_id
 
@@ -34,34 +36,51 @@ class Files:
         self._folder = assignment.folder / "files"
         self._exchange = exchange
         self._by_key: dict[str, File] = {}
-        self.all = {record["id"]: File(**record) for record in self._journal.state.get("files", ())}
-        self.interrupted = [file for file in self.all.values() if file.status == "in_progress"]
+        self.all = {name: File(**record) for name, record in self._journal.collections["files"].items()}
+        self._under_way: dict[str, File] = {}
+        self._complete_bytes: Counter[str] = Counter()
+        """By kind."""
+        for file in self.all.values():
+            self._count(file)
+        self.interrupted = list(self._under_way.values())
         for file in self.interrupted:
             self.end(file, "The node restarted while it was under way.")
 
     @property
     def room(self) -> int:
         """The bytes that may still be stored. Negative once there are too many."""
-        return MAX_SESSION_FILE_BYTES - sum(file.size for file in self.all.values() if file.status != "failed")
+        return MAX_SESSION_FILE_BYTES - self._complete_bytes.total() - sum(f.size for f in self._under_way.values())
+
+    @property
+    def download_bytes(self) -> int:
+        return self._complete_bytes["download"]
+
+    def disk_could_hold(self, size: int) -> bool:
+        return free_bytes(self._folder) >= size + NEARLY_FULL_BYTES
 
     def begin(self, name: str, kind: Literal["upload", "download"]) -> File:
         if len(self.all) >= MAX_FILES:
             raise TOO_LARGE(FULL)
-        self._folder.mkdir(exist_ok=True)
         file = File(id=new_id("file"), name=safe_name(name), size=0, status="in_progress", kind=kind)
         self.all[file.id] = file
+        self._count(file)
         if kind == "download":
-            self._save()
+            self._save(file)
         return file
 
     def end(self, file: File, error: str | None = None) -> None:
         file.status, file.error = "failed" if error else "complete", error
+        self._count(file)
+        self._save(file)
         if error:
             self.path(file).unlink(missing_ok=True)
-        self._save()
 
     def path(self, file: File) -> Path:
         return self._folder / file.id
+
+    def new_path(self, file: File) -> Path:
+        self._folder.mkdir(exist_ok=True)
+        return self.path(file)
 
     def complete(self, file_id: str) -> File:
         file = self.all.get(file_id)
@@ -79,7 +98,7 @@ class Files:
             return self._by_key[key]
         file = self.begin(name, "upload")
         try:
-            with self.path(file).open("wb") as sink:
+            with needing_room("the upload was not stored"), self.new_path(file).open("wb") as sink:
                 buffer = bytearray()
                 async for chunk in chunks:
                     buffer += chunk
@@ -93,9 +112,8 @@ class Files:
                 self._require_room()
                 sink.write(buffer)
         except BaseException:
-            del self.all[file.id]
+            del self.all[file.id], self._under_way[file.id]
             self.path(file).unlink(missing_ok=True)
-            self._save()
             raise
         self.end(file)
         if key:
@@ -105,11 +123,20 @@ class Files:
     async def offer(self, file_id: str) -> str:
         """Puts a file where the browser can read it under its own name, and returns that path."""
         file = self.complete(file_id)
-        return await asyncio.to_thread(self._exchange.offer, self.path(file), file.name)
+        with needing_room("the file was not given to the browser"):
+            return await asyncio.to_thread(self._exchange.offer, self.path(file), file.name)
 
     def _require_room(self) -> None:
         if self.room < 0:
             raise TOO_LARGE(FULL)
 
-    def _save(self) -> None:
-        self._journal.set("files", [file.model_dump() for file in self.all.values()])
+    def _count(self, file: File) -> None:
+        if file.status == "in_progress":
+            self._under_way[file.id] = file
+            return
+        self._under_way.pop(file.id, None)
+        if file.status == "complete":
+            self._complete_bytes[file.kind] += file.size
+
+    def _save(self, file: File) -> None:
+        self._journal.put("files", file.id, file.model_dump())

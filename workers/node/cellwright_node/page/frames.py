@@ -188,6 +188,11 @@ class Frame:
         self._url = url[:MAX_KEPT_CHARS]
 
     @property
+    def unredacted_url(self) -> str:
+        """For a sealed state, which carries what is hidden along."""
+        return self._url
+
+    @property
     def lineage(self) -> list["Frame"]:
         """From the main frame down to this one."""
         return [*(self.parent.lineage if self.parent else []), self]

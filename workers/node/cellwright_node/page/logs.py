@@ -20,7 +20,8 @@ _LEVELS = {"error": "error", "assert": "error", "warning": "warning", "info": "i
 class Log:
     """Entries are kept as the JSON of their wire models."""
 
-    def __init__(self) -> None:
+    def __init__(self, tabs: Tabs) -> None:
+        self._tabs = tabs
         self._entries: deque[Params] = deque(maxlen=MAX_LOG_ENTRIES)
         self._ids = itertools.count(1)
         self._new_errors = 0
@@ -48,13 +49,13 @@ class Log:
             if entry["id"] > after and query.tab in (None, entry["tab"]) and (not query.errors or is_error(entry))
         ]
         more = len(entries) > query.limit
-        return {"data": entries[: query.limit], "next_cursor": str(entries[query.limit - 1]["id"]) if more else None}
+        data = self._tabs.passwords.json(entries[: query.limit])
+        return {"data": data, "next_cursor": str(entries[query.limit - 1]["id"]) if more else None}
 
 
 class Console(Log):
     def __init__(self, tabs: Tabs) -> None:
-        super().__init__()
-        self._tabs = tabs
+        super().__init__(tabs)
         tabs.on_target(self._follow)
 
     async def _follow(self, session: CdpSession, tab: Tab | None) -> None:

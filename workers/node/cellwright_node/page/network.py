@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from cellwright_node.cdp.connection import CdpSession, Params
 from cellwright_node.egress.gate import Gate
 from cellwright_node.page.changes import now
+from cellwright_node.page.frames import MAX_KEPT_CHARS
 from cellwright_node.page.logs import MAX_LOGGED_URL_CHARS, Log
 from cellwright_node.page.tab import Tab
 from cellwright_node.page.tabs import Tabs
@@ -39,9 +40,8 @@ class _Request:
 
 class Network(Log):
     def __init__(self, tabs: Tabs) -> None:
-        super().__init__()
+        super().__init__(tabs)
         self.gate: Gate | None = None
-        self._tabs = tabs
         # By id alone: a cross-site frame's document is asked for in one session and arrives in another.
         self._open: OrderedDict[str, _Request] = OrderedDict()
         self._told_until = 0.0
@@ -87,6 +87,8 @@ class Network(Log):
         url, kind = event["request"]["url"], event.get("type", "other").lower()
         if not url.startswith("http"):
             return
+        if self._tabs.passwords and not redirected:
+            self._tabs.passwords.note_request(url[:MAX_KEPT_CHARS])
         url, method = self._tabs.redactor.text(url)[:MAX_LOGGED_URL_CHARS], event["request"]["method"][:20]
         entry = self.add(tab, method=method, url=url, type=kind, status=None, error=None, size=0, duration_ms=None)
         self._open[event["requestId"]] = _Request(entry, tab, event.get("frameId"), now())

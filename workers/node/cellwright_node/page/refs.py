@@ -57,8 +57,9 @@ class Refs:
         return code(f"{subject} {self.spell(refusal.document, refusal.predicate)}.{advice}")
 
     def _reserve(self) -> None:
-        self._reserved += max(_RESERVED_AT_ONCE, len(self._elements) // 2)
-        self._journal.set("refs", self._reserved)
+        reserved = self._reserved + max(_RESERVED_AT_ONCE, len(self._elements) // 2)
+        self._journal.commit("refs", reserved)
+        self._reserved = reserved
         self._elements = {ref: element for ref, element in self._elements.items() if element.document.alive}
 
 

@@ -31,6 +31,7 @@ class Tabs:
         self.changes = Changes()
         self.events = Events()
         self.redactor = self.events.redactor
+        self.passwords = self.events.passwords
         self.acting = 0
         self.refusal: tuple[float, CellwrightError] | None = None
         """When a tab was last closed for being one too many."""
@@ -89,7 +90,7 @@ class Tabs:
         emulation.options = assignment.options
         emulation.viewport = Viewport(**state["viewport"]) if "viewport" in state else assignment.options.viewport
         if saved := state.get("tabs"):
-            self._restore(saved)
+            self._restore(saved, assignment.journal.collections["tab_ids"])
         self._assignment = assignment
         self._save()
         if assignment.options.ignore_https_errors and self._context_id is None:
@@ -281,14 +282,14 @@ class Tabs:
     def _save(self) -> None:
         if self._assignment:
             ids = {tab.target_id: [tab.id, tab.opener and tab.opener.id] for tab in self.all.values()}
-            saved = {"ids": ids, "active": self.active and self.active.id, "opened": self._opened}
-            self._assignment.journal.set("tabs", saved)
+            self._assignment.journal.set("tabs", {"active": self.active and self.active.id, "opened": self._opened})
+            self._assignment.journal.replace("tab_ids", ids)
 
-    def _restore(self, saved: Params) -> None:
+    def _restore(self, saved: Params, ids: Params) -> None:
         self._opened, openers = saved["opened"], {}
         for tab in self.all.values():
-            if tab.target_id in saved["ids"]:
-                tab.id, openers[tab] = saved["ids"][tab.target_id]
+            if tab.target_id in ids:
+                tab.id, openers[tab] = ids[tab.target_id]
             else:
                 self._opened += 1
                 tab.id = f"t{self._opened}"

@@ -16,6 +16,8 @@ _MAX_PICTURE_BYTES = 2**20
 # A session's first page loads without us, and a short session is pictured only as it ends.
 _START_AFTER_S = 0.2
 _STEPS_SHARE = 0.25
+_MAX_WAITING_BYTES = 8 * 2**20
+"""Of pictures that are kept in memory while the disk is full."""
 
 
 class Frames:
@@ -101,11 +103,9 @@ class Frames:
         kept = self._keep_newest()
         for seq in due:
             del self._waiting[seq]
-            try:
-                if not kept:
-                    raise OSError("no room")
+            if kept:
                 self._tape.pictures.alias(f"steps/{seq}", f"frames/{self._count}")
-            except OSError:
+            else:
                 self._on_drop("step pictures")
         self._pictured.set()
 
@@ -115,11 +115,10 @@ class Frames:
             return picture is not None
         if self._tape.pictures.size + len(picture.jpeg) > self._max_bytes:
             return False
-        try:
-            self._tape.pictures.add(f"frames/{self._count + 1}", picture.jpeg)
-            self._count, self._kept, self._kept_at = self._count + 1, picture, time.monotonic()
-            self._tape.events.add("frame", {"number": self._count, "tab": picture.tab})
-        except OSError:
+        if self._tape.pictures.waiting_bytes > _MAX_WAITING_BYTES:
             self._on_drop("frames")
             return False
+        self._tape.pictures.add(f"frames/{self._count + 1}", picture.jpeg)
+        self._count, self._kept, self._kept_at = self._count + 1, picture, time.monotonic()
+        self._tape.events.add("frame", {"number": self._count, "tab": picture.tab})
         return True

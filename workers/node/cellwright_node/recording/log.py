@@ -12,7 +12,7 @@ from typing import Any
 
 import orjson
 
-from cellwright_node.recording.pack import append, read_at
+from cellwright_node.recording.append_file import AppendFile
 from cellwright_wire.recordings import MAX_EVENT_BYTES, MAX_EVENT_PAGE_BYTES, EventQuery
 
 _KEPT_CHARS = 2000
@@ -20,17 +20,13 @@ _KEPT_ITEMS = 20
 _MAX_NESTING = 64  # Readers' parsers have limits of their own.
 
 
-class EventLog:
+class EventLog(AppendFile):
     def __init__(self, path: Path) -> None:
-        self.path = path
+        super().__init__(path)
         self.types: list[str] = []
         """Of each event. An event's id is its position, counted from 1."""
         self._ends = array("Q", [0])
         self._grown = asyncio.Event()
-
-    @property
-    def size(self) -> int:
-        return self._ends[-1]
 
     @property
     def closed(self) -> bool:
@@ -42,7 +38,7 @@ class EventLog:
             with suppress(ValueError):
                 for line in itertools.takewhile(lambda line: line.endswith(b"\n"), file):
                     self._note(orjson.loads(line)["type"], len(line))
-            file.truncate(self.size)
+            self.size = file.truncate(self._ends[-1])
 
     def add(self, kind: str, data: dict[str, Any], at: datetime | None = None) -> int:
         """Returns the bytes that it took."""
@@ -54,7 +50,7 @@ class EventLog:
                 line = orjson.dumps(event, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z)
                 if len(line) <= MAX_EVENT_BYTES and _nesting(event["data"], line) < _MAX_NESTING:
                     break
-        append(self.path, self.size, line)
+        self.append(line)
         self._note(kind, len(line))
         self._grown.set()
         return len(line)
@@ -74,7 +70,7 @@ class EventLog:
         first = 0
         for last, end in enumerate(self._ends):
             if last > first and (end - self._ends[first] >= size or last == len(self.types)):
-                lines = read_at(self.path, self._ends[first], end - self._ends[first])
+                lines = self.read_at(self._ends[first], end - self._ends[first])
                 yield last, sorted(set(self.types[first:last])), lines
                 first = last
 
@@ -82,13 +78,13 @@ class EventLog:
         found = bytearray()
         wanted = (at for at in range(after, len(self.types)) if query.wants(self.types[at]))
         for at in itertools.islice(wanted, query.limit):
-            found += read_at(self.path, self._ends[at], self._ends[at + 1] - self._ends[at])
+            found += self.read_at(self._ends[at], self._ends[at + 1] - self._ends[at])
             if len(found) >= MAX_EVENT_PAGE_BYTES:
                 break
         return bytes(found)
 
     def _note(self, kind: str, length: int) -> None:
-        self._ends.append(self.size + length)
+        self._ends.append(self._ends[-1] + length)
         self.types.append(sys.intern(kind))
 
 

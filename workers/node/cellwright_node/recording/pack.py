@@ -10,27 +10,12 @@ from pathlib import Path
 
 import orjson
 
-
-def append(path: Path, size: int, data: bytes) -> None:
-    """Adds all of `data` to a file that has `size` bytes, or none of it. A session holds no descriptor meanwhile."""
-    file = os.open(path, os.O_WRONLY | os.O_CREAT, 0o600)
-    try:
-        if os.pwrite(file, data, size) != len(data):
-            os.ftruncate(file, size)
-            raise OSError("The node's disk is full.")
-    finally:
-        os.close(file)
+from cellwright_node.recording.append_file import AppendFile
 
 
-def read_at(path: Path, offset: int, length: int) -> bytes:
-    with path.open("rb", buffering=0) as file:
-        return os.pread(file.fileno(), length, offset)
-
-
-class Pack:
+class Pack(AppendFile):
     def __init__(self, path: Path) -> None:
-        self.path = path
-        self.size = 0
+        super().__init__(path)
         self.spans: dict[str, tuple[int, int]] = {}
         """Each blob's offset and length."""
 
@@ -60,9 +45,7 @@ class Pack:
         self.spans[name] = self.spans[other]
 
     def read(self, name: str) -> bytes | None:
-        return read_at(self.path, *self.spans[name]) if name in self.spans else None
+        return self.read_at(*self.spans[name]) if name in self.spans else None
 
     def _append(self, name: str, content: int | str, blob: bytes) -> None:
-        entry = orjson.dumps([name, content], option=orjson.OPT_APPEND_NEWLINE) + blob
-        append(self.path, self.size, entry)
-        self.size += len(entry)
+        self.append(orjson.dumps([name, content], option=orjson.OPT_APPEND_NEWLINE) + blob)

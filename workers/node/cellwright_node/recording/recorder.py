@@ -4,7 +4,6 @@ import asyncio
 import base64
 from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,8 @@ from cellwright_node.recording.frames import Frames
 from cellwright_node.recording.screencast import Screencast
 from cellwright_node.recording.tape import Tape
 from cellwright_node.state.keeper import StateKeeper
+from cellwright_node.vault.custody import Custody
+from cellwright_wire.background import log_failure
 from cellwright_wire.nodes import Outcome, SessionSpec
 from cellwright_wire.states import LATEST, STATE_UNAVAILABLE, BrowserState, unseal_state
 
@@ -43,7 +44,15 @@ class Recorder:
         self._state_is_final = False
 
     async def start(
-        self, seat: Seat, events: Events, screencast: Screencast, key: bytes, sealed_state: str | None, *, adopted: bool
+        self,
+        seat: Seat,
+        events: Events,
+        screencast: Screencast,
+        custody: Custody,
+        key: bytes,
+        sealed_state: str | None,
+        *,
+        adopted: bool,
     ) -> None:
         keeps = self._options.record or self._options.saves_profile
         if not keeps and not sealed_state:
@@ -61,6 +70,7 @@ class Recorder:
             seat,
             self._journal,
             self.tape.states,
+            custody,
             key,
             max_bytes=int(self._max_bytes * _STATES) if keeps else 0,
             has_clients=self._has_clients,
@@ -107,13 +117,14 @@ class Recorder:
             if self._frames:
                 alive = not self._seat.browser.lost
                 await asyncio.gather(self._frames.finish(browser_alive=alive), self.save_last_state())
+        except Exception as error:  # Every reader awaits this one task, and what was recorded is still good.
+            log_failure("finishing a recording", error)
         finally:
             if self._keeper:
                 await self._keeper.close()
             self._keeper = self._frames = None
             if self._options.record and not self.tape.events.closed:
-                with suppress(OSError):
-                    self.tape.events.add("closed", {"reason": outcome.reason, "dropped": self._dropped})
+                self.tape.events.add("closed", {"reason": outcome.reason, "dropped": self._dropped})
 
     def _on_event(self, kind: str, data: dict[str, Any]) -> None:
         if self._keeper and kind != "console":
@@ -121,16 +132,13 @@ class Recorder:
         if not self._frames or not self._keeper:
             return
         from_page = kind in _FROM_THE_PAGE
-        try:
-            if self._used[from_page] > self._max_bytes * (_PAGE_EVENTS if from_page else _ACTIONS):
-                raise OSError("no room")
-            before = self._used[from_page]
-            self._used[from_page] += self.tape.events.add(kind, data)
-            if from_page and before >> 18 != self._used[True] >> 18:
-                self._journal.set("page_event_bytes", self._used[True])
-        except OSError:
+        before = self._used[from_page]
+        if before > self._max_bytes * (_PAGE_EVENTS if from_page else _ACTIONS):
             self._drop(f"{kind} events")
             return
+        self._used[from_page] += self.tape.events.add(kind, data)
+        if from_page and before >> 18 != self._used[True] >> 18:
+            self._journal.set("page_event_bytes", self._used[True])
         if kind == "action":
             self._keeper.keep_step(data["seq"])
             self._frames.step_ended(data["seq"])
@@ -143,8 +151,7 @@ class Recorder:
             return
         self._dropped[what] += 1
         if self._dropped[what] == 1 and self._frames:
-            with suppress(OSError):
-                self.tape.events.add("dropped", {"what": what})
+            self.tape.events.add("dropped", {"what": what})
 
 
 def _open(key: bytes, sealed_state: str) -> BrowserState:

@@ -9,7 +9,6 @@ The methods that touch a bundle block, so the node calls them through `run`.
 import asyncio
 import hashlib
 import os
-import shutil
 import stat
 import threading
 import time
@@ -24,7 +23,7 @@ import structlog
 
 from cellwright_node.recording.bundling import Contents, write_bundle
 from cellwright_wire.bundles import ACK_MISMATCH, MAX_LISTED, UNKNOWN_BUNDLE, Ack, Ready
-from cellwright_wire.disk import sync_folder
+from cellwright_wire.disk import free_bytes, needing_room, sync_folder
 from cellwright_wire.recordings import CANNOT_RECORD
 
 log = structlog.get_logger()
@@ -57,7 +56,7 @@ class Spool:
         """It takes microseconds, and is on the path of every create."""
         with suppress(OSError):
             writable = self.folder.is_dir() and os.access(self.folder, os.W_OK)
-            if writable and shutil.disk_usage(self.folder).free >= self._min_free_bytes:
+            if writable and free_bytes(self.folder) >= self._min_free_bytes:
                 return
         log.error("the spool is full or cannot be written", folder=str(self.folder))
         raise CANNOT_RECORD("The node has no room to record. Try again shortly, or tell the operator.")
@@ -81,14 +80,19 @@ class Spool:
         if session_id in self._ready:
             return
         bundle, sidecar = _names(session_id)
-        ready = write_bundle(contents, scratch / bundle, bundle)
-        with (scratch / sidecar).open("wb") as file:
-            file.write(ready.model_dump_json().encode())
-            file.flush()
-            os.fsync(file.fileno())
-        # Should a power cut keep only the sidecar, the next start finds it without its bundle.
-        for name in (bundle, sidecar):
-            (scratch / name).replace(self.folder / name)
+        try:
+            with needing_room("the recording is not packed yet"):
+                contents.tape.flush()
+                ready = write_bundle(contents, scratch / bundle, bundle)
+                with (scratch / sidecar).open("wb") as file:
+                    file.write(ready.model_dump_json().encode())
+                    file.flush()
+                    os.fsync(file.fileno())
+                # Should a power cut keep only the sidecar, the next start finds it without its bundle.
+                for name in (bundle, sidecar):
+                    (scratch / name).replace(self.folder / name)
+        finally:
+            (scratch / bundle).unlink(missing_ok=True)  # A draft that did not fit must give its room back.
         sync_folder(self.folder)
         self._ready[session_id], self._remind_at[session_id] = ready, time.monotonic() + _FIRST_REMINDER_S
 

@@ -16,3 +16,8 @@ class Tape:
     def load(self) -> None:
         for part in (self.events, self.pictures, self.states):
             part.load()
+
+    def flush(self) -> None:
+        """Writes what has waited for room on the disk, or raises OSError."""
+        for part in (self.events, self.states, self.pictures):
+            part.flush()

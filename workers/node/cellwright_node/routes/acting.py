@@ -49,7 +49,11 @@ async def hide(request: web.Request) -> web.Response:
 @routes.get("/sessions/{id}/holds/{hold}")
 async def hold(request: web.Request) -> web.Response:
     held = _holds(request).get(request.match_info["hold"])
-    return web.Response(text=held.model_dump_json(include={*Hold.model_fields}), content_type="application/json")
+    passwords, told = session_of(request).events.passwords, held.model_dump(mode="json", include={*Hold.model_fields})
+    # The agent chooses what it types as a password, and must not be able to hide what it asks for from the reviewer.
+    whereabouts = {name: passwords.text(told["proposal"][name]) for name in ("url", "title")}
+    told["proposal"] = passwords.json(told["proposal"], only_named=True) | whereabouts
+    return web.json_response(told)
 
 
 @routes.put("/sessions/{id}/holds/{hold}")

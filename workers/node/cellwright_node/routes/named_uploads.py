@@ -3,6 +3,7 @@
 from aiohttp import web
 
 from cellwright_node.routes.context import serving
+from cellwright_wire.disk import needing_room
 
 routes = web.RouteTableDef()
 
@@ -10,7 +11,7 @@ routes = web.RouteTableDef()
 @routes.post("/sessions/{id}/files/{file_id}/name")
 async def offer_by_name(request: web.Request) -> web.Response:
     """`cdp/commands.py` turns `/tmp/.uploads/NAME` into this path. Of two uploads with one name, the later holds."""
-    with serving(request) as session:
+    with serving(request) as session, needing_room("the file was not given to the browser"):
         files, folder = session.seat.engine.files, session.seat.exchange.uploads / "named"
         file = files.complete(request.match_info["file_id"])
         folder.mkdir(exist_ok=True)

@@ -1,9 +1,14 @@
-"""The cookies of a session's own context."""
+"""The cookies of a session's own context, and those of its first state that its browser would not take."""
 
+import hashlib
+import time
 from contextlib import suppress
+
+import orjson
 
 from cellwright_node.browser import Seat
 from cellwright_node.cdp.connection import CdpError, Params
+from cellwright_node.journal import Journal
 
 _ATTRIBUTES = (
     *("name", "value", "domain", "path", "secure", "httpOnly", "sameSite"),
@@ -11,29 +16,78 @@ _ATTRIBUTES = (
 )
 
 
-async def read_cookies(seat: Seat) -> list[Params]:
-    """In the form that sets them again."""
-    reply = await seat.browser.connection.browser.send("Storage.getCookies", _context(seat))
-    return [
-        {name: cookie[name] for name in _ATTRIBUTES if name in cookie}
-        | ({} if cookie["session"] else {"expires": cookie["expires"]})
-        for cookie in reply["cookies"]
-        if not cookie.get("partitionKeyOpaque")
-    ]
+class CookieJar:
+    def __init__(self, seat: Seat, journal: Journal) -> None:
+        self._browser = seat.browser.connection.browser
+        self._context: Params = {"browserContextId": seat.record.context_id} if seat.record.context_id else {}
+        self._journal = journal
+        self._unrestored: dict[str, Params] = {}
+        """No page can see these, so none can have deleted them. They are kept until they expire or are set anew."""
+
+    async def restore(self, cookies: list[Params]) -> int:
+        """Returns how many the browser did not take. It drops some without a word, so they are read back."""
+        await self._write([_settable(cookie) for cookie in cookies])
+        taken = await self._held()
+        wanted = {_identity(cookie): cookie for cookie in cookies if not _has_expired(cookie)}
+        self._unrestored = {identity: cookie for identity, cookie in wanted.items() if identity not in taken}
+        self._save()
+        return len(self._unrestored)
+
+    def adopt(self, last_kept: list[Params]) -> None:
+        if unrestored := self._journal.collections["unrestored_cookies"]:
+            self._unrestored = {
+                identity: cookie for cookie in last_kept if (identity := _identity(cookie)) in unrestored
+            }
+
+    async def read(self) -> list[Params]:
+        cookies = await self._read()
+        if self._unrestored:
+            held = set(map(_identity, cookies))
+            self._unrestored = {
+                identity: cookie
+                for identity, cookie in self._unrestored.items()
+                if identity not in held and not _has_expired(cookie)
+            }
+            self._save()
+        return [*self._unrestored.values(), *cookies]
+
+    async def _held(self) -> set[str]:
+        return set(map(_identity, await self._read()))
+
+    async def _read(self) -> list[Params]:
+        reply = await self._browser.send("Storage.getCookies", self._context)
+        return [
+            {name: cookie[name] for name in _ATTRIBUTES if name in cookie}
+            | ({} if cookie["session"] else {"expires": cookie["expires"]})
+            for cookie in reply["cookies"]
+            if not cookie.get("partitionKeyOpaque")
+        ]
+
+    async def _write(self, cookies: list[Params]) -> None:
+        with suppress(CdpError):
+            await self._browser.send("Storage.setCookies", {"cookies": cookies, **self._context})
+            return
+        # One bad cookie fails them all, and must not cost the others.
+        if half := len(cookies) // 2:
+            await self._write(cookies[:half])
+            await self._write(cookies[half:])
+
+    def _save(self) -> None:
+        self._journal.replace("unrestored_cookies", dict.fromkeys(self._unrestored, True))
 
 
-async def write_cookies(seat: Seat, cookies: list[Params]) -> int:
-    """Returns how many the browser refused."""
-    browser = seat.browser.connection.browser
-    with suppress(CdpError):
-        await browser.send("Storage.setCookies", {"cookies": cookies, **_context(seat)})
-        return 0
-    # One bad cookie fails them all, and must not cost the others.
-    if len(cookies) == 1:
-        return 1
-    half = len(cookies) // 2
-    return await write_cookies(seat, cookies[:half]) + await write_cookies(seat, cookies[half:])
+def _settable(cookie: Params) -> Params:
+    """A page on http://localhost may set a Secure cookie, but CDP refuses one whose source is not secure."""
+    if cookie.get("secure") and cookie.get("sourceScheme") == "NonSecure":
+        return cookie | {"sourceScheme": "Unset"}
+    return cookie
 
 
-def _context(seat: Seat) -> Params:
-    return {"browserContextId": seat.record.context_id} if seat.record.context_id else {}
+def _identity(cookie: Params) -> str:
+    """What makes one cookie replace another. A digest, since the journal is not sealed."""
+    parts = [cookie.get(name) for name in ("name", "domain", "path", "partitionKey")]
+    return hashlib.sha256(orjson.dumps(parts, option=orjson.OPT_SORT_KEYS)).hexdigest()[:32]
+
+
+def _has_expired(cookie: Params) -> bool:
+    return bool(0 <= cookie.get("expires", -1) <= time.time())

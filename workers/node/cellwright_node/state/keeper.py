@@ -10,9 +10,19 @@ from cellwright_node.cdp.connection import CdpError
 from cellwright_node.journal import Journal
 from cellwright_node.recording.pack import Pack
 from cellwright_node.state.tracker import StateTracker
+from cellwright_node.vault.custody import Custody
 from cellwright_wire.background import Background
 from cellwright_wire.errors import CellwrightError
-from cellwright_wire.states import LATEST, BrowserState, OriginState, StateManifest, seal_state, unseal_state
+from cellwright_wire.states import (
+    HIDDEN,
+    LATEST,
+    BrowserState,
+    HiddenValues,
+    OriginState,
+    StateManifest,
+    seal_state,
+    unseal_state,
+)
 
 log = structlog.get_logger()
 
@@ -27,6 +37,7 @@ class StateKeeper:
         seat: Seat,
         journal: Journal,
         pack: Pack,
+        custody: Custody,
         key: bytes,
         *,
         max_bytes: int,
@@ -36,6 +47,8 @@ class StateKeeper:
         """With `max_bytes` 0 it only restores a state."""
         self._tracker = StateTracker(seat, journal, self.note_change, on_drop)
         self._pack = pack
+        self._custody = custody
+        self._hidden_revision = 0
         self._key = key
         self._max_bytes = max_bytes
         self._has_clients = has_clients
@@ -53,7 +66,11 @@ class StateKeeper:
     async def start(self, state: BrowserState | None, *, adopted: bool) -> None:
         if adopted:
             state = await asyncio.to_thread(self._load)
-        await self._tracker.start(state, adopted=adopted)
+        starting = [self._tracker.start(state, adopted=adopted)]
+        if state and self._max_bytes and not adopted:
+            # A node that restarts knows what the browser holds only from the last state, so there must be one.
+            starting.append(self._write(state, None, final=False))
+        await asyncio.gather(*starting)
 
     def note_change(self) -> None:
         """A page that a CDP client drives has no steps, so its state is kept a while after it changes."""
@@ -105,15 +122,13 @@ class StateKeeper:
             state = await captured
             if step and not (state and state.whole):
                 self._on_drop("a part of a step's state that the page did not give")
-            if state is None:
-                return False
             async with self._writing:
                 try:
                     await self._write(state, step, final=final)
                 except (OSError, ValueError, CellwrightError):
                     self._on_drop("step states")
                     return False
-            return True
+            return state is not None
 
         if self._checkpoint:
             self._checkpoint.cancel()
@@ -126,14 +141,24 @@ class StateKeeper:
         task.add_done_callback(self._kept.discard)
         return task
 
-    async def _write(self, state: BrowserState, step: str | None, *, final: bool) -> None:
+    async def _write(self, state: BrowserState | None, step: str | None, *, final: bool) -> None:
+        """What is hidden goes first, so that no state is ever there without it."""
+        if self._hidden_revision != self._custody.revision:
+            self._require_room(final=final)
+            self._pack.add(HIDDEN, seal_state(self._key, HiddenValues(secrets=self._custody.hidden)))
+            self._hidden_revision = self._custody.revision
+        if state is None:
+            return
         if self._last is None or self._last[0] != state:
-            # The last state may pass the limit, since a profile is saved from it.
-            if self._pack.size > self._max_bytes and not final:
-                raise OSError("the limit for states is reached")
+            self._require_room(final=final)
             self._last = (state, await asyncio.to_thread(self._seal, state))
         if step:
             self._pack.alias(step, self._last[1])
+
+    def _require_room(self, *, final: bool) -> None:
+        """The last state may pass the limit, since a profile is saved from it."""
+        if self._pack.size > self._max_bytes and not final:
+            raise OSError("the limit for states is reached")
 
     def _seal(self, state: BrowserState) -> str:
         parts = {}

@@ -5,7 +5,8 @@ from asyncio import Future
 from functools import partial
 
 from cellwright_node.cdp.connection import Params
-from cellwright_node.page.frames import WORLD
+from cellwright_node.journal import Journal
+from cellwright_node.page.frames import MAX_URL_CHARS, WORLD
 from cellwright_node.page.tab import Tab
 from cellwright_node.page.tabs import Tabs
 from cellwright_wire.states import BrowserState, Items, TabState
@@ -16,11 +17,12 @@ _SEED = """if (location.origin === {origin} && !sessionStorage.length)
 
 
 class SessionStorage:
-    def __init__(self, tabs: Tabs) -> None:
+    def __init__(self, tabs: Tabs, journal: Journal) -> None:
         self.latest: dict[str, Items] = {}
         """For each origin, as it is in the tab that wrote last, even if that has closed."""
         self.overflowed = False
         self._tabs = tabs
+        self._journal = journal
         self._held: dict[Tab, dict[str, Items]] = {}
         self._written = 0
         self._for_any_tab: dict[str, Items] = {}
@@ -32,6 +34,13 @@ class SessionStorage:
         self.latest = {origin: dict(items) for origin, items in state.session.items()}
         self._for_next_tabs = [tab.session for tab in state.tabs]
         self._for_any_tab = {} if state.tabs else dict(state.session)
+        self._journal.replace("unused_session_storage", dict.fromkeys(self._for_any_tab, True))
+
+    def adopt(self, last_kept: BrowserState) -> None:
+        """What no tab had reached before the node restarted still waits for one."""
+        self.latest = last_kept.session
+        unused = self._journal.collections["unused_session_storage"]
+        self._for_any_tab = {origin: dict(items) for origin, items in self.latest.items() if origin in unused}
 
     async def follow(self, tab: Tab) -> None:
         own = self._for_next_tabs.pop(0) if self._for_next_tabs and tab.opener is None else {}
@@ -47,6 +56,7 @@ class SessionStorage:
     def arrived(self, tab: Tab, origin: str) -> None:
         """A seed is used once, or a reload would undo a sign-out."""
         seeds = self._seeds.get(origin, {})
+        self._journal.put("unused_session_storage", origin, None)
         for spent in list(seeds) if self._for_any_tab.pop(origin, None) else {tab} & seeds.keys():
             self._tabs.spawn(self._remove(spent, seeds.pop(spent)))
 
@@ -58,7 +68,13 @@ class SessionStorage:
     def describe_tabs(self) -> list[TabState]:
         self._held = {tab: held for tab, held in self._held.items() if not tab.closed}
         ordered = sorted(self._held, key=lambda tab: tab is self._tabs.active)
-        return [TabState(url=tab.url, session=without_empty(self._for_any_tab | self._held[tab])) for tab in ordered]
+        return [
+            TabState(url=self._address(tab), session=without_empty(self._for_any_tab | self._held[tab]))
+            for tab in ordered
+        ]
+
+    def _address(self, tab: Tab) -> str:
+        return self._tabs.passwords.text(tab.main.unredacted_url)[:MAX_URL_CHARS] or "about:blank"
 
     async def _remove(self, tab: Tab, added: Future[Params]) -> None:
         await tab.session.post("Page.removeScriptToEvaluateOnNewDocument", await added)

@@ -29,6 +29,7 @@ export async function read(all: boolean, written: boolean) {
     databases: changed("databases"),
     copied,
     skipped,
+    leftOut: names.filter((name) => tooLarge.has(name)),
   };
   Object.assign(last, now);
   return reply;

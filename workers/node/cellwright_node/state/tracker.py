@@ -1,6 +1,7 @@
 """Knows a session's cookies and storage, and brings that up to date by reading only what may have changed."""
 
 import asyncio
+import json
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,7 +12,7 @@ from cellwright_node.cdp.connection import CdpError, Params
 from cellwright_node.journal import Journal
 from cellwright_node.page.frames import Document
 from cellwright_node.page.tab import Tab
-from cellwright_node.state.cookies import read_cookies, write_cookies
+from cellwright_node.state.cookies import CookieJar
 from cellwright_node.state.script import StorageScript, visit_origins
 from cellwright_node.state.session_storage import SessionStorage, first_party_origin, without_empty
 from cellwright_wire.background import Background
@@ -28,11 +29,11 @@ class StateTracker:
         self, seat: Seat, journal: Journal, on_change: Callable[[], object], on_drop: Callable[[str], object]
     ) -> None:
         """`on_drop` is told what had to be left out."""
-        self._seat = seat
         self._tabs = seat.engine.tabs
         self._journal = journal
         self._on_change = on_change
         self._on_drop = on_drop
+        self._cookies = CookieJar(seat, journal)
         self._origins: dict[str, OriginState] = {}
         self._stale: Counter[str] = Counter()
         """The writes that each origin has had since it was read."""
@@ -42,7 +43,7 @@ class StateTracker:
         self._in_part: set[str] = set()
         """The origins whose last read had to leave something out."""
         self._databases_written: set[str] = set()
-        self._session_storage = SessionStorage(self._tabs)
+        self._session_storage = SessionStorage(self._tabs, journal)
         self._scripts: WeakKeyDictionary[Document, StorageScript] = WeakKeyDictionary()
         self._read_by: dict[str, StorageScript] = {}
         self._reading: dict[StorageScript, asyncio.Task[None]] = {}
@@ -52,8 +53,9 @@ class StateTracker:
         """A new session's browser is given `state`. An adopted one has moved on from it."""
         if state:
             self._origins = dict(state.origins)
-        if adopted:
-            self._session_storage.latest = state.session if state else {}
+        if state and adopted:
+            self._cookies.adopt(state.cookies)
+            self._session_storage.adopt(state)
             self._stale = Counter(self._origins.keys())
         elif state:
             self._session_storage.seed_from(state)
@@ -73,7 +75,7 @@ class StateTracker:
             answers = not (tab.obstacle or tab.hung or tab.main.loader or script in self._reading)
             if answers and (tab is self._tabs.active or origin in self._stale):
                 reads.append(self._start_reading(tab, origin, script))
-        cookies = await read_cookies(self._seat)
+        cookies = await self._cookies.read()
         if reads:
             await asyncio.wait(reads, timeout=_TAB_ANSWERS_S)
         if helpers and (unread := self._stale.keys() - self._fresh):
@@ -96,8 +98,8 @@ class StateTracker:
         async def write(origin: str, script: StorageScript) -> None:
             await script.call("write", state.origins[origin].local, state.origins[origin].databases)
 
-        if state.cookies and (refused := await write_cookies(self._seat, state.cookies)):
-            self._on_drop(f"{refused} cookies that the browser refused")
+        if state.cookies and (refused := await self._cookies.restore(state.cookies)):
+            self._on_drop(f"{refused} cookies that the browser did not take, which the saved state keeps")
         for origin, error in (await visit_origins(self._tabs, state.origins, write)).items():
             raise STATE_UNAVAILABLE(f"The browser refused the saved storage of {origin}: {error.message}.")
 
@@ -170,6 +172,9 @@ class StateTracker:
         if tab and "session" in reply:
             self._session_storage.note(tab, origin, dict(reply["session"]))
         changes: Params = {part: str(reply[part]) for part in ("local", "databases") if part in reply}
+        if "databases" in changes and reply["leftOut"] and (earlier := self._origins.get(origin)):
+            copies = (changes["databases"], earlier.databases, reply["leftOut"])
+            changes["databases"] = await asyncio.to_thread(_with_earlier_copies, *copies)
         if changes:
             self._keep(origin, self._origins.get(origin, OriginState()).model_copy(update=changes))
         self._read_by[origin] = script
@@ -201,3 +206,9 @@ class StateTracker:
             return False
         self._stale[origin] += 1
         return True
+
+
+def _with_earlier_copies(databases: str, earlier: str, left_out: list[str]) -> str:
+    """A database that has grown too large to copy is kept as it was when it last could be."""
+    kept = [database for database in json.loads(earlier) if database["name"] in left_out]
+    return json.dumps([*json.loads(databases), *kept], separators=(",", ":")) if kept else databases

@@ -1,11 +1,14 @@
 """What a session has been trusted with, and what it may therefore no longer do. All of it outlasts a restart."""
 
 import base64
+import hmac
+from collections.abc import Iterable
 
-from pydantic import TypeAdapter
+from pydantic import BaseModel, TypeAdapter
 
 from cellwright_node.journal import Journal
 from cellwright_node.vault.redacting import Redactor
+from cellwright_node.vault.typed_passwords import Typed, TypedPasswords
 from cellwright_wire.actions import Action
 from cellwright_wire.credentials import HOLDS, RAN_SCRIPTS, SCRIPTS_CONFLICT, USED_VAULT
 from cellwright_wire.errors import TOO_LARGE
@@ -17,13 +20,27 @@ _MAX_PARAMETER_CHARS = 100_000
 
 
 class Custody:
-    def __init__(self, journal: Journal, redactor: Redactor, key: bytes, inherited: list[Secret]) -> None:
+    def __init__(
+        self, journal: Journal, redactor: Redactor, passwords: TypedPasswords, key: bytes, inherited: list[Secret]
+    ) -> None:
         self._journal = journal
         self._redactor = redactor
         self._key = key
-        sealed = journal.state.get("secrets")
-        filled = _SECRETS.validate_json(unseal(key, "secrets", base64.b64decode(sealed))) if sealed else []
-        redactor.learn(*inherited, *filled)
+        self._hidden: dict[tuple[str, str], Secret] = {}
+        self.revision = 0
+        """Grows whenever `hidden` changes."""
+        whole = journal.state.get("secrets")  # As a journal of format 1 has them.
+        earlier = _SECRETS.validate_json(self._unseal("secrets", whole)) if whole else []
+        self._learn([*earlier, *map(Secret.model_validate_json, self._load("secrets")), *inherited])
+        self._parameter_room = _MAX_PARAMETER_CHARS
+        typed = map(Typed.model_validate_json, self._load("passwords"))
+        passwords.all = {each.value: each for each in typed} | passwords.all
+        passwords.on_change = lambda value, each: self._save("passwords", value, each)
+
+    @property
+    def hidden(self) -> list[Secret]:
+        """The vault's values and runs' parameters, with the most lately used last."""
+        return list(self._hidden.values())
 
     @property
     def ran_scripts(self) -> bool:
@@ -51,27 +68,46 @@ class Custody:
                 raise SCRIPTS_CONFLICT("A raw CDP client connected while this fill was under way.")
             self._restrict(USED_VAULT)
         self._restrict(HOLDS + grant.credential_id)
-        self._redactor.learn(grant.secret)
-        self._save()
+        self._learn([grant.secret])
+        self._journal.flush()
 
     def hide(self, values: list[str]) -> None:
         """A run's sensitive parameters. No page is told of one until an action `entrust`s it."""
-        known = {secret.value for secret in self._redactor.parameters}
-        if sum(map(len, known.union(values))) > _MAX_PARAMETER_CHARS:
+        more = sum(len(value) for value in set(values) if ("parameter", value) not in self._hidden)
+        if more > self._parameter_room:
             raise TOO_LARGE("This session has been given too many sensitive parameters to hide. Use a new session.")
-        self._redactor.learn(*(Secret(value=new, origins=[], kind="parameter") for new in values if new not in known))
-        self._save()
+        self._parameter_room -= more
+        self._learn(Secret(value=value, origins=[], kind="parameter") for value in values)
+        self._journal.flush()
 
     def entrust(self, action: Action, origin: str) -> None:
         """Before an action takes a parameter to this origin, whose pages must from then on keep it off the screen."""
         if self._redactor.parameters:
             texts = "\0".join(str(value) for value in action.model_dump().values())
-            if self._redactor.entrust(texts, origin):
-                self._save()
+            self._learn(self._redactor.entrust(texts, origin))
 
-    def _save(self) -> None:
-        sealed = seal(self._key, "secrets", _SECRETS.dump_json(self._redactor.secrets))
-        self._journal.set("secrets", base64.b64encode(sealed).decode())
+    def _learn(self, secrets: Iterable[Secret]) -> None:
+        """A value that is known already gains the new one's origins."""
+        learnt = []
+        for secret in (secret for secret in secrets if secret.kind != "plain"):
+            identity = (secret.kind, secret.value)
+            known = self._hidden[identity] = self._hidden.pop(identity, secret)
+            known.origins = list(dict.fromkeys([*known.origins, *secret.origins]))
+            self._save("secrets", " ".join(identity), known)
+            self.revision += 1
+            learnt += [known] * (known is secret)
+        self._redactor.learn(*learnt)
+
+    def _save(self, collection: str, identity: str, item: BaseModel | None) -> None:
+        item_id = hmac.new(self._key, f"{collection} {identity}".encode(), "sha256").hexdigest()[:32]
+        sealed = item and base64.b64encode(seal(self._key, collection, item.model_dump_json().encode())).decode()
+        self._journal.put(collection, item_id, sealed)
+
+    def _load(self, collection: str) -> list[bytes]:
+        return [self._unseal(collection, sealed) for sealed in self._journal.collections[collection].values()]
+
+    def _unseal(self, purpose: str, sealed: str) -> bytes:
+        return unseal(self._key, purpose, base64.b64decode(sealed))
 
     @property
     def _restrictions(self) -> list[str]:
@@ -79,4 +115,4 @@ class Custody:
         return restrictions
 
     def _restrict(self, restriction: str) -> None:
-        self._journal.set("restrictions", sorted({*self._restrictions, restriction}))
+        self._journal.commit("restrictions", sorted({*self._restrictions, restriction}))

@@ -15,10 +15,12 @@ from typing import Any, TypeVar
 
 from cellwright_wire.credentials import allows
 from cellwright_wire.holds import Secret
+from cellwright_wire.states import MARK
+
+__all__ = ["MARK", "Redactor", "pattern_of", "signs_of"]
 
 T = TypeVar("T")
 
-MARK = "[redacted]"
 _SHORT = 6
 """A shorter value, or a number, is matched only as a word of its own."""
 _NUMBER = re.compile("[0-9][0-9 -]*")
@@ -38,7 +40,6 @@ class Redactor:
         self._signs: dict[str, list[str]] = {}
         """For each value, texts of which any match holds one."""
         self._passes: list[list[Secret]] = []
-        self._in_files: list[re.Pattern[bytes]] = []
 
     def __bool__(self) -> bool:
         return bool(self.secrets)
@@ -56,19 +57,19 @@ class Redactor:
         self.secrets = sorted([*self.secrets, *new], key=lambda known: -len(known.value))
         self.parameters = [known for known in self.secrets if known.kind == "parameter"]
         self._sources |= {secret.value: pattern_of(secret.value) for secret in new}
-        self._signs |= {secret.value: _signs_of(secret.value) for secret in new}
+        self._signs |= {secret.value: signs_of(secret.value) for secret in new}
         self._passes = [[known for known in self.secrets if known.kind != "parameter"], self.parameters]
-        # In a file, a few digits are far more likely to be something else.
-        lasting = self._patterns(lambda known: known.kind != "totp" and len(known.value) >= _SHORT)
-        self._in_files = [re.compile(pattern.encode()) for pattern in lasting]
 
-    def entrust(self, text: str, origin: str) -> bool:
-        """Lets the origin know the parameters that are in the text. Returns whether any was new to it."""
-        unknown = [known for known in self.parameters if origin not in known.origins]
+    def entrust(self, text: str, origin: str) -> list[Secret]:
+        """Lets the origin know the parameters that are in the text. Returns those that were new to it."""
+        lowered = text.lower()
+        unknown = [
+            known for known in self.parameters if origin not in known.origins and self._may_be_in(lowered, known)
+        ]
         given = [known for known in unknown if re.search(self._sources[known.value], text, re.IGNORECASE)]
         for known in given:
             known.origins.append(origin)
-        return bool(given)
+        return given
 
     def as_shown(self, wanted: str) -> str:
         """What to look for in redacted text. A vault value stays as it is, so that a guess at one finds nothing."""
@@ -83,7 +84,7 @@ class Redactor:
             return text
         # Looking for plain letters is many times faster than the pattern, and nearly always finds none.
         lowered = text.lower()
-        return self._without(text, lambda known: any(sign in lowered for sign in self._signs[known.value]))
+        return self._without(text, lambda known: self._may_be_in(lowered, known))
 
     def json(self, value: T, *, keys: bool = False) -> T:
         return self._walk(value, keys) if self.secrets else value
@@ -105,9 +106,18 @@ class Redactor:
                     file.seek(start)
                     file.write(clean)
 
+    @property
+    def _in_files(self) -> list[re.Pattern[bytes]]:
+        # In a file, a few digits are far more likely to be something else.
+        lasting = self._patterns(lambda known: known.kind != "totp" and len(known.value) >= _SHORT)
+        return [re.compile(pattern.encode()) for pattern in lasting]
+
     def _patterns(self, is_wanted: Callable[[Secret], bool]) -> list[str]:
         patterns = ("|".join(self._sources[known.value] for known in each if is_wanted(known)) for each in self._passes)
         return [pattern for pattern in patterns if pattern]
+
+    def _may_be_in(self, lowered: str, known: Secret) -> bool:
+        return any(sign in lowered for sign in self._signs[known.value])
 
     def _without(self, text: str, is_wanted: Callable[[Secret], bool]) -> str:
         for pattern in self._patterns(is_wanted):
@@ -148,7 +158,8 @@ def _stars(match: re.Match[bytes]) -> bytes:
     return b"*" * len(match[0])
 
 
-def _signs_of(value: str) -> list[str]:
+def signs_of(value: str) -> list[str]:
+    """Texts in lower case, of which any match of the value's pattern holds one."""
     if _NUMBER.fullmatch(value.strip()):
         return [""]
     forms = [value, value.encode().hex(), *_base64_cores(value.encode())]
@@ -172,11 +183,11 @@ def _spellings(run: str) -> str:
         forms += [f"%26%23{point}%3B", *(f"%{byte:02X}" for byte in sign.encode("cp1252", "ignore"))]
     if sign.isspace():
         blank = r"\s" if sign.isascii() else f"{sign}| "
-        return rf"(?:{'|'.join(forms)}|{blank}|\+){{1,{len(run)}}}"
+        return rf"(?:{'|'.join(forms)}|{blank}|\+|%(?:25)?2[Bb]){{1,{len(run)}}}"
     if sign == "\\":
         return rf"(?:{'|'.join(forms)}|\\){{{len(run)},{4 * len(run)}}}"
-    escaped = r"\\{0,3}" if sign in "\"'/" else ""
-    return f"(?:{'|'.join(forms)}|{escaped}{re.escape(sign)})"
+    escaped = r"(?:\\|%(?:25)?5[Cc]){0,3}" if sign in "\"'/" else ""
+    return f"{escaped}(?:{'|'.join(forms)}|{re.escape(sign)})"
 
 
 def _any_case(digits: str) -> str:
