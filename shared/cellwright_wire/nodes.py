@@ -104,7 +104,7 @@ class SessionState(Reply):
 
 class Heartbeat(Reply):
     capacity: int = Field(ge=1)
-    trust_cdp: bool = False
+    trust_cdp: bool = Field(False, description="Whether its browsers are sealed, or the operator trusts raw CDP.")
     allow_upstream_proxy: bool = False
     draining: bool = False
     live: list[str]

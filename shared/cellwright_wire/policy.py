@@ -51,10 +51,6 @@ class Policy(Request):
     approval_patterns: list[Name] = Field([], max_length=1000)
 
     @property
-    def restricts_network(self) -> bool:
-        return self.allow_domains is not None or bool(self.block_domains or self.block_trackers or self.max_bytes)
-
-    @property
     def needs_approvals(self) -> bool:
         return self.approvals != "none" or bool(self.approval_patterns)
 

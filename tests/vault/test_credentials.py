@@ -7,8 +7,6 @@ from urllib.parse import quote, quote_plus
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from websockets.exceptions import ConnectionClosed, InvalidStatus
-from websockets.sync.client import connect
 
 from cellwright_node.vault.redacting import Redactor
 from cellwright_wire.credentials import allows, normalize_origin
@@ -44,19 +42,6 @@ def test_a_key_without_the_scope_fills_nothing(stack, boss, start, credential):
     key = boss.keys.create("bare", scopes=["sessions:write"]).key
     with pytest.raises(CellwrightError, match="credentials:use"):
         stack.sdk(key).sessions.attach(start(LOGIN).id).act([fill("#pass", "password")])
-
-
-def test_a_first_credential_ends_raw_cdp_outside_cells(client, boss):
-    session = client.sessions.create()
-    url = session.cdp_url
-    with connect(url, proxy=None) as socket:
-        boss.credentials.create("a", origins=["a.test"], fields={"password": "whatever"})
-        with pytest.raises(ConnectionClosed):
-            socket.recv(5)
-    with pytest.raises(InvalidStatus):
-        connect(url, proxy=None)
-    assert session.refresh().cdp_url is None
-    assert "--trust-cdp" in client.sessions.create().info.cdp_refusal
 
 
 @pytest.mark.parametrize(

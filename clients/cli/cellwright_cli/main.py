@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import os
+import re
 import sys
 
 from cyclopts import App, Parameter
@@ -106,6 +107,10 @@ def main() -> None:
             name = ".".join(map(str, fault["loc"]))
             print(f"cellwright: {prefix}{name.upper() if prefix else name}: {fault['msg']}", file=sys.stderr)
         sys.exit(2)
+    except ValueError as error:
+        if field := re.match(r'error parsing value for field "(\w+)"', str(error)):  # From pydantic-settings.
+            sys.exit(f'cellwright: CELLWRIGHT_{field[1].upper()} must be JSON, such as ["one", "two"].')
+        raise
     except (CommandError, CellwrightError, OSError) as error:
         if isinstance(error, CellwrightError) and "--json" in sys.argv:
             print(error.problem().model_dump_json())

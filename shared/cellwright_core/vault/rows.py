@@ -40,10 +40,6 @@ def folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
-def has_credentials(conn: Connection, workspace_id: str) -> bool:
-    return conn.scalar(_ANY, {"workspace_id": workspace_id}) is not None
-
-
 def get_credential(conn: Connection, caller: Caller, name_or_id: str) -> CredentialRow:
     named = credentials.c.folded_name == folded(name_or_id).replace("\0", "")
     query = select(credentials).where(credentials.c.workspace_id == caller.workspace_id)

@@ -11,7 +11,6 @@ from cellwright_core.audit.service import record
 from cellwright_core.keys.auth import Caller
 from cellwright_core.plane import Plane
 from cellwright_core.store.schema import now
-from cellwright_core.vault.raw_cdp import withdraw_raw_cdp
 from cellwright_core.vault.rows import CredentialRow, folded, get_credential, open_values
 from cellwright_core.vault.tables import credentials
 from cellwright_core.vault.totp import parse_totp
@@ -35,7 +34,6 @@ async def create_credential(plane: Plane, caller: Caller, options: CredentialOpt
     )
     with _named_once(row.name):
         await plane.db.write(_insert, caller, row)
-    await withdraw_raw_cdp(plane, caller.workspace_id)
     return row.public
 
 

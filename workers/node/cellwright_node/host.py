@@ -50,7 +50,7 @@ class Host:
         self._background = Background()
 
     async def start(self) -> None:
-        """Takes back the sessions that an earlier process left, then starts to warm browsers."""
+        """Takes back the sessions that an earlier process left, proves that a browser works, and warms some."""
         self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         self._background.spawn(self.spool.run(self.spool.revalidate))
         for folder in self._folder.iterdir():
@@ -71,6 +71,10 @@ class Host:
         if waiting:
             log.info("sessions adopted", adopted=len(seats), lost=len(waiting) - len(seats))
         self._alive.touch()
+        if self.sessions:  # They must be served at once, and whether or not a new browser can start.
+            self._background.spawn(self.pool.probe())
+        else:
+            await self.pool.probe()
         self.pool.start()
         self._background.every(_TICK_S, self._tick)
         self._background.every(_DISK_CHECK_S, self._check_disk)

@@ -55,10 +55,6 @@ async def serve(settings: NodeSettings) -> None:
         host.draining = settings.drain_file.exists()
         stack.push_async_callback(host.close)
         await host.start()
-        if host.sessions:  # They must be served at once, and whether or not a new browser can start.
-            host.pool.probe_later()
-        else:
-            await host.pool.probe()
         heartbeats = Heartbeats(host)
         await stack.enter_async_context(
             listening(create_app(host, heartbeats), listen, settings.tls_cert, settings.tls_key)

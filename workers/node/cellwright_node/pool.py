@@ -64,9 +64,6 @@ class Pool:
             self._browsers.pop(browser_id, None)
         self.last_error = None
 
-    def probe_later(self) -> None:
-        self._background.spawn(self.probe())
-
     async def take(self, tier: Tier, workspace_id: str) -> Seat:
         """A seat that no session has used, with no egress yet."""
         try:

@@ -63,7 +63,6 @@ class Session:
         self.ended = asyncio.Event()
         self.events = Events()
         self.attendance = Attendance()
-        self.cdp_withdrawn = asyncio.Event()
         self.recorder = Recorder(folder, journal, self.spec, max_recording_bytes, lambda: self.attendance.clients > 0)
         self.stop_was_asked = False
         """Whether the plane asked for the end, and so needs no heartbeat to learn of it."""
@@ -96,7 +95,7 @@ class Session:
 
     @property
     def is_abandoned(self) -> bool:
-        return self.spec.options.close_on_disconnect and self.attendance.deserted and not self.cdp_withdrawn.is_set()
+        return self.spec.options.close_on_disconnect and self.attendance.deserted
 
     async def serve(
         self, secrets: SessionSecrets, rules: AddressRules, state: str | None = None, *, adopted: bool = False

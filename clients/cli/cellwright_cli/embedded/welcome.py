@@ -16,8 +16,9 @@ from cellwright_core.plane import Plane
 _SIGN_IN = "Sign in to the console (the link works once, and `cellwright admin sign-in-link` prints another):"
 _RUNTIMES = {
     "docker": "docker: each browser in a sealed cell",
-    "process": "process: no security boundary. `cellwright cell build` makes sealed cells available",
+    "process": "process: each browser sealed by bubblewrap",
 }
+_UNSEALED = "process: browsers are not sealed, as the notice above says"
 
 
 def mcp_snippet(command: str) -> str:
@@ -39,7 +40,7 @@ async def print_welcome(plane: Plane, home: Home, shape: Shape) -> None:
         f"""
 Cellwright is up at {", ".join(shape.urls)}
 
-  Runtime        {_RUNTIMES[shape.runtime]}
+  Runtime        {_RUNTIMES[shape.runtime] if shape.sealed else _UNSEALED}
   Private hosts  {private}
   Data and keys  {home.folder}
 

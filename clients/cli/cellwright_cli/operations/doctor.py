@@ -55,6 +55,8 @@ async def _examine(plane: Plane) -> bool:
     healthy = True
     checks = {"Redis": _redis, "key service": _keys, "storage": _storage, "mail": _mail, "nodes": _nodes, "jobs": _jobs}
     print(f"ok    database: {plane.db.engine.dialect.name}, at this release's schema")
+    if restore := await plane.pending_restore():
+        print(f"note  {restore.notice}")
     for name, check in checks.items():
         try:
             print(f"ok    {name}: {await check(plane)}")

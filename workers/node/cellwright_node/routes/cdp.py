@@ -1,6 +1,5 @@
 """Raw CDP."""
 
-import asyncio
 from contextlib import suppress
 
 import aiohttp
@@ -8,7 +7,7 @@ from aiohttp import web
 
 from cellwright_node.cdp.connection import CdpError
 from cellwright_node.cdp.relay import Relay
-from cellwright_node.routes.context import HOST, serving, session_of
+from cellwright_node.routes.context import HOST, serving
 from cellwright_node.session import Session, State
 from cellwright_wire.cdp import MAX_MESSAGE_BYTES, UNSEALED_REFUSAL
 from cellwright_wire.errors import RATE_LIMITED
@@ -29,27 +28,11 @@ def _admit(request: web.Request, session: Session) -> None:
         raise RATE_LIMITED(f"This session has {MAX_CLIENTS} CDP clients already. Disconnect one.")
 
 
-async def _relay_until_withdrawn(session: Session, relay: Relay) -> None:
-    relaying, withdrawn = asyncio.create_task(relay.run()), asyncio.create_task(session.cdp_withdrawn.wait())
-    withdrawn.add_done_callback(lambda _: relaying.cancel())
-    try:
-        await asyncio.wait([relaying])
-    finally:
-        withdrawn.cancel()
-
-
 @routes.get("/sessions/{id}/cdp/version")
 async def version(request: web.Request) -> web.Response:
     with serving(request) as session:
         _admit(request, session)
         return web.json_response(session.seat.browser.endpoint.version)
-
-
-@routes.delete("/sessions/{id}/cdp")
-async def withdraw(request: web.Request) -> web.Response:
-    """Drops the clients. From now on the plane lets no more in."""
-    session_of(request).cdp_withdrawn.set()
-    return web.Response(status=204)
 
 
 @routes.get("/sessions/{id}/cdp")
@@ -70,7 +53,7 @@ async def socket(request: web.Request) -> web.StreamResponse:
         session.attendance.arrive()
         try:
             await client.prepare(request)
-            await _relay_until_withdrawn(session, relay)
+            await relay.run()
         finally:
             session.attendance.depart(cut_off=not relay.client_left)
             await browser.close()

@@ -4,7 +4,7 @@ import sqlalchemy as sa
 from alembic import op
 
 revision = "d47920f6505b"
-down_revision = "0d0b97a2237b"
+down_revision = "4df7f860447b"
 
 
 def upgrade() -> None:
