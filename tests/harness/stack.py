@@ -33,7 +33,9 @@ class Workspace:
 
 
 class Stack:
-    def __init__(self, folder, *flags, runtime="process", replicas=1, warm=1, allow=("localhost",), env=None):
+    def __init__(
+        self, folder, *flags, runtime="process", replicas=1, warm=1, allow=("localhost",), env=None, command=COMMAND
+    ):
         self.folder = folder
         self.data = folder / "data"
         self.log = folder / "log"
@@ -41,7 +43,7 @@ class Stack:
         self.env = {name: value for name, value in os.environ.items() if not name.startswith("CELLWRIGHT_")}
         self.env |= {"XDG_CONFIG_HOME": str(folder / "config"), "CELLWRIGHT_LOG_LEVEL": "info", **(env or {})}
         self._command = [
-            *(*COMMAND, "up", "--json", "--data-dir", self.data, "--port", str(self.port)),
+            *(*command, "up", "--json", "--data-dir", self.data, "--port", str(self.port)),
             *(("--runtime", runtime) if runtime else ()),
             *("--replicas", str(replicas), "--warm", str(warm), *(f"--allow-egress={target}" for target in allow)),
             *flags,
