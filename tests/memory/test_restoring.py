@@ -3,14 +3,13 @@
 import json
 
 import pytest
-from aiohttp import web
 
 from tests.harness.waiting import eventually
 from tests.memory.pages import STORE, everywhere
 
 COOKIES = [
     "plain=1",
-    "secure=1; Secure; HttpOnly; Max-Age=9999",
+    "secure=1; Secure; Max-Age=9999",
     "__Secure-a=1; Secure; SameSite=None",
     "__Host-b=1; Secure; Path=/",
     "__Host-chips=1; Secure; Path=/; Partitioned; SameSite=None",
@@ -24,14 +23,13 @@ def exported(admin, name="shop"):
 
 @pytest.mark.parametrize(("tier", "on_localhost"), [("isolated", True), ("shared", False)])
 def test_secure_cookies_of_a_plain_loopback_site_come_back(client, admin, site, tier, on_localhost):
-    async def sign_in(_request):
-        return web.Response(text="Hello", headers=[("Set-Cookie", cookie) for cookie in COOKIES])
+    sign_in = site.page(f"<script>for (const each of {COOKIES}) document.cookie = each</script>", other=on_localhost)
 
     def sent_by(session):
         session.navigate(site.page("Home", "/home", other=on_localhost))
         return sorted(pair.partition("=")[0] for pair in site.hits("/home")[-1].headers["Cookie"].split("; "))
 
-    with client.sessions.create(site.route(sign_in, other=on_localhost), tier=tier, profile="shop") as first:
+    with client.sessions.create(sign_in, tier=tier, profile="shop") as first:
         assert sent_by(first) == NAMES
         with first.fork(url="about:blank") as fork:
             assert sent_by(fork) == NAMES

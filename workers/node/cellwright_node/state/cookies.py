@@ -77,9 +77,12 @@ class CookieJar:
 
 
 def _settable(cookie: Params) -> Params:
-    """A page on http://localhost may set a Secure cookie, but CDP refuses one whose source is not secure."""
+    """A script on http://localhost may set a Secure cookie, but CDP refuses one whose source is not secure.
+
+    Chromium itself calls the source secure when such a cookie comes in a header.
+    """
     if cookie.get("secure") and cookie.get("sourceScheme") == "NonSecure":
-        return cookie | {"sourceScheme": "Unset"}
+        return cookie | {"sourceScheme": "Secure"}
     return cookie
 
 
