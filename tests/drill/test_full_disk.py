@@ -84,7 +84,8 @@ def test_a_full_disk_is_told_truthfully_and_loses_nothing(cramped, disk, site):
     assert [click(str(number)).json() for number in range(len(done))] == done
     assert len(site.hits("/order")) == len(done)
     assert (api.get("/readyz").json()["code"], api.get("/healthz").status_code) == ("disk_full", 200)
-    upload = api.post(f"/v1/sessions/{uploading.id}/files", files={"file": ("a.bin", bytes(2**22))})
+    # On a connection of its own, since one whose body is refused midway is closed.
+    upload = cramped.http().post(f"/v1/sessions/{uploading.id}/files", files={"file": ("a.bin", bytes(2**22))})
     assert (upload.status_code, upload.json()["code"]) == (503, "disk_full")
     assert api.post("/v1/sessions", json={}).status_code == 503
 
