@@ -47,6 +47,7 @@ def grant_plan(conn: Connection, workspace_id: str, plan_id: str) -> None:
 
 
 async def start_checkout(plane: Plane, caller: Caller, plan_id: str) -> StripePage:
+    await plane.require_live()
     plan, back = get_plan(plan_id), console_url(plane, "billing")
     prices = await with_stripe(lambda client: prices_of(client, plan))
     customer_id = await _ensure_customer(plane, caller.workspace_id)
@@ -76,6 +77,7 @@ async def start_checkout(plane: Plane, caller: Caller, plan_id: str) -> StripePa
 
 
 async def open_portal(plane: Plane, workspace_id: str) -> StripePage:
+    await plane.require_live()
     back, customer_id = console_url(plane, "billing"), await _ensure_customer(plane, workspace_id)
     page = await with_stripe(
         lambda client: client.v1.billing_portal.sessions.create(
@@ -87,6 +89,7 @@ async def open_portal(plane: Plane, workspace_id: str) -> StripePage:
 
 async def change_plan(plane: Plane, caller: Caller, plan_id: str) -> Confirmation | None:
     """At once and prorated. If the difference cannot be charged, or until it is confirmed, nothing changes."""
+    await plane.require_live()
     plan = get_plan(plan_id)
     customer_id = await plane.db.read(customer_of, caller.workspace_id)
 

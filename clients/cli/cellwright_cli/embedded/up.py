@@ -12,7 +12,7 @@ from typing import Annotated
 import uvloop
 from cyclopts import Parameter, validators
 
-from cellwright.config import Local, save_local
+from cellwright.config import Local, load_local, save_local
 from cellwright_cli.embedded.first_run import ensure_workspace
 from cellwright_cli.embedded.home import Home
 from cellwright_cli.embedded.runtime import RuntimeName, default_runtime, local_settings, unsealed_notice
@@ -144,7 +144,8 @@ async def _run(home: Home, shape: Shape, *, as_json: bool) -> None:
         plane = await cleanup.enter_async_context(open_plane(settings_from(PlaneSettings, stack.plane_environment)))
         await plane.db.write(ensure_workspace, home.saved)
         home.save()
-        save_local(Local(shape.urls[0], home.saved.api_key or "", str(home.folder)))
+        if not (plane.restore and load_local()):  # A restore drill must not take over this machine's clients.
+            save_local(Local(shape.urls[0], home.saved.api_key or "", str(home.folder)))
         watchers = Background()
         cleanup.push_async_callback(watchers.close)
         for child in stack.children.values():
