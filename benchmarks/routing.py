@@ -9,11 +9,11 @@ from datetime import timedelta
 
 from benchmarks.arena import Arena
 from benchmarks.timing import Contender, Row, Stopwatch, race
-from cellwright_core.nodes.records import Node, pool_name
-from cellwright_core.routing.connection import connect_redis
-from cellwright_core.routing.directory import Directory
-from cellwright_core.routing.slots import Slot, Slots
-from cellwright_core.store.schema import now
+from cellwright_core.infra.database.schema import now
+from cellwright_core.infra.nodes.records import Node, pool_name
+from cellwright_core.infra.routing.connection import connect_redis
+from cellwright_core.infra.routing.directory import Directory
+from cellwright_core.infra.routing.slots import Slot, Slots
 from tests.harness.services import private_redis
 
 _SESSIONS_A_NODE = 50

@@ -14,9 +14,9 @@ from aiohttp import web
 from benchmarks.arena import Arena
 from benchmarks.timing import Contender, Row, Stopwatch, race, until_quiet
 from cellwright import Session
-from cellwright_core.sessions.rows import label_digests
-from cellwright_core.sessions.tables import session_labels, sessions
-from cellwright_core.store.schema import now
+from cellwright_core.domains.sessions.repository import label_digests
+from cellwright_core.domains.sessions.tables import session_labels, sessions
+from cellwright_core.infra.database.schema import now
 from cellwright_wire.ids import new_id
 from cellwright_wire.sessions import SessionOptions
 from tests.harness.stack import COMMAND

@@ -8,8 +8,8 @@ from pathlib import Path
 from alembic import command
 from alembic.script import Script
 
-from cellwright_core.store.database import Database
-from cellwright_core.store.migrate import alembic_config, migrate
+from cellwright_core.infra.database.connection import Database
+from cellwright_core.infra.database.migrate import alembic_config, migrate
 
 
 def main(message: str) -> None:

@@ -9,10 +9,10 @@ from aiosmtpd.controller import Controller
 from hypothesis import settings
 
 from cellwright_cli.cell import cell_image_exists
+from cellwright_core.infra.database.connection import Database
+from cellwright_core.infra.database.migrate import migrate
+from cellwright_core.infra.settings import PlaneSettings
 from cellwright_core.plane import open_plane
-from cellwright_core.settings import PlaneSettings
-from cellwright_core.store.database import Database
-from cellwright_core.store.migrate import migrate
 from tests.harness.inbox import Inbox
 from tests.harness.services import Postgres, require
 from tests.harness.site import Site

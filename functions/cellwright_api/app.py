@@ -1,4 +1,4 @@
-"""Assembles the replica. Each module in `routes` lists its own handlers as `ROUTES`."""
+"""Assembles the replica. Each module below `routes` lists its own handlers as `ROUTES`."""
 
 import importlib
 import pkgutil
@@ -13,17 +13,17 @@ from litestar.plugins.pydantic import PydanticPlugin
 from litestar.types import Message, Scope
 
 from cellwright_api import routes
-from cellwright_api.access import DEPENDENCIES
 from cellwright_api.dict_schemas import DictSchemas
-from cellwright_api.idempotency import idempotent_posts
 from cellwright_api.openapi import ExactConfig, document_router
-from cellwright_api.problems import MAX_BODY_BYTES, problem_response
-from cellwright_api.settings import ApiSettings
-from cellwright_core.keys.watch import KeyWatch
-from cellwright_core.nodes.losses import LossWatch
+from cellwright_api.web.access import DEPENDENCIES
+from cellwright_api.web.idempotency import idempotent_posts
+from cellwright_api.web.problems import MAX_BODY_BYTES, problem_response
+from cellwright_api.web.settings import ApiSettings
+from cellwright_core.domains.keys.revocation_watch import KeyWatch
 from cellwright_core.plane import open_plane
+from cellwright_core.workflows.fleet.losses import LossWatch
+from cellwright_plumbing.logs import configure_logs
 from cellwright_wire.accounts import SESSION_COOKIE
-from cellwright_wire.logs import configure_logs
 
 
 async def _forbid_caching(message: Message, _scope: Scope) -> None:
@@ -42,13 +42,15 @@ def create_app(settings: ApiSettings | None = None) -> Litestar:
     @asynccontextmanager
     async def lifespan(app: Litestar) -> AsyncIterator[None]:
         async with open_plane(settings) as plane:
-            app.state.update(plane=plane, settings=settings, key_watch=KeyWatch(plane))
+            app.state.update(
+                plane=plane, settings=settings, key_watch=KeyWatch(plane.db, plane.directory, plane.background)
+            )
             LossWatch(plane)
             yield
 
-    modules = pkgutil.iter_modules(routes.__path__, f"{routes.__name__}.")
+    modules = [importlib.import_module(m.name) for m in pkgutil.walk_packages(routes.__path__, f"{routes.__name__}.")]
     return Litestar(
-        route_handlers=[handler for module in modules for handler in importlib.import_module(module.name).ROUTES],
+        route_handlers=[handler for module in modules for handler in getattr(module, "ROUTES", ())],
         before_send=[_forbid_caching],
         dependencies=DEPENDENCIES,
         exception_handlers={Exception: problem_response},

@@ -12,10 +12,10 @@ from granian.server import Server
 def create_observed_app() -> Any:
     """Runs in Granian's worker, so that its supervisor need not import the app."""
     from cellwright_api.app import create_app
-    from cellwright_api.body_deadline import BodyDeadline
-    from cellwright_api.observing import Observed
-    from cellwright_api.settings import ApiSettings
-    from cellwright_api.stopping import close_sockets_first
+    from cellwright_api.web.body_deadline import BodyDeadline
+    from cellwright_api.web.request_log import Observed
+    from cellwright_api.web.settings import ApiSettings
+    from cellwright_api.web.shutdown import close_sockets_first
 
     close_sockets_first(asyncio.get_event_loop())
     settings = ApiSettings()

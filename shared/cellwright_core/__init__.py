@@ -1,1 +1,1 @@
-"""The plane's logic and state, a folder per domain. Replicas and jobs workers both run it."""
+"""The plane's logic and state. Replicas and jobs workers both run it."""

@@ -1,4 +1,4 @@
-"""The connections that a replica or a jobs worker holds. Every service takes this as its first argument."""
+"""The connections that a replica or a jobs worker holds. Workflows take it whole, and domains only in part."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -9,24 +9,24 @@ import structlog
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
-from cellwright_core.nodes.client import NodeClient
-from cellwright_core.routing.connection import RedisTakenError, connect_redis
-from cellwright_core.routing.directory import Directory
-from cellwright_core.routing.slots import Slots
-from cellwright_core.secrets.service import Secrets
-from cellwright_core.settings import PlaneSettings
-from cellwright_core.storage.backends import open_storage
-from cellwright_core.storage.base import Storage
-from cellwright_core.storage.overlay import OverlayStorage
-from cellwright_core.storage.settings import StorageSettings
-from cellwright_core.store.database import Database
-from cellwright_core.store.migrate import migrate
-from cellwright_core.store.restores import Restore, last_restore, pending_restore
-from cellwright_core.tasks.dispatch import Dispatcher
-from cellwright_wire.background import Background
+from cellwright_core.infra.database.connection import Database
+from cellwright_core.infra.database.migrate import migrate
+from cellwright_core.infra.database.restores import Restore, last_restore, pending_restore
+from cellwright_core.infra.nodes.client import NodeClient
+from cellwright_core.infra.routing.connection import RedisTakenError, connect_redis
+from cellwright_core.infra.routing.directory import Directory
+from cellwright_core.infra.routing.slots import Slots
+from cellwright_core.infra.secrets.service import Secrets
+from cellwright_core.infra.settings import PlaneSettings
+from cellwright_core.infra.storage.backends import open_storage
+from cellwright_core.infra.storage.base import Storage
+from cellwright_core.infra.storage.overlay import OverlayStorage
+from cellwright_core.infra.storage.settings import StorageSettings
+from cellwright_core.infra.tasks.queues import Dispatcher
+from cellwright_plumbing.background import Background
+from cellwright_plumbing.tokens import Signer
+from cellwright_plumbing.transport import open_client, require_private
 from cellwright_wire.errors import CONFLICT, ErrorCode
-from cellwright_wire.tokens import Signer
-from cellwright_wire.transport import open_client, require_private
 
 log = structlog.get_logger()
 

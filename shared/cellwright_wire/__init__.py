@@ -1,1 +1,1 @@
-"""The public API and the node protocol, defined once, with the few helpers that every part needs."""
+"""The models and error codes of the public API. The server and the client share them."""

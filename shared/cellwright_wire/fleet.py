@@ -4,7 +4,8 @@ from datetime import datetime
 from typing import Literal
 
 from cellwright_wire.base import Reply
-from cellwright_wire.nodes import Mode
+
+Mode = Literal["hosted", "self"]
 
 
 class FleetNode(Reply):

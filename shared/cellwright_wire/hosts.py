@@ -2,7 +2,6 @@
 
 import ipaddress
 import re
-from collections.abc import Iterable
 from typing import Annotated
 from urllib.parse import urlsplit
 
@@ -11,7 +10,6 @@ from pydantic import AfterValidator, StringConstraints
 
 _LABEL = re.compile(r"[a-z0-9_-]{1,63}")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
-_USUAL_PORTS = {"http": 80, "https": 443, "redis": 6379, "postgres": 5432, "postgresql": 5432}
 MAX_URL_CHARS = 32_768
 
 
@@ -39,13 +37,6 @@ def is_loopback_host(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost" or host.endswith(".localhost")
-
-
-def local_ports(urls: Iterable[str]) -> set[int]:
-    """The ports that these URLs name on this machine."""
-    servers = (urlsplit(url) for url in urls)
-    here = (s for s in servers if s.hostname in ("0.0.0.0", "::") or is_loopback_host(s.hostname or ""))
-    return {port for server in here if (port := server.port or _USUAL_PORTS.get(server.scheme))}
 
 
 def normalize_url(text: str) -> str:

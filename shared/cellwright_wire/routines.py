@@ -204,16 +204,3 @@ class Schedule(Reply):
     last_run_id: str | None
     last_skipped_at: datetime | None = Field(description="The last tick at which the run before had not ended.")
     created_at: datetime
-
-
-class Search(Request):
-    """What the plane asks of a node, to find a target again."""
-
-    target: Description
-    row_has: list[str] = Field([], description="The parameters in its row, which then tell that row from others.")
-    tab: Name | None = None
-
-
-class Found(Reply):
-    ref: str
-    healed: Healed | None = None

@@ -2,9 +2,9 @@
 
 import uuid
 
-from cellwright_core.accounts.users import create_user
-from cellwright_core.accounts.web_sessions import Device, start_session
-from cellwright_core.teams.members import add_member
+from cellwright_core.domains.accounts.repository import create_user
+from cellwright_core.domains.teams.repository import add_member
+from cellwright_core.workflows.accounts.web_sessions import Device, start_session
 
 PASSWORD = "correct horse battery"
 

@@ -6,7 +6,7 @@ import pytest
 from aiohttp import web
 from standardwebhooks import Webhook
 
-from cellwright_core.usage.tables import session_usage
+from cellwright_core.domains.usage.tables import session_usage
 from tests.harness.waiting import eventually
 
 SHARED = {"tier": "shared"}

@@ -7,9 +7,10 @@ from unittest import mock
 
 import pytest
 
-from cellwright_core.accounts.web_sessions import key_token
-from cellwright_core.keys.auth import key_id_of, read_caller
-from cellwright_core.sessions.routes import route_by_token
+from cellwright_core.domains.keys.authentication import key_id_of
+from cellwright_core.domains.keys.repository import read_caller
+from cellwright_core.workflows.accounts.web_sessions import key_token
+from cellwright_core.workflows.routing.routes import route_by_token
 from cellwright_wire.scopes import Scope
 from tests.business.people import member_of
 

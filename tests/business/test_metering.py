@@ -11,7 +11,7 @@ from aiohttp import web
 from sqlalchemy import select
 from standardwebhooks import Webhook
 
-from cellwright_core.usage.tables import session_usage
+from cellwright_core.domains.usage.tables import session_usage
 from tests.harness.processes import browser_of
 from tests.harness.waiting import eventually
 

@@ -12,15 +12,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlalchemy import select
 
-from cellwright_core.billing import subscriptions
-from cellwright_core.billing.catalog import set_up_catalog
-from cellwright_core.billing.plans import billing_settings, plan_of
-from cellwright_core.billing.stripe_client import with_stripe
-from cellwright_core.billing.tables import customers
-from cellwright_core.store.database import Database
-from cellwright_core.store.migrate import migrate
-from cellwright_core.tasks.tables import tasks
-from cellwright_core.workspaces.service import create_workspace, get_workspace
+from cellwright_core.domains.billing import subscriptions
+from cellwright_core.domains.billing.catalog import set_up_catalog
+from cellwright_core.domains.billing.plans import billing_settings, plan_of
+from cellwright_core.domains.billing.stripe_client import with_stripe
+from cellwright_core.domains.billing.tables import customers
+from cellwright_core.domains.workspaces.repository import create_workspace, get_workspace
+from cellwright_core.infra.database.connection import Database
+from cellwright_core.infra.database.migrate import migrate
+from cellwright_core.infra.tasks.tables import tasks
 from tests.business.fake_stripe import FakeStripe
 from tests.business.plans import PLANS
 from tests.harness.site import Site
@@ -53,7 +53,7 @@ def new_customer(conn):
 
 async def run_tasks(plane):
     subjects = await plane.db.write(lambda conn: list(conn.scalars(tasks.delete().returning(tasks.c.subject))))
-    await asyncio.gather(*(subscriptions.sync_subscription(plane, subject) for subject in subjects))
+    await asyncio.gather(*(subscriptions.sync_subscription(plane.db, subject) for subject in subjects))
 
 
 async def plan_now(plane, workspace_id):
@@ -75,7 +75,7 @@ def test_shuffled_repeated_and_lost_events_end_on_the_right_plan(fake, stores, c
         async def deliver(count):
             random.shuffle(in_flight)
             for _ in range(count):
-                await subscriptions.take_event(stores, *in_flight.pop())
+                await subscriptions.take_event(stores.db, *in_flight.pop())
                 if random.random() < 0.5:
                     await run_tasks(stores)
 
@@ -87,7 +87,7 @@ def test_shuffled_repeated_and_lost_events_end_on_the_right_plan(fake, stores, c
             await deliver(random.randint(0, len(in_flight)))
         await deliver(len(in_flight))
         if lossy:
-            await subscriptions.reconcile_subscriptions(stores)
+            await subscriptions.reconcile_subscriptions(stores.db)
         await run_tasks(stores)
         return await plan_now(stores, workspace_id)
 
@@ -104,16 +104,16 @@ async def test_a_slow_fetch_cannot_undo_a_later_one(fake, db):
         stale = await with_stripe(work)
         subscription["status"] = "canceled"
         with mock.patch.object(subscriptions, "with_stripe", with_stripe):
-            await subscriptions.sync_subscription(plane, workspace_id)
+            await subscriptions.sync_subscription(plane.db, workspace_id)
         return stale
 
     with mock.patch.object(subscriptions, "with_stripe", overtaken):
-        await subscriptions.sync_subscription(plane, workspace_id)
+        await subscriptions.sync_subscription(plane.db, workspace_id)
     assert await plan_now(plane, workspace_id) == "free"
 
     event = fake.event(subscription)
     for _ in range(2):
-        await subscriptions.take_event(plane, *event)
+        await subscriptions.take_event(plane.db, *event)
     assert len(await db.read(lambda conn: conn.execute(select(tasks)).all())) == 1
 
 
@@ -123,5 +123,5 @@ async def test_setup_is_repeatable_and_a_new_amount_keeps_old_subscribers(fake, 
     fake.subscribe(customer, fake.prices_of("team"))
     with mock.patch.object(billing_settings().plans[1], "price_cents", 2500):
         assert await with_stripe(set_up_catalog) == ["cellwright.team.monthly"]
-    await subscriptions.sync_subscription(stores, workspace_id)
+    await subscriptions.sync_subscription(stores.db, workspace_id)
     assert await plan_now(stores, workspace_id) == "team"

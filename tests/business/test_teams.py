@@ -2,7 +2,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from cellwright_wire.disk import paths_below
+from cellwright_plumbing.disk import paths_below
 from tests.business.people import PASSWORD, member_of, new_email, sign_in_with
 from tests.harness.waiting import eventually
 

@@ -3,7 +3,7 @@
 import pytest
 from browserbase import AuthenticationError, BadRequestError, Browserbase, NotFoundError, PermissionDeniedError
 
-from cellwright_wire.tokens import read_unverified
+from cellwright_plumbing.tokens import read_unverified
 from tests.compat.driving import give_file, unzip, visit
 from tests.harness.cdp import RawCdp
 from tests.harness.waiting import eventually

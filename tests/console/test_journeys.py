@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from cellwright_core.accounts.operators import LOCAL_OWNER
+from cellwright_core.workflows.accounts.operators import LOCAL_OWNER
 from tests.business.people import PASSWORD, new_email
 from tests.console.looking import press, serious_faults, until_live
 

@@ -5,7 +5,7 @@ import docker
 import psutil
 import pytest
 
-from cellwright_wire.disk import paths_below
+from cellwright_plumbing.disk import paths_below
 from tests.harness.cdp import RawCdp
 from tests.harness.waiting import eventually
 

@@ -13,7 +13,7 @@ from aiohttp import web
 
 from cellwright_node.egress.gate import Gate
 from cellwright_node.egress.proxy import EgressProxy
-from cellwright_wire.addresses import AddressRules
+from cellwright_plumbing.addresses import AddressRules
 from cellwright_wire.errors import CellwrightError
 from cellwright_wire.policy import Policy
 from cellwright_wire.sessions import Proxy

@@ -5,11 +5,11 @@ from contextlib import asynccontextmanager
 from datetime import timedelta
 from unittest import mock
 
+from cellwright_core.domains.sessions.repository import SessionRow
+from cellwright_core.domains.sessions.tables import sessions
+from cellwright_core.infra.database.schema import now
+from cellwright_core.infra.settings import PlaneSettings
 from cellwright_core.plane import open_plane
-from cellwright_core.sessions.rows import SessionRow
-from cellwright_core.sessions.tables import sessions
-from cellwright_core.settings import PlaneSettings
-from cellwright_core.store.schema import now
 from cellwright_wire.ids import first_id_at, new_id
 
 

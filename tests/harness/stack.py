@@ -16,9 +16,9 @@ from sqlalchemy import text
 from cellwright import Cellwright
 from cellwright_cli.embedded.first_run import ADMIN_KEY, AGENT_KEY
 from cellwright_cli.embedded.home import Home
-from cellwright_core.keys.service import issue_key
-from cellwright_core.store.database import Database
-from cellwright_core.workspaces.service import create_workspace
+from cellwright_core.domains.keys.repository import issue_key
+from cellwright_core.domains.workspaces.repository import create_workspace
+from cellwright_core.infra.database.connection import Database
 from tests.harness.ports import free_ports
 from tests.harness.waiting import eventually
 

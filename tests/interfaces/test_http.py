@@ -15,8 +15,8 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from openapi_spec_validator import OpenAPIV31SpecValidator
 
 from cellwright_api.app import create_app
-from cellwright_core.accounts.throttle import visitor_at
-from cellwright_wire import transport
+from cellwright_core.domains.accounts.throttle import visitor_at
+from cellwright_plumbing import transport
 from tests.harness.cluster import answers, start_nginx
 from tests.harness.ports import free_ports
 from tests.harness.stack import Stack
@@ -72,7 +72,7 @@ async def in_process(stack, plane):
 
 
 async def test_a_500_may_not_be_cached(in_process):
-    with mock.patch("cellwright_api.routes.billing.billing_settings", side_effect=RuntimeError):
+    with mock.patch("cellwright_api.routes.accounts.billing.billing_settings", side_effect=RuntimeError):
         reply = await in_process.get("/v1/billing/plans")
     assert (reply.status_code, reply.headers["cache-control"]) == (500, "no-store")
 

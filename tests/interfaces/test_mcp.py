@@ -12,7 +12,7 @@ from mcp.client.streamable_http import streamable_http_client
 from PIL import Image
 
 from cellwright.config import Local, save_local
-from cellwright_api.mcp.files import LocalFiles
+from cellwright.mcp.files import LocalFiles
 from cellwright_wire.errors import ForbiddenError
 from tests.harness.stack import COMMAND
 

@@ -4,12 +4,12 @@ from contextlib import asynccontextmanager
 import pytest
 from aiohttp.test_utils import TestClient, TestServer
 
-from cellwright_core.secrets.service import Secrets
+from cellwright_core.infra.secrets.service import Secrets
 from cellwright_kms.keyring import Keyring
 from cellwright_kms.main import create_app
-from cellwright_wire.kms import PlainKey
-from cellwright_wire.sealing import SealError
-from cellwright_wire.transport import open_client
+from cellwright_plumbing.sealing import SealError
+from cellwright_plumbing.transport import open_client
+from cellwright_protocol.kms import PlainKey
 
 PASSPHRASE, TOKEN = "a long enough passphrase", "t" * 32
 PLAIN = {"context": "wsp_1", "key": "ab" * 32}

@@ -6,7 +6,7 @@ import tarfile
 
 from aiohttp import web
 
-from cellwright_wire.disk import paths_below
+from cellwright_plumbing.disk import paths_below
 from tests.harness.waiting import eventually
 
 STORE = """<h1>Shop</h1><a href="#">Home</a><script>

@@ -2,13 +2,13 @@ import asyncio
 
 from sqlalchemy import select
 
-from cellwright_core.profiles.rows import take_profile
-from cellwright_core.recordings.rows import claim_bundles, find_recording, update_recording
-from cellwright_core.sessions.rows import SessionRow
-from cellwright_core.sessions.tables import sessions
-from cellwright_core.store.schema import now
-from cellwright_core.tasks.tables import tasks
-from cellwright_core.workspaces.service import create_workspace
+from cellwright_core.domains.profiles.repository import take_profile
+from cellwright_core.domains.recordings.repository import claim_bundles, find_recording, update_recording
+from cellwright_core.domains.sessions.repository import SessionRow
+from cellwright_core.domains.sessions.tables import sessions
+from cellwright_core.domains.workspaces.repository import create_workspace
+from cellwright_core.infra.database.schema import now
+from cellwright_core.infra.tasks.tables import tasks
 from cellwright_wire.errors import ConflictError
 from cellwright_wire.ids import new_id
 from cellwright_wire.sessions import ProfileUse

@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 from cellwright_node.recording.bundling import Contents, write_bundle
 from cellwright_node.recording.spool import Spool
 from cellwright_node.recording.tape import Tape
+from cellwright_protocol.bundles import Ack, BundleIndex
+from cellwright_protocol.nodes import Outcome, SessionSpec
 from cellwright_wire.actions import File
-from cellwright_wire.bundles import Ack, BundleIndex
 from cellwright_wire.errors import CellwrightError
 from cellwright_wire.ids import new_id
-from cellwright_wire.nodes import Outcome, SessionSpec
 from cellwright_wire.recordings import MAX_EVENT_BYTES, Event
 
 NOW = datetime.now(UTC)

@@ -6,10 +6,10 @@ from unittest import mock
 import httpx
 import pytest
 
-from cellwright_core.recordings import upkeep
-from cellwright_core.storage.backends import open_storage
-from cellwright_core.storage.base import MissingObjectError
-from cellwright_core.storage.settings import StorageSettings
+from cellwright_core.infra.storage.backends import open_storage
+from cellwright_core.infra.storage.base import MissingObjectError
+from cellwright_core.infra.storage.settings import StorageSettings
+from cellwright_core.workflows.recordings import upkeep
 from cellwright_wire.errors import UnavailableError
 from tests.harness.waiting import eventually
 from tests.memory.pages import stored

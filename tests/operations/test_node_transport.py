@@ -3,13 +3,13 @@
 import pytest
 from aiohttp import web
 
-from cellwright_core.nodes.client import NodeClient
-from cellwright_core.nodes.losses import remove_node
-from cellwright_core.nodes.records import Node, issue_node_credential
+from cellwright_core.infra.nodes.client import NodeClient
+from cellwright_core.infra.nodes.records import Node, issue_node_credential
+from cellwright_core.workflows.fleet.losses import remove_node
+from cellwright_plumbing.tokens import Signer
+from cellwright_plumbing.transport import listening, open_client
+from cellwright_protocol.nodes import HEARTBEAT_PATH, NodeBinding
 from cellwright_wire.errors import UnavailableError
-from cellwright_wire.nodes import HEARTBEAT_PATH, NodeBinding
-from cellwright_wire.tokens import Signer
-from cellwright_wire.transport import listening, open_client
 from tests.harness.cluster import Certificate, run_command
 from tests.harness.ports import free_ports
 

@@ -11,9 +11,9 @@ from alembic import command
 from sqlalchemy import MetaData, select
 
 from cellwright_cli.embedded.home import sqlite_url
-from cellwright_core.store.database import Database
-from cellwright_core.store.migrate import alembic_config
-from cellwright_core.store.restores import pending_restore
+from cellwright_core.infra.database.connection import Database
+from cellwright_core.infra.database.migrate import alembic_config
+from cellwright_core.infra.database.restores import pending_restore
 from tests.harness.stack import Stack
 from tests.harness.waiting import eventually
 

@@ -7,13 +7,13 @@ from cellwright_cli.embedded.first_run import ensure_workspace, lost_access, not
 from cellwright_cli.embedded.home import Home, Saved
 from cellwright_cli.embedded.stack import Shape
 from cellwright_cli.embedded.welcome import print_welcome
-from cellwright_core.accounts.tables import users
-from cellwright_core.keys.service import revoke_keys
-from cellwright_core.keys.tables import keys
+from cellwright_core.domains.accounts.tables import users
+from cellwright_core.domains.keys.repository import revoke_keys
+from cellwright_core.domains.keys.tables import keys
+from cellwright_core.domains.teams.tables import members
+from cellwright_core.domains.workspaces.tables import workspaces
+from cellwright_core.infra.settings import PlaneSettings
 from cellwright_core.plane import open_plane
-from cellwright_core.settings import PlaneSettings
-from cellwright_core.teams.tables import members
-from cellwright_core.workspaces.tables import workspaces
 from tests.business.people import PASSWORD, member_of, sign_in_with
 
 

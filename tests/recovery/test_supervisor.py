@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from cellwright_cli.embedded import supervisor
-from cellwright_wire.background import Background
+from cellwright_plumbing.background import Background
 from tests.harness.waiting import eventually
 
 FULL = OSError(errno.ENOSPC, "No space left on device")

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from cellwright_node.page.matching import Candidate, choose
 from cellwright_node.page.wording import alike
+from cellwright_protocol.matching import Search
 from cellwright_wire.errors import CellwrightError
-from cellwright_wire.routines import Search
 
 
 def in_row(*cells, name="Pay"):

@@ -8,9 +8,9 @@ from urllib.parse import urlsplit
 import pytest
 from aiohttp import web
 
-from cellwright_core.routines.runs import load_run, save_progress
-from cellwright_core.store.schema import now
-from cellwright_core.tasks.service import LEASE
+from cellwright_core.domains.routines.runs import load_run, save_progress
+from cellwright_core.infra.database.schema import now
+from cellwright_core.infra.tasks.repository import LEASE
 from tests.harness.cluster import Cable, start_part
 from tests.harness.waiting import eventually
 

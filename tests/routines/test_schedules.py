@@ -6,12 +6,12 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import func, select
 
-from cellwright_core.routines import tables
-from cellwright_core.routines.cron import next_tick
-from cellwright_core.routines.runs import RunRow
-from cellwright_core.routines.schedules import fire_due_schedules, get_schedule, take_tick
-from cellwright_core.store.schema import now
-from cellwright_core.workspaces.service import create_workspace
+from cellwright_core.domains.routines import tables
+from cellwright_core.domains.routines.cron import next_tick
+from cellwright_core.domains.routines.runs import RunRow
+from cellwright_core.domains.routines.schedules import fire_due_schedules, get_schedule, take_tick
+from cellwright_core.domains.workspaces.repository import create_workspace
+from cellwright_core.infra.database.schema import now
 from cellwright_wire.errors import InvalidRequestError
 from cellwright_wire.ids import new_id
 from tests.business.people import member_of
@@ -82,7 +82,7 @@ async def test_years_of_downtime_make_one_run(stack, plane, client, site, routin
     schedule = client.schedules.create(routine.id, YEARLY, timezone="asia/tokyo", params={"token": "t0ps3cret"})
     assert (schedule.timezone, schedule.params) == ("Asia/Tokyo", {"token": None})
     make_due(stack, schedule.id, timedelta(days=3000))
-    await asyncio.gather(*(fire_due_schedules(plane) for _ in range(5)))
+    await asyncio.gather(*(fire_due_schedules(plane.db, plane.secrets) for _ in range(5)))
 
     [run] = client.runs.list(schedule_id=schedule.id)
     assert client.runs.wait(run.id, timeout_s=30).url.endswith("/tick?t=[redacted]")

@@ -7,7 +7,7 @@ import pytest
 
 from cellwright import CellwrightError
 from cellwright_node.vault.redacting import Redactor
-from cellwright_wire.holds import Secret
+from cellwright_protocol.holds import Secret
 from tests.harness.bundles import recorded_files
 from tests.harness.waiting import eventually
 from tests.vault.test_secrecy import red_width

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cellwright_core.routines.capture import steps_from, with_params
-from cellwright_core.routines.templates import literal, names_in, render
+from cellwright_core.domains.routines.capture import steps_from, with_params
+from cellwright_core.domains.routines.templates import literal, names_in, render
 from cellwright_wire.errors import InvalidRequestError
 from cellwright_wire.routines import RoutineStep
 

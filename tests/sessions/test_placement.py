@@ -4,10 +4,10 @@ from datetime import timedelta
 
 import pytest
 
-from cellwright_core.nodes.records import Node, pool_name
-from cellwright_core.routing.connection import connect_redis
-from cellwright_core.routing.slots import Refusal, Slot, Slots
-from cellwright_core.store.schema import now
+from cellwright_core.infra.database.schema import now
+from cellwright_core.infra.nodes.records import Node, pool_name
+from cellwright_core.infra.routing.connection import connect_redis
+from cellwright_core.infra.routing.slots import Refusal, Slot, Slots
 from tests.harness.services import private_redis
 
 ANYWHERE = pool_name(None, sealed=False, proxy=False)

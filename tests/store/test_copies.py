@@ -6,10 +6,9 @@ from unittest import mock
 import pytest
 from sqlalchemy import select
 
-from cellwright_core.nodes.records import Node
-from cellwright_core.nodes.registry import known_nodes, record_heartbeat
-from cellwright_core.profiles.labels import label_profile
-from cellwright_core.profiles.rows import (
+from cellwright_core.domains.nodes.repository import known_nodes, record_heartbeat
+from cellwright_core.domains.profiles.labels import label_profile
+from cellwright_core.domains.profiles.repository import (
     Version,
     commit_version,
     delete_profile,
@@ -17,20 +16,21 @@ from cellwright_core.profiles.rows import (
     get_profile,
     profiles_of,
 )
-from cellwright_core.profiles.tables import profiles
-from cellwright_core.recordings.pull import pull_recording
-from cellwright_core.restores.isolation import isolate
-from cellwright_core.restores.promotion import end_drill, go_live
-from cellwright_core.restores.search import search_storage
-from cellwright_core.secrets.tables import data_keys
-from cellwright_core.storage.holds import hold_prefixes
-from cellwright_core.storage.removal import remove_prefix
-from cellwright_core.store.schema import now
-from cellwright_core.tasks.service import TaskKind, add_task
-from cellwright_core.tasks.tables import tasks
-from cellwright_core.usage.service import record_session_usage
-from cellwright_core.usage.tables import session_usage
-from cellwright_core.workspaces.service import create_workspace
+from cellwright_core.domains.profiles.tables import profiles
+from cellwright_core.domains.usage.tables import session_usage
+from cellwright_core.domains.workspaces.repository import create_workspace
+from cellwright_core.infra.database.schema import now
+from cellwright_core.infra.nodes.records import Node
+from cellwright_core.infra.secrets.tables import data_keys
+from cellwright_core.infra.storage.holds import hold_prefixes
+from cellwright_core.infra.storage.removal import remove_prefix
+from cellwright_core.infra.tasks.repository import TaskKind, add_task
+from cellwright_core.infra.tasks.tables import tasks
+from cellwright_core.workflows.recordings.pull import pull_recording
+from cellwright_core.workflows.restores.isolation import isolate
+from cellwright_core.workflows.restores.promotion import end_drill, go_live
+from cellwright_core.workflows.restores.search import search_storage
+from cellwright_core.workflows.sessions.metering import record_session_usage
 from cellwright_jobs.duties import Handles, all_duties
 from cellwright_jobs.runner import Runner
 from cellwright_wire.errors import ConflictError
@@ -49,7 +49,7 @@ async def save(plane, workspace_id, name):
     new = Version(version=new_id("ver"), size=5, sites=[name], restrictions=[])
     await plane.storage.put_bytes(profile.key(new.version), b"state")
     await plane.db.write(commit_version, profile, new, now())
-    await label_profile(plane, f"{workspace_id}/{profile.id}")
+    await label_profile(plane.db, plane.storage, plane.signer, f"{workspace_id}/{profile.id}")
     return await plane.db.read(get_profile, workspace_id, name)
 
 
@@ -158,10 +158,12 @@ async def test_a_version_outlasts_its_successor_only_while_a_backup_names_it(ope
         workspace_id = (await plane.db.write(create_workspace, "Test", operator_made=True)).id
         named, between, last = [await save(plane, workspace_id, "shop") for _ in range(3)]
         await plane.db.write(hold_prefixes, [f"{named.prefix}/{named.version}"])
-        again = [await remove_prefix(plane, f"{row.prefix}/{row.version}") for row in (named, between)]
+        again = [
+            await remove_prefix(plane.db, plane.storage, f"{row.prefix}/{row.version}") for row in (named, between)
+        ]
         assert ((again[0] - now()).days, again[1]) == (29, None)
         assert [await plane.storage.size(row.key(row.version)) for row in (named, between, last)] == [5, None, 5]
-        await remove_prefix(plane, last.prefix)
+        await remove_prefix(plane.db, plane.storage, last.prefix)
         assert await contents(plane.storage) == {}
 
 
@@ -175,7 +177,7 @@ async def test_profiles_are_found_under_their_names_and_a_deleted_one_stays_dele
         backed_up = await db.read(lambda conn: [dict(row) for row in conn.execute(select(profiles)).mappings()])
         for row in before:
             await db.write(delete_profile, workspace_id, row.name)
-            await remove_prefix(plane, row.prefix)
+            await remove_prefix(plane.db, plane.storage, row.prefix)
         newer = [await save(plane, workspace_id, name) for name in ("remade", "Zoë's")]
 
         def go_back(conn):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from cellwright_core.billing.service import change_plan, open_portal, start_checkout
-from cellwright_core.restores.isolation import isolate
+from cellwright_core.domains.billing.service import change_plan, open_portal, start_checkout
+from cellwright_core.workflows.restores.isolation import isolate
 from cellwright_wire.errors import ConflictError
 
 
@@ -11,6 +11,10 @@ async def test_a_copy_refuses_every_request_that_would_write_to_stripe(open_bare
     async with open_bare() as plane:
         await plane.db.write(isolate)
     async with open_bare() as copy:
-        for call in (start_checkout(copy, None, "default"), open_portal(copy, "w"), change_plan(copy, None, "default")):
+        for call in (
+            start_checkout(copy.db, copy.settings, None, "default"),
+            open_portal(copy.db, copy.settings, "w"),
+            change_plan(copy.db, None, "default"),
+        ):
             with pytest.raises(ConflictError, match="restored_copy"):
                 await call

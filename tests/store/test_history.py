@@ -2,21 +2,22 @@ from datetime import timedelta
 
 from sqlalchemy import func, select
 
-from cellwright_core.audit.service import record, the_operator
-from cellwright_core.audit.tables import audit_entries
-from cellwright_core.keys.service import issue_key
-from cellwright_core.keys.tables import keys
-from cellwright_core.nodes.tables import nodes
-from cellwright_core.recordings.tables import recordings
-from cellwright_core.retention.service import forget_nodes, forget_sessions, forget_sign_ins
-from cellwright_core.routines.runs import RunRow
-from cellwright_core.routines.tables import routines, runs
-from cellwright_core.sessions.tables import sessions
-from cellwright_core.store.schema import now
-from cellwright_core.usage.report import report
-from cellwright_core.usage.service import record_session_usage
-from cellwright_core.usage.tables import session_usage
-from cellwright_core.workspaces.service import create_workspace
+from cellwright_core.domains.audit.repository import record
+from cellwright_core.domains.audit.tables import audit_entries
+from cellwright_core.domains.callers.identity import the_operator
+from cellwright_core.domains.keys.repository import issue_key
+from cellwright_core.domains.keys.tables import keys
+from cellwright_core.domains.nodes.tables import nodes
+from cellwright_core.domains.recordings.tables import recordings
+from cellwright_core.domains.routines.runs import RunRow
+from cellwright_core.domains.routines.tables import routines, runs
+from cellwright_core.domains.sessions.tables import sessions
+from cellwright_core.domains.usage.service import report
+from cellwright_core.domains.usage.tables import session_usage
+from cellwright_core.domains.workspaces.repository import create_workspace
+from cellwright_core.infra.database.schema import now
+from cellwright_core.workflows.retention.history import forget_nodes, forget_sessions, forget_sign_ins
+from cellwright_core.workflows.sessions.metering import record_session_usage
 from cellwright_wire.keys import KeyOptions
 from cellwright_wire.periods import Period
 from tests.harness.planes import add_session

@@ -4,9 +4,9 @@ from unittest import mock
 
 from sqlalchemy import select
 
-from cellwright_core.store.schema import now
-from cellwright_core.tasks.service import TaskKind, add_task, claim_task, postpone_task
-from cellwright_core.tasks.tables import tasks
+from cellwright_core.infra.database.schema import now
+from cellwright_core.infra.tasks.repository import TaskKind, add_task, claim_task, postpone_task
+from cellwright_core.infra.tasks.tables import tasks
 from cellwright_jobs import runner
 from cellwright_jobs.duties import Handles
 

@@ -4,7 +4,7 @@ import sys
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from cellwright_core.store.migrate import all_tables
+from cellwright_core.infra.database.migrate import all_tables
 
 MIGRATE = """
 import sys

@@ -3,8 +3,15 @@ from datetime import timedelta
 
 import pytest
 
-from cellwright_core.store.schema import now
-from cellwright_core.tasks.service import TaskKind, add_task, claim_task, finish_task, postpone_task, take_overdue
+from cellwright_core.infra.database.schema import now
+from cellwright_core.infra.tasks.repository import (
+    TaskKind,
+    add_task,
+    claim_task,
+    finish_task,
+    postpone_task,
+    take_overdue,
+)
 
 KIND = TaskKind("example")
 PAST = timedelta(seconds=1)

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from cellwright_core.approvals.tables import approvals
+from cellwright_core.domains.approvals.tables import approvals
 from cellwright_node.approvals.risk import Stakes, reason_to_hold
 from cellwright_wire.errors import CellwrightError
 from cellwright_wire.ids import new_id

@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pyotp.contrib import Steam
 
-from cellwright_core.vault import totp
+from cellwright_core.domains.vault import totp
 from cellwright_wire.errors import InvalidRequestError
 from cellwright_wire.ids import new_id
 from tests.vault.bank import SEED
@@ -90,7 +90,7 @@ async def test_a_code_is_given_once_and_not_as_it_lapses(plane, monkeypatch):
     async def take(moment, text=SEED, workspace=new_id("wsp")):  # noqa: B008
         monkeypatch.setattr(totp, "time", SimpleNamespace(time=lambda: moment))
         try:
-            return await totp.take_code(plane, workspace, text)
+            return await totp.take_code(plane.redis, plane.signer, workspace, text)
         except totp.CodeNotReadyError as later:
             return later.wait_s
 

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cellwright_node.vault.redacting import Redactor
+from cellwright_protocol.holds import Secret
 from cellwright_wire.credentials import allows, normalize_origin
 from cellwright_wire.errors import CellwrightError
-from cellwright_wire.holds import Secret
 from tests.harness.stack import COMMAND
 from tests.vault.bank import LOGIN, fill
 

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from cellwright import CellwrightError
-from cellwright_core.profiles.contents import _still_hidden
-from cellwright_wire.holds import Secret
-from cellwright_wire.states import BrowserState
+from cellwright_core.domains.profiles.service import _still_hidden
+from cellwright_protocol.holds import Secret
+from cellwright_protocol.states import BrowserState
 from tests.harness.bundles import recorded_files
 from tests.vault.test_secrecy import red_width
 

@@ -7,7 +7,7 @@ from urllib.parse import quote
 import pytest
 from PIL import Image
 
-from cellwright_wire.disk import paths_below
+from cellwright_plumbing.disk import paths_below
 from tests.harness.bundles import recorded_files
 from tests.harness.waiting import eventually
 from tests.live.viewers import Viewer

@@ -8,9 +8,9 @@ from urllib.parse import parse_qs, quote, quote_plus, urlsplit
 import pytest
 from aiohttp import web
 
-from cellwright_core.recordings.sources import read_recording
-from cellwright_core.recordings.states import read_state
-from cellwright_core.sessions.rows import load_session
+from cellwright_core.domains.sessions.repository import load_session
+from cellwright_core.workflows.recordings.sources import read_recording
+from cellwright_core.workflows.recordings.states import read_state
 from cellwright_node.vault.typed_passwords import TypedPasswords
 from tests.harness.bundles import recorded_files
 from tests.harness.waiting import eventually

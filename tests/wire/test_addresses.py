@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cellwright_wire.addresses import AddressRules, AllowedTarget, classify
+from cellwright_plumbing.addresses import AddressRules, AllowedTarget, classify
 from cellwright_wire.errors import CellwrightError
 
 

@@ -24,23 +24,24 @@ from cellwright_cli.embedded.first_run import (
 from cellwright_cli.embedded.home import Home
 from cellwright_cli.failure import CommandError
 from cellwright_cli.operator import on_plane
-from cellwright_core.accounts import operators
-from cellwright_core.accounts.links import link_url
-from cellwright_core.audit.service import the_operator
-from cellwright_core.billing.catalog import set_up_catalog
-from cellwright_core.billing.service import grant_plan
-from cellwright_core.billing.stripe_client import with_stripe
-from cellwright_core.nodes.records import issue_node_credential
+from cellwright_core.domains.accounts.links import link_url
+from cellwright_core.domains.billing.catalog import set_up_catalog
+from cellwright_core.domains.billing.repository import grant_plan
+from cellwright_core.domains.billing.stripe_client import with_stripe
+from cellwright_core.domains.callers.identity import the_operator
+from cellwright_core.domains.teams.invitations import add_invitation
+from cellwright_core.infra.nodes.records import issue_node_credential
+from cellwright_core.infra.settings import EnvSettings
 from cellwright_core.plane import Plane
-from cellwright_core.settings import EnvSettings
-from cellwright_core.teams.invitations import add_invitation
+from cellwright_core.workflows.accounts import operators
+from cellwright_plumbing.tokens import Signer
+from cellwright_protocol.nodes import NodeBinding
 from cellwright_wire.accounts import EmailRequest
 from cellwright_wire.base import Name
 from cellwright_wire.billing import PlanChoice
-from cellwright_wire.nodes import Mode, NodeBinding
+from cellwright_wire.fleet import Mode
 from cellwright_wire.scopes import Role
 from cellwright_wire.teams import InvitationOptions
-from cellwright_wire.tokens import Signer
 
 app = App(
     name="admin", help="The operator's commands. They use --data-dir, or else the plane's CELLWRIGHT_* variables."
@@ -92,7 +93,11 @@ def invite(email: str, *, workspace: str, role: Role = "owner", data_dir: Path |
     options = InvitationOptions(email=email, role=role)
 
     async def work(plane: Plane) -> str:
-        return link_url(plane, await plane.db.write(add_invitation, the_operator(workspace), options, mail=False))
+        return link_url(
+            plane.signer,
+            plane.settings,
+            await plane.db.write(add_invitation, the_operator(workspace), options, mail=False),
+        )
 
     _link_to_running_stack(data_dir)
     print(on_plane(data_dir, work))
@@ -104,7 +109,7 @@ def sign_in_link(email: str = operators.LOCAL_OWNER, *, data_dir: Path | None = 
     email = EmailRequest(email=email).email
 
     async def work(plane: Plane) -> str:
-        return link_url(plane, await plane.db.write(operators.sign_in_link, email))
+        return link_url(plane.signer, plane.settings, await plane.db.write(operators.sign_in_link, email))
 
     _link_to_running_stack(data_dir)
     print(on_plane(data_dir, work))

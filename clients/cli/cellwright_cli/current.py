@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from cellwright import Cellwright, Session
 from cellwright_cli.failure import CommandError
 from cellwright_cli.terminal import printable
-from cellwright_wire.disk import write_private
+from cellwright_wire.private_files import write_private
 
 
 @Parameter(name="*")

@@ -9,9 +9,9 @@ from pathlib import Path
 from mcp.server.stdio import stdio_server
 
 from cellwright import AsyncCellwright
-from cellwright_api.mcp.files import LocalFiles
-from cellwright_api.mcp.server import create_server
-from cellwright_api.mcp.tools import Context
+from cellwright.mcp.files import LocalFiles
+from cellwright.mcp.server import create_server
+from cellwright.mcp.tools import Context
 
 
 def mcp(*, allow_path: list[Path] | None = None) -> None:

@@ -9,9 +9,9 @@ import uvloop
 
 from cellwright_cli.embedded.home import Home
 from cellwright_cli.embedded.settings import settings_from
+from cellwright_core.infra.settings import PlaneSettings
 from cellwright_core.plane import Plane, open_plane
-from cellwright_core.settings import PlaneSettings
-from cellwright_wire.logs import configure_logs
+from cellwright_plumbing.logs import configure_logs
 
 T = TypeVar("T")
 

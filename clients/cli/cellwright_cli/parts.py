@@ -10,7 +10,7 @@ from cellwright_cli.failure import CommandError
 
 def api() -> None:
     from cellwright_api.main import serve
-    from cellwright_api.settings import ApiSettings
+    from cellwright_api.web.settings import ApiSettings
 
     settings = ApiSettings()
     serve(settings.host, settings.port)

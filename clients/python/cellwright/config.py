@@ -8,9 +8,9 @@ from pathlib import Path
 
 import platformdirs
 
-from cellwright_wire.disk import write_private
 from cellwright_wire.errors import INVALID_REQUEST, UNAUTHORIZED
 from cellwright_wire.hosts import normalize_url
+from cellwright_wire.private_files import write_private
 
 DEFAULT_URL = "http://127.0.0.1:8700"
 

@@ -10,8 +10,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import datetime
 
+from cellwright_core.infra.tasks.repository import TaskKind
 from cellwright_core.plane import Plane
-from cellwright_core.tasks.service import TaskKind
 from cellwright_jobs import domains
 
 
@@ -28,6 +28,7 @@ class Handles:
 class Every:
     """Runs about once in each period across all workers. Two runs can overlap, so it must be safe to repeat."""
 
+    name: str
     seconds: float
     work: Callable[[Plane], Awaitable[object]]
     on_copy: bool = False

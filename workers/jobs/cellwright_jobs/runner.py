@@ -9,11 +9,10 @@ from typing import get_args
 import structlog
 from sqlalchemy import Connection
 
-from cellwright_core.outages import explain
-from cellwright_core.plane import Plane
-from cellwright_core.store.restores import pending_restore
-from cellwright_core.store.schema import now
-from cellwright_core.tasks.service import (
+from cellwright_core.infra.database.restores import pending_restore
+from cellwright_core.infra.database.schema import now
+from cellwright_core.infra.outages import explain
+from cellwright_core.infra.tasks.repository import (
     LEASE,
     Claim,
     QueueName,
@@ -24,8 +23,9 @@ from cellwright_core.tasks.service import (
     renew_lease,
     take_overdue,
 )
+from cellwright_core.plane import Plane
 from cellwright_jobs.duties import Every, Handles
-from cellwright_wire.background import cancel_tasks, log_failure
+from cellwright_plumbing.background import cancel_tasks, log_failure
 from cellwright_wire.errors import NotFoundError, UnavailableError
 
 log = structlog.get_logger()
@@ -138,6 +138,6 @@ class Runner:
     async def _take_turn(self, duty: Every) -> None:
         if not duty.on_copy and await self._plane.pending_restore():
             return
-        turn = f"cw:turn:{duty.work.__module__}.{duty.work.__name__}"
+        turn = f"cw:turn:{duty.name}"
         if await self._plane.redis.set(turn, 1, nx=True, px=int(duty.seconds * 900)):
             await duty.work(self._plane)

@@ -2,69 +2,28 @@
 
 import asyncio
 import signal
-import threading
-import time
-from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import suppress
 
 import structlog
-from redis import Redis, RedisError
-from rq import SimpleWorker
-from rq.serializers import JSONSerializer
-from rq.timeouts import TimerDeathPenalty
 
-from cellwright_core.outages import explain
+from cellwright_core.infra.outages import explain
+from cellwright_core.infra.settings import PlaneSettings
+from cellwright_core.infra.tasks.repository import QueueName
 from cellwright_core.plane import open_plane
-from cellwright_core.settings import PlaneSettings
-from cellwright_core.tasks.service import QueueName
 from cellwright_jobs.duties import all_duties
+from cellwright_jobs.rq_threads import start_worker
 from cellwright_jobs.runner import Runner
-from cellwright_wire.logs import configure_logs
-from cellwright_wire.transport import stop_signal
+from cellwright_plumbing.logs import configure_logs
+from cellwright_plumbing.transport import stop_signal
 
 log = structlog.get_logger()
 
 _STOP_WITHIN_S = 7
 
-_thread = threading.local()
-
 
 class JobsSettings(PlaneSettings):
     workers: dict[QueueName, int] = {"default": 2, "recordings": 2, "deliveries": 12, "runs": 12}
-
-
-class _ThreadWorker(SimpleWorker):
-    """Signals belong to the main thread, and nothing sends these workers RQ's commands."""
-
-    death_penalty_class = TimerDeathPenalty
-
-    def _install_signal_handlers(self) -> None:
-        pass
-
-    def subscribe(self) -> None:
-        pass
-
-    def procline(self, message: str) -> None:
-        pass
-
-
-def run_task(task_id: str) -> None:
-    """The one function that RQ calls."""
-    _thread.run(task_id)
-
-
-def _work(redis_url: str, queue: str, run: Callable[[str], None]) -> None:
-    _thread.run = run
-    while True:
-        try:
-            with Redis.from_url(redis_url) as redis:
-                worker = _ThreadWorker([queue], connection=redis, serializer=JSONSerializer, worker_ttl=45)
-                worker.max_connection_wait_time = 1.0
-                worker.work(logging_level="ERROR")
-        except RedisError as error:
-            log.debug("worker lost Redis", error=str(error))
-        time.sleep(0.5)
 
 
 async def serve(settings: JobsSettings) -> None:
@@ -87,8 +46,7 @@ async def serve(settings: JobsSettings) -> None:
 
         for queue, count in settings.workers.items():
             for _ in range(count):
-                arguments = (settings.redis_url.get_secret_value(), queue, run)
-                threading.Thread(target=_work, args=arguments, name=f"rq-{queue}", daemon=True).start()
+                start_worker(settings.redis_url.get_secret_value(), queue, run)
         await stop.wait()
         # A thread may be stuck in a store's client, and a supervisor that has died sends no SIGKILL.
         signal.alarm(_STOP_WITHIN_S)

@@ -5,10 +5,10 @@ import json
 import os
 from pathlib import Path
 
-from cellwright_wire.disk import write_private
+from cellwright_plumbing.sealing import SealError, new_key, seal, unseal
+from cellwright_protocol.kms import PlainKey, RootVersions, WrappedKey
 from cellwright_wire.errors import CONFLICT, INVALID_REQUEST
-from cellwright_wire.kms import PlainKey, RootVersions, WrappedKey
-from cellwright_wire.sealing import SealError, new_key, seal, unseal
+from cellwright_wire.private_files import write_private
 
 FORMAT = 1
 _CONTEXT = "the root keyring"

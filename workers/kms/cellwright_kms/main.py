@@ -7,9 +7,9 @@ from pydantic import Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from cellwright_kms.keyring import Keyring
-from cellwright_wire.kms import PlainKey, SealedKeyring, WrappedKey
-from cellwright_wire.logs import configure_logs
-from cellwright_wire.transport import guard, json_reply, listening, read_body, require_private, stop_signal
+from cellwright_plumbing.logs import configure_logs
+from cellwright_plumbing.transport import guard, json_reply, listening, read_body, require_private, stop_signal
+from cellwright_protocol.kms import PlainKey, SealedKeyring, WrappedKey
 
 
 class KmsSettings(BaseSettings):

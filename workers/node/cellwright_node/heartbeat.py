@@ -9,9 +9,9 @@ import structlog
 
 from cellwright_node.host import Host
 from cellwright_node.session import State
+from cellwright_plumbing.transport import open_client, raise_problem
+from cellwright_protocol.nodes import HEARTBEAT_PATH, Counters, Heartbeat, Orders
 from cellwright_wire.errors import CellwrightError
-from cellwright_wire.nodes import HEARTBEAT_PATH, Counters, Heartbeat, Orders
-from cellwright_wire.transport import open_client, raise_problem
 
 log = structlog.get_logger()
 

@@ -15,12 +15,12 @@ from cellwright_node.recording.spool import Spool
 from cellwright_node.runtimes.base import Runtime
 from cellwright_node.session import Session, State
 from cellwright_node.settings import NodeSettings
-from cellwright_wire.addresses import AddressRules
-from cellwright_wire.background import Background, log_failure
-from cellwright_wire.disk import DISK_FULL, NEARLY_FULL_BYTES, free_bytes
+from cellwright_plumbing.addresses import AddressRules
+from cellwright_plumbing.background import Background, log_failure
+from cellwright_plumbing.disk import DISK_FULL, NEARLY_FULL_BYTES, free_bytes
+from cellwright_protocol.nodes import NODE_FULL, UNKNOWN_SESSION, Allocation, SessionSecrets
 from cellwright_wire.errors import INVALID_REQUEST, UnavailableError
 from cellwright_wire.ids import is_id
-from cellwright_wire.nodes import NODE_FULL, UNKNOWN_SESSION, Allocation, SessionSecrets
 from cellwright_wire.sessions import EndReason
 
 log = structlog.get_logger()

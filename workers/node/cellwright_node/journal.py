@@ -23,7 +23,7 @@ from typing import Any
 
 import orjson
 
-from cellwright_wire.disk import DISK_FULL
+from cellwright_plumbing.disk import DISK_FULL
 from cellwright_wire.errors import UnavailableError
 
 FORMAT = 2

@@ -16,9 +16,9 @@ from cellwright_node.routes.context import HEARTBEATS, HOST
 from cellwright_node.runtimes.base import RuntimeUnusableError
 from cellwright_node.runtimes.choice import make_runtime
 from cellwright_node.settings import NodeSettings
-from cellwright_wire.hosts import local_ports
-from cellwright_wire.logs import configure_logs
-from cellwright_wire.transport import guard, listening, require_private, stop_signal
+from cellwright_plumbing.addresses import local_ports
+from cellwright_plumbing.logs import configure_logs
+from cellwright_plumbing.transport import guard, listening, require_private, stop_signal
 
 _MAX_BODY_BYTES = 128 * 2**20
 

@@ -15,12 +15,12 @@ from cellwright_node.page.input import Spot
 from cellwright_node.page.locating import Located, Needs, locate_spot
 from cellwright_node.page.performing import PostponedError
 from cellwright_node.vault.custody import Custody
+from cellwright_protocol.holds import FillAnswer, FillQuestion, Secret
 from cellwright_wire import actions
 from cellwright_wire.actions import Action, FillCredential
 from cellwright_wire.approvals import APPROVAL_VOID
 from cellwright_wire.credentials import normalize_origin
 from cellwright_wire.errors import ErrorCode
-from cellwright_wire.holds import FillAnswer, FillQuestion, Secret
 from cellwright_wire.ids import new_id
 from cellwright_wire.policy import Policy
 

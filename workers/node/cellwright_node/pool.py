@@ -14,7 +14,7 @@ from cellwright_node.browser import Browser, Seat, SeatRecord
 from cellwright_node.cdp.connection import CdpError
 from cellwright_node.runtimes.base import START_TIMEOUT_S, Runtime, RuntimeUnusableError
 from cellwright_node.runtimes.probe import probe
-from cellwright_wire.background import Background, log_failure
+from cellwright_plumbing.background import Background, log_failure
 from cellwright_wire.errors import ErrorCode
 from cellwright_wire.sessions import Tier
 

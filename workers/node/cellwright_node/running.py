@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from cellwright_node.approvals.holds import Held
 from cellwright_node.page.changes import now
 from cellwright_node.page.performing import PostponedError
+from cellwright_protocol.holds import FillAnswer, FillQuestion
 from cellwright_wire.actions import DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS, ActionResult, Batch
 from cellwright_wire.errors import UNAVAILABLE
-from cellwright_wire.holds import FillAnswer, FillQuestion
 from cellwright_wire.sessions import SESSION_CLOSED
 
 _ANSWER_S = 20

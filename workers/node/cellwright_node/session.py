@@ -24,11 +24,11 @@ from cellwright_node.recording.screencast import Screencast
 from cellwright_node.recording.spool import Spool
 from cellwright_node.steps import Steps
 from cellwright_node.vault.custody import Custody
+from cellwright_plumbing.addresses import AddressRules
+from cellwright_plumbing.background import log_failure
+from cellwright_protocol.nodes import Counters, Outcome, SessionSecrets, SessionSpec
 from cellwright_wire.actions import File
-from cellwright_wire.addresses import AddressRules
-from cellwright_wire.background import log_failure
 from cellwright_wire.errors import UnavailableError
-from cellwright_wire.nodes import Counters, Outcome, SessionSecrets, SessionSpec
 from cellwright_wire.policy import DEFAULT_IDLE_TIMEOUT_S
 from cellwright_wire.sessions import NODE_UNAVAILABLE, SESSION_CLOSED, EndReason
 

@@ -9,7 +9,7 @@ import psutil
 from pydantic import Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from cellwright_wire.nodes import NodeBinding, NodeCredential
+from cellwright_protocol.nodes import NodeBinding, NodeCredential
 
 DEFAULT_CELL_IMAGE = "cellwright-cell:latest"
 

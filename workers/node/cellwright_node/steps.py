@@ -22,6 +22,10 @@ from cellwright_node.page.doing import Doing
 from cellwright_node.page.engine import Engine
 from cellwright_node.running import Run
 from cellwright_node.vault.custody import Custody
+from cellwright_plumbing.background import Background
+from cellwright_plumbing.disk import DISK_FULL
+from cellwright_plumbing.sealing import seal, unseal
+from cellwright_protocol.holds import FillAnswer, FillQuestion
 from cellwright_wire.actions import (
     ACTION_LIMIT,
     BROWSER_ERROR,
@@ -36,12 +40,8 @@ from cellwright_wire.actions import (
     Step,
 )
 from cellwright_wire.approvals import APPROVAL_REQUIRED, APPROVAL_VOID
-from cellwright_wire.background import Background
-from cellwright_wire.disk import DISK_FULL
 from cellwright_wire.errors import IDEMPOTENCY_CONFLICT, UNAVAILABLE, CellwrightError, UnavailableError
-from cellwright_wire.holds import FillAnswer, FillQuestion
 from cellwright_wire.policy import Policy
-from cellwright_wire.sealing import seal, unseal
 
 # Past this, a journal keeps each step's results but not its snapshot or screenshot.
 _FULL_REPLIES_BYTES = 256 * 2**20

@@ -8,12 +8,18 @@ import structlog
 from sqlalchemy import Connection
 
 from cellwright_cli.embedded.home import Saved
-from cellwright_core.accounts.operators import LOCAL_OWNER, admit_local_owner, create_operator_workspace, local_role
-from cellwright_core.accounts.users import find_user
-from cellwright_core.audit.service import the_operator
-from cellwright_core.keys.auth import key_id_of, read_caller
-from cellwright_core.keys.service import issue_key, record_new_key
-from cellwright_core.workspaces.service import Workspace, get_workspace, mark_default, was_default
+from cellwright_core.domains.accounts.repository import find_user
+from cellwright_core.domains.callers.identity import the_operator
+from cellwright_core.domains.keys.authentication import key_id_of
+from cellwright_core.domains.keys.repository import issue_key, read_caller
+from cellwright_core.domains.keys.service import record_new_key
+from cellwright_core.domains.workspaces.repository import Workspace, get_workspace, mark_default, was_default
+from cellwright_core.workflows.accounts.operators import (
+    LOCAL_OWNER,
+    admit_local_owner,
+    create_operator_workspace,
+    local_role,
+)
 from cellwright_wire.errors import NotFoundError
 from cellwright_wire.keys import KeyOptions
 from cellwright_wire.scopes import ALL_SCOPES

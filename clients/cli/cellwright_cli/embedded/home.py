@@ -17,7 +17,7 @@ import platformdirs
 from pydantic import BaseModel, Field
 
 from cellwright_cli.failure import CommandError
-from cellwright_wire.disk import write_private
+from cellwright_wire.private_files import write_private
 
 
 def _secret() -> str:

@@ -15,13 +15,13 @@ from cellwright_cli.embedded.runtime import RuntimeName
 from cellwright_cli.embedded.supervisor import Child
 from cellwright_cli.failure import CommandError
 from cellwright_cli.setup import find_redis
-from cellwright_core.nodes.records import issue_node_credential
+from cellwright_core.infra.nodes.records import issue_node_credential
 from cellwright_kms.main import KmsSettings
 from cellwright_node.settings import NodeSettings, RuntimeSettings
-from cellwright_wire.hosts import local_ports
-from cellwright_wire.nodes import NodeBinding, NodeHealth
-from cellwright_wire.tokens import Signer
-from cellwright_wire.transport import open_client
+from cellwright_plumbing.addresses import local_ports
+from cellwright_plumbing.tokens import Signer
+from cellwright_plumbing.transport import open_client
+from cellwright_protocol.nodes import NodeBinding, NodeHealth
 
 _READY_TIMEOUT_S = 90
 _STORES = ("DATABASE_URL", "REDIS_URL", "KMS_URL", "R2_ENDPOINT")

@@ -21,18 +21,18 @@ from cellwright_cli.embedded.stack import Shape, Stack
 from cellwright_cli.embedded.welcome import print_welcome
 from cellwright_cli.failure import CommandError
 from cellwright_cli.setup import missing_programs
+from cellwright_core.infra.settings import PlaneSettings
 from cellwright_core.plane import Plane, open_plane
-from cellwright_core.sessions.closing import close_sessions_on
-from cellwright_core.settings import PlaneSettings
+from cellwright_core.workflows.sessions.close import close_sessions_on
 from cellwright_node.runtimes.base import Folders
 from cellwright_node.runtimes.choice import make_runtime
 from cellwright_node.settings import NodeSettings
-from cellwright_wire.addresses import AllowedTarget
-from cellwright_wire.background import Background, log_failure
-from cellwright_wire.disk import write_private
-from cellwright_wire.logs import configure_logs
+from cellwright_plumbing.addresses import AllowedTarget
+from cellwright_plumbing.background import Background, log_failure
+from cellwright_plumbing.logs import configure_logs
+from cellwright_plumbing.transport import stop_signal
+from cellwright_wire.private_files import write_private
 from cellwright_wire.sessions import EndReason
-from cellwright_wire.transport import stop_signal
 
 _CLOSE_SESSIONS_S = 15
 

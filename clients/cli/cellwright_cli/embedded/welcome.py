@@ -9,9 +9,9 @@ from pathlib import Path
 from cellwright_cli.embedded.first_run import notices
 from cellwright_cli.embedded.home import Home
 from cellwright_cli.embedded.stack import Shape
-from cellwright_core.accounts.links import link_url
-from cellwright_core.accounts.operators import LOCAL_OWNER, local_role, sign_in_link
+from cellwright_core.domains.accounts.links import link_url
 from cellwright_core.plane import Plane
+from cellwright_core.workflows.accounts.operators import LOCAL_OWNER, local_role, sign_in_link
 
 _SIGN_IN = "Sign in to the console (the link works once, and `cellwright admin sign-in-link` prints another):"
 _RUNTIMES = {
@@ -33,7 +33,7 @@ async def print_welcome(plane: Plane, home: Home, shape: Shape) -> None:
     private = ", ".join(shape.allow_egress) or "none. To test your own app, pass --allow-egress localhost"
     ways_in = await plane.db.read(notices, home.saved)
     if await plane.db.read(local_role, home.saved.workspace_id or ""):
-        link = link_url(plane, await plane.db.write(sign_in_link, LOCAL_OWNER))
+        link = link_url(plane.signer, plane.settings, await plane.db.write(sign_in_link, LOCAL_OWNER))
         ways_in.append(f"{_SIGN_IN}\n\n  {link}")
     access = "\n\n".join(ways_in)
     print(

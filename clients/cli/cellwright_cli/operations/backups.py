@@ -14,17 +14,17 @@ from cellwright_cli.embedded.home import Home, sqlite_url
 from cellwright_cli.failure import CommandError
 from cellwright_cli.operations.archives import FORMAT, Manifest, add_bytes, add_objects
 from cellwright_cli.operator import is_embedded, on_plane
+from cellwright_core.domains.profiles.repository import profiles_of
+from cellwright_core.domains.recordings.repository import RecordingRow
+from cellwright_core.domains.recordings.tables import recordings
+from cellwright_core.infra.database.connection import Database
+from cellwright_core.infra.database.copy import copy_database
+from cellwright_core.infra.database.schema import now
+from cellwright_core.infra.storage.holds import hold_prefixes
+from cellwright_core.infra.storage.overlay import split_key
+from cellwright_core.infra.storage.settings import StorageSettings
 from cellwright_core.plane import Plane
-from cellwright_core.profiles.rows import profiles_of
-from cellwright_core.recordings.rows import RecordingRow
-from cellwright_core.recordings.tables import recordings
-from cellwright_core.storage.holds import hold_prefixes
-from cellwright_core.storage.overlay import split_key
-from cellwright_core.storage.settings import StorageSettings
-from cellwright_core.store.copying import copy_database
-from cellwright_core.store.database import Database
-from cellwright_core.store.schema import now
-from cellwright_wire.disk import sync_folder
+from cellwright_wire.private_files import sync_folder
 
 
 def backup(archive: Path, *, data_dir: Path | None = None) -> None:

@@ -14,13 +14,13 @@ from cellwright_cli.embedded.runtime import default_runtime, local_settings
 from cellwright_cli.failure import CommandError
 from cellwright_cli.operator import is_embedded, on_plane
 from cellwright_cli.setup import missing_programs
-from cellwright_core.mail.service import USUAL_PORTS, mail_settings, try_mail_server
-from cellwright_core.nodes.vitals import read_vitals
+from cellwright_core.infra.mail.service import USUAL_PORTS, mail_settings, try_mail_server
 from cellwright_core.plane import Plane
+from cellwright_core.workflows.fleet.health import read_vitals
 from cellwright_node.runtimes.base import START_TIMEOUT_S, RuntimeUnusableError
 from cellwright_node.runtimes.probe import probe_host
+from cellwright_protocol.nodes import NodeHealth
 from cellwright_wire.errors import CellwrightError
-from cellwright_wire.nodes import NodeHealth
 
 
 def doctor(*, data_dir: Path | None = None) -> None:

@@ -9,10 +9,10 @@ from cyclopts import App
 
 from cellwright_cli.failure import CommandError
 from cellwright_cli.operator import on_plane
-from cellwright_core.nodes.losses import remove_node
-from cellwright_core.nodes.registry import find_node
-from cellwright_core.nodes.vitals import NodeVitals, read_vitals, work_left_on
+from cellwright_core.domains.nodes.repository import find_node
 from cellwright_core.plane import Plane
+from cellwright_core.workflows.fleet.health import NodeVitals, read_vitals, work_left_on
+from cellwright_core.workflows.fleet.losses import remove_node
 from cellwright_wire.errors import UnavailableError
 
 _RESTART_S = 30

@@ -14,24 +14,24 @@ from cellwright_cli.failure import CommandError
 from cellwright_cli.operations.archives import Manifest, unpack
 from cellwright_cli.operations.backups import database_errors
 from cellwright_cli.operator import is_embedded, on_plane
-from cellwright_core.nodes.registry import alive_seconds, known_nodes
-from cellwright_core.restores import promotion
-from cellwright_core.restores.findings import Finding, Findings
-from cellwright_core.restores.isolation import Isolation, isolate
-from cellwright_core.restores.search import search_storage
-from cellwright_core.settings import PlaneSettings
-from cellwright_core.storage.backends import open_storage
-from cellwright_core.storage.base import Storage
-from cellwright_core.storage.folder import FolderStorage
-from cellwright_core.storage.overlay import OverlayStorage
-from cellwright_core.storage.settings import StorageSettings
-from cellwright_core.store.copying import copy_database, require_empty
-from cellwright_core.store.database import Database
-from cellwright_core.store.migrate import migrate
-from cellwright_wire.disk import write_private
+from cellwright_core.domains.nodes.repository import alive_seconds, known_nodes
+from cellwright_core.infra.database.connection import Database
+from cellwright_core.infra.database.copy import copy_database, require_empty
+from cellwright_core.infra.database.migrate import migrate
+from cellwright_core.infra.settings import PlaneSettings
+from cellwright_core.infra.storage.backends import open_storage
+from cellwright_core.infra.storage.base import Storage
+from cellwright_core.infra.storage.folder import FolderStorage
+from cellwright_core.infra.storage.overlay import OverlayStorage
+from cellwright_core.infra.storage.settings import StorageSettings
+from cellwright_core.workflows.restores import promotion
+from cellwright_core.workflows.restores.findings import Finding, Findings
+from cellwright_core.workflows.restores.isolation import Isolation, isolate
+from cellwright_core.workflows.restores.search import search_storage
+from cellwright_plumbing.logs import configure_logs
+from cellwright_plumbing.tokens import Signer
 from cellwright_wire.errors import UnavailableError
-from cellwright_wire.logs import configure_logs
-from cellwright_wire.tokens import Signer
+from cellwright_wire.private_files import write_private
 
 _RESTORED = (
     "Restored. Members, passwords and keys are as they were at the backup. "

@@ -1,4 +1,4 @@
-from cellwright_core.live.handoffs import FOLLOW_HANDOFF, follow_handoff
+from cellwright_core.domains.live.service import FOLLOW_HANDOFF, follow_handoff
 from cellwright_jobs.duties import Handles
 
-DUTIES = [Handles(FOLLOW_HANDOFF, follow_handoff, on_copy=True)]
+DUTIES = [Handles(FOLLOW_HANDOFF, lambda plane, subject: follow_handoff(plane.db, plane.nodes, subject), on_copy=True)]

@@ -1,4 +1,4 @@
-from cellwright_core.retention.service import forget_old_history
+from cellwright_core.workflows.retention.history import forget_old_history
 from cellwright_jobs.duties import Every
 
-DUTIES = [Every(6 * 3600, forget_old_history)]
+DUTIES = [Every("forget_old_history", 6 * 3600, forget_old_history)]

@@ -1,4 +1,4 @@
-from cellwright_core.workspaces.deletion import WIND_UP, wind_up
+from cellwright_core.workflows.workspaces.deletion import WIND_UP, wind_up
 from cellwright_jobs.duties import Handles
 
 DUTIES = [Handles(WIND_UP, wind_up)]

@@ -10,10 +10,10 @@ from cellwright_node.approvals.scenes import Place
 from cellwright_node.approvals.surroundings import Surroundings
 from cellwright_node.events import Events
 from cellwright_node.journal import Journal
+from cellwright_plumbing.sealing import seal, unseal
+from cellwright_protocol.holds import Hold
 from cellwright_wire.actions import Action
 from cellwright_wire.approvals import APPROVAL_VOID
-from cellwright_wire.holds import Hold
-from cellwright_wire.sealing import seal, unseal
 
 _UNQUEUED_LIFE = timedelta(seconds=60)
 """If the plane has not queued a hold by then, its replica died, and nobody knows of it."""

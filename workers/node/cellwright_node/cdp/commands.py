@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
 
-from cellwright_wire.cdp import UPLOADS
+from cellwright_protocol.cdp import UPLOADS
 
 _CONTEXT_OVERRIDES = (
     # A context that died with its socket would die with a replica.

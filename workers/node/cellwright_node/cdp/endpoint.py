@@ -7,7 +7,7 @@ from typing import Self
 import aiohttp
 import orjson
 
-from cellwright_wire.cdp import MAX_MESSAGE_BYTES
+from cellwright_protocol.cdp import MAX_MESSAGE_BYTES
 
 Socket = aiohttp.ClientWebSocketResponse[bool]
 

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import aiohappyeyeballs
 
 from cellwright_node.egress.handshakes import HandshakeError, LoginError, http_login, http_tunnel, socks_tunnel
-from cellwright_wire.addresses import Address, AddressRules
+from cellwright_plumbing.addresses import Address, AddressRules
 from cellwright_wire.errors import CellwrightError, ErrorCode
 from cellwright_wire.sessions import Proxy
 

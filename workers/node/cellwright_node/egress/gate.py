@@ -10,7 +10,7 @@ from ipaddress import ip_address
 from pathlib import Path
 
 from cellwright_node.egress.dialing import CONNECTION_FAILED, Stream, Upstream, dial
-from cellwright_wire.addresses import BLOCKED, AddressRules
+from cellwright_plumbing.addresses import BLOCKED, AddressRules
 from cellwright_wire.errors import CellwrightError
 from cellwright_wire.hosts import is_loopback_host, normalize_host
 from cellwright_wire.policy import Policy, covers

@@ -14,8 +14,8 @@ from cellwright_node.page.network import Network
 from cellwright_node.page.refs import Refs
 from cellwright_node.page.tab import Tab
 from cellwright_node.page.tabs import Tabs
+from cellwright_protocol.holds import Secret
 from cellwright_wire.actions import Action, FillCredential, Target
-from cellwright_wire.holds import Secret
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,9 @@ from cellwright_node.page.changes import now
 from cellwright_node.page.files import FULL, Files, safe_name
 from cellwright_node.page.tab import Tab
 from cellwright_node.page.tabs import Tabs
+from cellwright_plumbing.background import Background
+from cellwright_plumbing.disk import needing_room
 from cellwright_wire.actions import MAX_FILES, File
-from cellwright_wire.background import Background
-from cellwright_wire.disk import needing_room
 from cellwright_wire.errors import CellwrightError
 from cellwright_wire.ids import new_id
 

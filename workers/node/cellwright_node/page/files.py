@@ -10,8 +10,8 @@ from typing import Literal
 
 from cellwright_node.exchange import Exchange
 from cellwright_node.page.assignment import Assignment
+from cellwright_plumbing.disk import NEARLY_FULL_BYTES, free_bytes, needing_room
 from cellwright_wire.actions import MAX_FILES, MAX_SESSION_FILE_BYTES, MAX_UPLOAD_BYTES, File
-from cellwright_wire.disk import NEARLY_FULL_BYTES, free_bytes, needing_room
 from cellwright_wire.errors import CONFLICT, NOT_FOUND, TOO_LARGE
 from cellwright_wire.ids import new_id
 

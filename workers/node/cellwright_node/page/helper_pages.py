@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from cellwright_node.cdp.connection import CdpError, CdpSession, Params
 from cellwright_node.page.changes import Changes
 from cellwright_node.page.targets import RESUME, Taker
-from cellwright_wire.background import Background
+from cellwright_plumbing.background import Background
 
 
 class HelperPages:

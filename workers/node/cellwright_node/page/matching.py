@@ -12,9 +12,10 @@ from cellwright_node.page.locating import in_every_frame
 from cellwright_node.page.refs import Refs
 from cellwright_node.page.tab import Tab
 from cellwright_node.page.wording import alike, holds_phrase, lasting_words, words
+from cellwright_protocol.matching import Found, Search
 from cellwright_wire.actions import AMBIGUOUS
 from cellwright_wire.errors import NOT_FOUND
-from cellwright_wire.routines import Description, Found, FramePlace, Healed, Healing, Search, Surroundings
+from cellwright_wire.routines import Description, FramePlace, Healed, Healing, Surroundings
 
 _FIELDS = {"textbox", "searchbox", "combobox", "spinbutton", "listbox"}
 _TICKED = {"checkbox", "radio", "switch"}

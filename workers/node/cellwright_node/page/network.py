@@ -13,8 +13,8 @@ from cellwright_node.page.frames import MAX_KEPT_CHARS
 from cellwright_node.page.logs import MAX_LOGGED_URL_CHARS, Log
 from cellwright_node.page.tab import Tab
 from cellwright_node.page.tabs import Tabs
+from cellwright_plumbing.addresses import BLOCKED
 from cellwright_wire.actions import NAVIGATION_FAILED
-from cellwright_wire.addresses import BLOCKED
 from cellwright_wire.errors import CellwrightError
 from cellwright_wire.reading import is_error
 

@@ -12,7 +12,7 @@ from cellwright_node.page.emulation import Emulation
 from cellwright_node.page.frames import script
 from cellwright_node.page.tab import Tab
 from cellwright_node.page.targets import AUTO_ATTACH, RESUME
-from cellwright_wire.background import log_failure
+from cellwright_plumbing.background import log_failure
 
 SET_UP_S = 2
 _FIRST_REQUEST_S = 0.5

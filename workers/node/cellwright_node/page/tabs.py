@@ -16,9 +16,9 @@ from cellwright_node.page.helper_pages import HelperPages
 from cellwright_node.page.preparing import SET_UP_S, WORKERS, Preparer, SetUp, close_unloaded
 from cellwright_node.page.tab import Tab
 from cellwright_node.page.targets import RESUME, Targets
+from cellwright_plumbing.background import Background
 from cellwright_wire.actions import DEFAULT_MAX_PAGES, PAGE_LIMIT
 from cellwright_wire.actions import Tab as TabInfo
-from cellwright_wire.background import Background
 from cellwright_wire.errors import NOT_FOUND, CellwrightError
 from cellwright_wire.sessions import Viewport
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Self
 
 from cellwright_node.cdp.connection import CdpSession, Connection, Params
-from cellwright_wire.background import Background
+from cellwright_plumbing.background import Background
 
 AUTO_ATTACH = {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True}
 RESUME = "Runtime.runIfWaitingForDebugger"

@@ -15,9 +15,9 @@ from typing import BinaryIO
 import orjson
 
 from cellwright_node.recording.tape import Tape
+from cellwright_protocol.bundles import BundleIndex, EventRun, Ready, Span
+from cellwright_protocol.nodes import Outcome, SessionSpec
 from cellwright_wire.actions import File
-from cellwright_wire.bundles import BundleIndex, EventRun, Ready, Span
-from cellwright_wire.nodes import Outcome, SessionSpec
 
 _CHUNK_BYTES = 2**20
 _EVENT_RUN_BYTES = 2**18

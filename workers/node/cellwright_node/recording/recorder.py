@@ -15,9 +15,9 @@ from cellwright_node.recording.screencast import Screencast
 from cellwright_node.recording.tape import Tape
 from cellwright_node.state.keeper import StateKeeper
 from cellwright_node.vault.custody import Custody
-from cellwright_wire.background import log_failure
-from cellwright_wire.nodes import Outcome, SessionSpec
-from cellwright_wire.states import LATEST, STATE_UNAVAILABLE, BrowserState, unseal_state
+from cellwright_plumbing.background import log_failure
+from cellwright_protocol.nodes import Outcome, SessionSpec
+from cellwright_protocol.states import LATEST, STATE_UNAVAILABLE, BrowserState, unseal_state
 
 # Shares of a recording's room. What a page can flood has its own, and cannot crowd out the actions.
 _PICTURES, _STATES, _PAGE_EVENTS, _ACTIONS = 0.6, 0.25, 0.1, 0.05

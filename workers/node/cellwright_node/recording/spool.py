@@ -22,8 +22,9 @@ from typing import ParamSpec, TypeVar
 import structlog
 
 from cellwright_node.recording.bundling import Contents, write_bundle
-from cellwright_wire.bundles import ACK_MISMATCH, MAX_LISTED, UNKNOWN_BUNDLE, Ack, Ready
-from cellwright_wire.disk import free_bytes, needing_room, sync_folder
+from cellwright_plumbing.disk import free_bytes, needing_room
+from cellwright_protocol.bundles import ACK_MISMATCH, MAX_LISTED, UNKNOWN_BUNDLE, Ack, Ready
+from cellwright_wire.private_files import sync_folder
 from cellwright_wire.recordings import CANNOT_RECORD
 
 log = structlog.get_logger()

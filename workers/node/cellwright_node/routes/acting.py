@@ -7,8 +7,8 @@ from aiohttp import web
 from cellwright_node.approvals.holds import Holds
 from cellwright_node.routes.context import serving, session_of
 from cellwright_node.session import Session
-from cellwright_wire.actions import Batch
-from cellwright_wire.holds import (
+from cellwright_plumbing.transport import read_body
+from cellwright_protocol.holds import (
     CALLER_HEADER,
     HOLDS_HEADER,
     UNREVIEWED_HEADER,
@@ -18,7 +18,7 @@ from cellwright_wire.holds import (
     Parameters,
     Queued,
 )
-from cellwright_wire.transport import read_body
+from cellwright_wire.actions import Batch
 
 routes = web.RouteTableDef()
 

@@ -9,7 +9,7 @@ from cellwright_node.cdp.connection import CdpError
 from cellwright_node.cdp.relay import Relay
 from cellwright_node.routes.context import HOST, serving
 from cellwright_node.session import Session, State
-from cellwright_wire.cdp import MAX_MESSAGE_BYTES, UNSEALED_REFUSAL
+from cellwright_protocol.cdp import MAX_MESSAGE_BYTES, UNSEALED_REFUSAL
 from cellwright_wire.errors import RATE_LIMITED
 from cellwright_wire.sessions import CDP_NOT_ALLOWED, NODE_UNAVAILABLE, EndReason
 

@@ -6,10 +6,10 @@ from aiohttp import BodyPartReader, web
 from aiohttp.http import HttpProcessingError
 
 from cellwright_node.routes.context import serving
+from cellwright_plumbing.transport import json_reply
 from cellwright_wire.actions import File
 from cellwright_wire.base import Listing
 from cellwright_wire.errors import INVALID_REQUEST
-from cellwright_wire.transport import json_reply
 
 routes = web.RouteTableDef()
 

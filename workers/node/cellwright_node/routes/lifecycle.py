@@ -4,9 +4,9 @@ from aiohttp import web
 
 from cellwright_node.routes.context import HEARTBEATS, HOST, session_of
 from cellwright_node.session import State
-from cellwright_wire.nodes import Allocation, NodeHealth, SessionState, Stop
+from cellwright_plumbing.transport import json_reply, read_body
+from cellwright_protocol.nodes import Allocation, NodeHealth, SessionState, Stop
 from cellwright_wire.sessions import NODE_UNAVAILABLE, EndReason
-from cellwright_wire.transport import json_reply, read_body
 
 routes = web.RouteTableDef()
 

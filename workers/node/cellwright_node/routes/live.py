@@ -6,10 +6,10 @@ from cellwright_node.live.control import Controls
 from cellwright_node.live.watcher import Watcher
 from cellwright_node.routes.context import serving, session_of
 from cellwright_node.session import State
+from cellwright_plumbing.transport import json_reply, read_body
 from cellwright_wire.base import Listing
 from cellwright_wire.errors import RATE_LIMITED
 from cellwright_wire.live import MAX_TEXT_CHARS, Control, LinkOptions, Viewer
-from cellwright_wire.transport import json_reply, read_body
 
 routes = web.RouteTableDef()
 

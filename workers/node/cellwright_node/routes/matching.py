@@ -4,8 +4,8 @@ from aiohttp import web
 
 from cellwright_node.page.matching import find_again
 from cellwright_node.routes.context import serving
-from cellwright_wire.routines import Search
-from cellwright_wire.transport import json_reply, read_body
+from cellwright_plumbing.transport import json_reply, read_body
+from cellwright_protocol.matching import Search
 
 routes = web.RouteTableDef()
 

@@ -3,7 +3,7 @@
 from aiohttp import web
 
 from cellwright_node.routes.context import serving
-from cellwright_wire.disk import needing_room
+from cellwright_plumbing.disk import needing_room
 
 routes = web.RouteTableDef()
 

@@ -8,7 +8,8 @@ from aiohttp import web
 
 from cellwright_node.page.extracting import extract
 from cellwright_node.routes.context import serving
-from cellwright_wire.holds import CALLER_HEADER
+from cellwright_plumbing.transport import json_reply, read_body
+from cellwright_protocol.holds import CALLER_HEADER
 from cellwright_wire.reading import (
     SCALE_HEADER,
     ContentQuery,
@@ -18,7 +19,6 @@ from cellwright_wire.reading import (
     ScreenshotQuery,
     SnapshotQuery,
 )
-from cellwright_wire.transport import json_reply, read_body
 
 routes = web.RouteTableDef()
 

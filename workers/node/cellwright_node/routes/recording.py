@@ -7,11 +7,11 @@ from aiohttp import web
 
 from cellwright_node.routes.context import session_of
 from cellwright_node.session import Session, State
-from cellwright_wire.nodes import UNKNOWN_SESSION
+from cellwright_plumbing.transport import read_body
+from cellwright_protocol.nodes import UNKNOWN_SESSION
+from cellwright_protocol.states import LATEST
 from cellwright_wire.recordings import EventQuery
 from cellwright_wire.sessions import NODE_UNAVAILABLE
-from cellwright_wire.states import LATEST
-from cellwright_wire.transport import read_body
 
 routes = web.RouteTableDef()
 

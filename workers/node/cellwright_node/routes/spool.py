@@ -3,8 +3,8 @@
 from aiohttp import web
 
 from cellwright_node.routes.context import HOST
-from cellwright_wire.bundles import Ack, SpoolListing
-from cellwright_wire.transport import json_reply, read_body
+from cellwright_plumbing.transport import json_reply, read_body
+from cellwright_protocol.bundles import Ack, SpoolListing
 
 routes = web.RouteTableDef()
 

@@ -2,7 +2,7 @@
 
 from cellwright_node.runtimes.base import Runtime
 from cellwright_node.settings import RuntimeSettings
-from cellwright_wire.nodes import Mode
+from cellwright_wire.fleet import Mode
 
 
 def make_runtime(mode: Mode, settings: RuntimeSettings) -> Runtime:

@@ -15,7 +15,7 @@ from cellwright_node.cdp.endpoint import Endpoint
 from cellwright_node.runtimes.base import START_TIMEOUT_S, Runtime, RuntimeUnusableError
 from cellwright_node.runtimes.choice import make_runtime
 from cellwright_node.settings import RuntimeSettings
-from cellwright_wire.nodes import Mode
+from cellwright_wire.fleet import Mode
 
 # The probe is this browser's proxy, so no name is looked up and nothing leaves the host.
 _URL = "http://probe.invalid/"

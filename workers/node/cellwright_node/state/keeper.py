@@ -11,9 +11,8 @@ from cellwright_node.journal import Journal
 from cellwright_node.recording.pack import Pack
 from cellwright_node.state.tracker import StateTracker
 from cellwright_node.vault.custody import Custody
-from cellwright_wire.background import Background
-from cellwright_wire.errors import CellwrightError
-from cellwright_wire.states import (
+from cellwright_plumbing.background import Background
+from cellwright_protocol.states import (
     HIDDEN,
     LATEST,
     BrowserState,
@@ -23,6 +22,7 @@ from cellwright_wire.states import (
     seal_state,
     unseal_state,
 )
+from cellwright_wire.errors import CellwrightError
 
 log = structlog.get_logger()
 

@@ -9,7 +9,7 @@ from cellwright_node.journal import Journal
 from cellwright_node.page.frames import MAX_URL_CHARS, WORLD
 from cellwright_node.page.tab import Tab
 from cellwright_node.page.tabs import Tabs
-from cellwright_wire.states import BrowserState, Items, TabState
+from cellwright_protocol.states import BrowserState, Items, TabState
 
 _MAX_CHARS = 16 * 2**20
 _SEED = """if (location.origin === {origin} && !sessionStorage.length)

@@ -15,9 +15,9 @@ from cellwright_node.page.tab import Tab
 from cellwright_node.state.cookies import CookieJar
 from cellwright_node.state.script import StorageScript, visit_origins
 from cellwright_node.state.session_storage import SessionStorage, first_party_origin, without_empty
-from cellwright_wire.background import Background
+from cellwright_plumbing.background import Background
+from cellwright_protocol.states import MAX_STATE_BYTES, STATE_UNAVAILABLE, BrowserState, OriginState
 from cellwright_wire.profiles import MAX_ORIGINS
-from cellwright_wire.states import MAX_STATE_BYTES, STATE_UNAVAILABLE, BrowserState, OriginState
 
 _TAB_ANSWERS_S = 2
 # Escaping makes JSON text longer when it is nested in more JSON.

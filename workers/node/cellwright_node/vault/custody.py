@@ -9,11 +9,11 @@ from pydantic import BaseModel, TypeAdapter
 from cellwright_node.journal import Journal
 from cellwright_node.vault.redacting import Redactor
 from cellwright_node.vault.typed_passwords import Typed, TypedPasswords
+from cellwright_plumbing.sealing import seal, unseal
+from cellwright_protocol.holds import Grant, Secret
 from cellwright_wire.actions import Action
 from cellwright_wire.credentials import HOLDS, RAN_SCRIPTS, SCRIPTS_CONFLICT, USED_VAULT
 from cellwright_wire.errors import TOO_LARGE
-from cellwright_wire.holds import Grant, Secret
-from cellwright_wire.sealing import seal, unseal
 
 _SECRETS = TypeAdapter(list[Secret])
 _MAX_PARAMETER_CHARS = 100_000

@@ -13,9 +13,9 @@ from itertools import product
 from pathlib import Path
 from typing import Any, TypeVar
 
+from cellwright_protocol.holds import Secret
+from cellwright_protocol.states import MARK
 from cellwright_wire.credentials import allows
-from cellwright_wire.holds import Secret
-from cellwright_wire.states import MARK
 
 __all__ = ["MARK", "Redactor", "pattern_of", "signs_of"]
 

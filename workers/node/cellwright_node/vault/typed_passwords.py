@@ -14,7 +14,7 @@ from urllib.parse import unquote, unquote_plus
 from pydantic import BaseModel, Field, StringConstraints, ValidationError
 
 from cellwright_node.vault.redacting import pattern_of, signs_of
-from cellwright_wire.states import MARK
+from cellwright_protocol.states import MARK
 
 T = TypeVar("T")
 

@@ -1,1 +1,0 @@
-"""Browserbase's and Steel's APIs, as translations onto our own services."""

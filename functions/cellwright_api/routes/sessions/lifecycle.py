@@ -1,0 +1,65 @@
+from litestar import Router, delete, get, post
+from litestar.params import FromPath, FromQuery, JSONBody
+
+from cellwright_api.web.access import AnyRequest, IdempotencyKey, TheCaller, ThePage, ThePlane, needs, origin_of
+from cellwright_core.domains.sessions import repository
+from cellwright_core.workflows.sessions import close as closing
+from cellwright_core.workflows.sessions import create as opening
+from cellwright_core.workflows.sessions.views import describe_session
+from cellwright_wire.base import Listing
+from cellwright_wire.errors import INVALID_REQUEST, UNAVAILABLE
+from cellwright_wire.scopes import Scope
+from cellwright_wire.sessions import EndReason, Session, SessionOptions, Status
+
+_MAX_FILTERS = 16
+
+
+@post(opt=needs(Scope.SESSIONS_WRITE))
+async def create_session(
+    request: AnyRequest,
+    plane: ThePlane,
+    caller: TheCaller,
+    data: JSONBody[SessionOptions | None] = None,
+    idempotency_key: IdempotencyKey = None,
+) -> Session:
+    """Starts a browser. If `url` cannot be opened, the reply is that error and no session is left open."""
+    row = await opening.create_session(plane, caller, data or SessionOptions(), idempotency_key)
+    return describe_session(plane, caller, row, origin_of(request))
+
+
+@get(opt=needs(Scope.SESSIONS_READ))
+async def list_sessions(
+    request: AnyRequest, plane: ThePlane, caller: TheCaller, page: ThePage, status: FromQuery[Status | None] = None
+) -> Listing[Session]:
+    """Newest first. Filter by metadata with `metadata.NAME=VALUE`."""
+    query = request.query_params
+    metadata = {name.removeprefix("metadata."): query[name] for name in query if name.startswith("metadata.")}
+    if len(metadata) > _MAX_FILTERS:
+        raise INVALID_REQUEST(f"At most {_MAX_FILTERS} metadata filters.")
+    found, cursor = await plane.db.read(repository.list_sessions, caller.workspace_id, status, metadata, page)
+    origin = origin_of(request)
+    return Listing(data=[describe_session(plane, caller, row, origin) for row in found], next_cursor=cursor)
+
+
+@get("/{session_id:str}", opt=needs(Scope.SESSIONS_READ))
+async def get_session(request: AnyRequest, plane: ThePlane, caller: TheCaller, session_id: FromPath[str]) -> Session:
+    """The session, with fresh tickets."""
+    row = await plane.db.read(repository.get_session, caller.workspace_id, session_id)
+    return describe_session(plane, caller, row, origin_of(request))
+
+
+@delete("/{session_id:str}", status_code=200, opt=needs(Scope.SESSIONS_WRITE))
+async def close_session(request: AnyRequest, plane: ThePlane, caller: TheCaller, session_id: FromPath[str]) -> Session:
+    """Ends the session, and saves its profile. Safe to repeat."""
+    row = await plane.db.read(repository.get_session, caller.workspace_id, session_id)
+    row = await closing.close_session(plane, row, EndReason.CLOSED)
+    if row.status != "closed" and row.options.saves_profile:
+        raise UNAVAILABLE("The session is closing, but its profile is not saved yet. Repeat this call until it is.")
+    return describe_session(plane, caller, row, origin_of(request))
+
+
+ROUTES = [
+    Router(
+        "/v1/sessions", route_handlers=[create_session, list_sessions, get_session, close_session], tags=["sessions"]
+    )
+]

@@ -1,0 +1,106 @@
+"""Reading sessions from SQL."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, JsonValue
+from sqlalchemy import Connection, bindparam, exists, select
+
+from cellwright_core.domains.sessions.tables import is_live, session_labels, sessions
+from cellwright_core.infra.database.paging import PageRequest, fetch_page
+from cellwright_core.infra.routing.slots import Slot
+from cellwright_wire.errors import NOT_FOUND, CellwrightError
+from cellwright_wire.ids import is_id
+from cellwright_wire.sessions import SESSION_CLOSED, EndReason, ForkPoint, SessionOptions, Status
+
+Purpose = Literal["session", "scrape"]
+
+_BY_ID = select(sessions).where(sessions.c.id == bindparam("id"))
+
+
+class SessionRow(BaseModel):
+    id: str
+    workspace_id: str
+    key_id: str
+    node_id: str
+    region: str
+    purpose: Purpose = "session"
+    status: Literal["starting"] | Status
+    end_reason: EndReason | None = None
+    options: SessionOptions
+    sealed_proxy: bytes | None = None
+    cdp_refusal: str | None = None
+    restrictions: list[str] = []
+    forked_from: ForkPoint | None = None
+    profile_saved: bool | None = None
+    idempotency_key: str | None = None
+    request_digest: str | None = None
+    actions: int | None = None
+    egress_bytes: int | None = None
+    created_at: datetime
+    expires_at: datetime
+    ended_at: datetime | None = None
+
+    @property
+    def slot(self) -> Slot:
+        return Slot(self.id, self.workspace_id, self.node_id, self.expires_at)
+
+    def require_running(self) -> None:
+        if self.status in ("closing", "closed"):
+            raise SESSION_CLOSED(f"Session {self.id} has ended ({self.end_reason}). Create a new one.")
+
+
+def no_such_session() -> CellwrightError:
+    return NOT_FOUND("There is no such session in this workspace. Check its id, or create a session.")
+
+
+def load_session(conn: Connection, session_id: str) -> SessionRow:
+    """For the platform's own use. On a caller's behalf, use `get_session`."""
+    row = conn.execute(_BY_ID, {"id": session_id}).mappings().first() if is_id(session_id) else None
+    if row is None:
+        raise no_such_session()
+    return SessionRow.model_validate(row)
+
+
+def get_session(conn: Connection, workspace_id: str, session_id: str) -> SessionRow:
+    row = load_session(conn, session_id)
+    if row.workspace_id != workspace_id or row.status == "starting":
+        raise no_such_session()
+    return row
+
+
+def live_sessions_on(conn: Connection, node_id: str) -> list[SessionRow]:
+    rows = conn.execute(select(sessions).where(sessions.c.node_id == node_id, is_live)).mappings()
+    return [SessionRow.model_validate(row) for row in rows]
+
+
+def list_sessions(
+    conn: Connection, workspace_id: str, status: Status | None, metadata: Mapping[str, str], page: PageRequest
+) -> tuple[list[SessionRow], str | None]:
+    query = select(sessions).where(sessions.c.status == status if status else sessions.c.status != "starting")
+    query = query.where(sessions.c.purpose == "session")
+    digests = label_digests(metadata)
+    if digests:
+        # The first label's index gives the order, so a rare value is found without walking the workspace.
+        order = session_labels.c.session_id
+        query = query.join(session_labels, order == sessions.c.id).where(
+            session_labels.c.workspace_id == workspace_id, session_labels.c.digest == digests[0]
+        )
+    else:
+        order = sessions.c.id
+        query = query.where(sessions.c.workspace_id == workspace_id)
+    for digest in digests[1:]:
+        label = session_labels.alias()
+        query = query.where(exists().where(label.c.session_id == sessions.c.id, label.c.digest == digest))
+    rows, cursor = fetch_page(conn, query, order, page)
+    return [SessionRow.model_validate(row) for row in rows], cursor
+
+
+def label_digests(metadata: Mapping[str, JsonValue]) -> list[str]:
+    """A number or a boolean gets the same label as its JSON text, which is how a query spells it."""
+    scalars = {name: value for name, value in metadata.items() if not isinstance(value, dict | list)}
+    pairs = [(name, value if isinstance(value, str) else json.dumps(value)) for name, value in scalars.items()]
+    return [hashlib.sha256(json.dumps(pair).encode()).hexdigest()[:32] for pair in pairs]

@@ -1,0 +1,51 @@
+"""What other domains ask of a session's row: that it be closed, or announced."""
+
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from cellwright_core.domains.sessions.repository import SessionRow, load_session
+from cellwright_core.domains.sessions.tables import sessions
+from cellwright_core.domains.webhooks.outbox import emit
+from cellwright_core.infra.tasks.repository import TaskKind, add_task
+from cellwright_protocol.nodes import Outcome
+from cellwright_wire.sessions import EndReason
+from cellwright_wire.webhooks import EventType
+
+STOP_SESSION = TaskKind("stop_session")
+
+
+def request_close(conn: Connection, session_id: str, reason: EndReason) -> SessionRow:
+    """Has a task close the session."""
+    running = (sessions.c.id == session_id) & (sessions.c.status == "running")
+    if conn.execute(sessions.update().where(running).values(status="closing", end_reason=reason)).rowcount:
+        add_task(conn, STOP_SESSION, session_id)
+    return load_session(conn, session_id)
+
+
+def lost_outcome(row: SessionRow, ended_at: datetime) -> Outcome:
+    """With the counters of the last heartbeat, since its node can say no more."""
+    return Outcome(
+        reason=EndReason.NODE_LOST, ended_at=ended_at, actions=row.actions or 0, egress_bytes=row.egress_bytes or 0
+    )
+
+
+def emit_session(conn: Connection, event_type: EventType, row: SessionRow) -> None:
+    if row.purpose == "scrape":
+        return
+    data = {
+        "id": row.id,
+        "status": "closed" if row.ended_at else "running",
+        "end_reason": row.end_reason,
+        "key_id": row.key_id,
+        "tier": row.options.tier,
+        "region": row.region,
+        "metadata": row.options.metadata,
+        "created_at": row.created_at,
+        "expires_at": row.expires_at,
+        "ended_at": row.ended_at,
+        "instance_seconds": row.ended_at and (row.ended_at - row.created_at).total_seconds(),
+        "actions": row.actions,
+        "egress_bytes": row.egress_bytes,
+    }
+    emit(conn, row.workspace_id, event_type, data)

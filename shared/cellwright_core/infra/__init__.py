@@ -1,0 +1,1 @@
+"""The stores and services that the domains stand on."""

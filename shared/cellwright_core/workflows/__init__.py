@@ -1,0 +1,1 @@
+"""Work that crosses domains. Only these functions take the whole `Plane`."""

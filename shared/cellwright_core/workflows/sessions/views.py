@@ -1,0 +1,52 @@
+"""A session as one caller may see it."""
+
+import time
+
+from cellwright_core.domains.callers.identity import Caller
+from cellwright_core.domains.keys.tickets import issue_ticket
+from cellwright_core.domains.live.tickets import Pass, live_url
+from cellwright_core.domains.sessions.repository import SessionRow
+from cellwright_core.plane import Plane
+from cellwright_wire.scopes import Scope
+from cellwright_wire.sessions import Session
+
+
+def describe_session(plane: Plane, caller: Caller, row: SessionRow, origin: str) -> Session:
+    """With fresh tickets, in URLs on `origin`."""
+    options = row.options
+    return Session(
+        id=row.id,
+        status="running" if row.status == "starting" else row.status,
+        end_reason=row.end_reason,
+        tier=options.tier,
+        region=row.region,
+        cdp_url=cdp_url(plane, caller, row, origin, options.ticket_ttl_s),
+        live_url=watch_url(plane, caller, row, origin, options.ticket_ttl_s),
+        created_at=row.created_at,
+        expires_at=row.expires_at,
+        ended_at=row.ended_at,
+        metadata=options.metadata,
+        viewport=options.viewport,
+        policy=options.policy,
+        profile=options.profile,
+        profile_saved=row.profile_saved,
+        forked_from=row.forked_from,
+        restrictions=row.restrictions,
+        record=options.record,
+        actions=row.actions if row.ended_at else None,
+        egress_bytes=row.egress_bytes if row.ended_at else None,
+        cdp_refusal=row.cdp_refusal,
+    )
+
+
+def cdp_url(plane: Plane, caller: Caller, row: SessionRow, origin: str, ttl_s: float) -> str | None:
+    if row.status != "running" or row.cdp_refusal or Scope.SESSIONS_CDP not in caller.scopes:
+        return None
+    ticket = issue_ticket(plane.signer, "cdp", row.id, caller.key_id, ttl_s)
+    return f"ws{origin.removeprefix('http')}/v1/sessions/{row.id}/cdp?ticket={ticket}"
+
+
+def watch_url(plane: Plane, caller: Caller, row: SessionRow, origin: str, ttl_s: float) -> str | None:
+    if row.status != "running" or Scope.SESSIONS_READ not in caller.scopes:
+        return None
+    return live_url(plane.signer, origin, row.id, Pass(caller.key_id, round(time.time() + ttl_s, 3)))
