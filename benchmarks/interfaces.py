@@ -9,7 +9,7 @@ from benchmarks.arena import Arena
 from benchmarks.callers import CALLERS
 from benchmarks.timing import Contender, Row, Stopwatch, race, until_quiet
 from cellwright import Session
-from cellwright_node.runtimes.locate import find_browser
+from cellwright_node.browsers.runtimes.executable import find_browser
 from tests.business.people import member_of
 
 _BUTTON = (50, 20)

@@ -16,7 +16,7 @@ from typing import IO, Any
 import httpx
 import platformdirs
 
-from cellwright_node.runtimes.locate import find_browser
+from cellwright_node.browsers.runtimes.executable import find_browser
 from tests.harness.ports import free_ports
 from tests.harness.waiting import eventually
 

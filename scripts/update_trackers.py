@@ -7,7 +7,7 @@ import re
 import sys
 from pathlib import Path
 
-TARGET = Path(__file__).parent.parent / "workers" / "node" / "cellwright_node" / "egress" / "trackers.txt"
+TARGET = Path(__file__).parent.parent / "workers" / "node" / "cellwright_node" / "browsers" / "egress" / "trackers.txt"
 CREDIT = """\
 # Hosts from EasyPrivacy, by the EasyList authors (https://easylist.to/), under CC BY-SA 3.0.
 # This is an extract, made by scripts/update_trackers.py. Each line covers its subdomains too.

@@ -19,6 +19,8 @@ CALLER_HEADER = "Cellwright-Caller"
 """On a batch or a snapshot: the id of the key that sent it."""
 UNREVIEWED_HEADER = "Cellwright-Unreviewed"
 """On a batch that the approvals policy does not apply to."""
+STORED_HEADER = "Cellwright-Stored"
+"""On a batch whose reply the plane keeps in part, which must then hold no typed password."""
 HOLDS_HEADER = "Cellwright-Holds"
 """On a step: the ids of the holds that have begun or ended without the plane's knowing."""
 

@@ -1,6 +1,7 @@
 """Actions and the step that answers a batch of them. REST, MCP, the SDKs and the CLI all derive from these."""
 
-from typing import Annotated, ClassVar, Literal, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 from pydantic import Field, JsonValue, StringConstraints, model_validator
 
@@ -45,6 +46,33 @@ Coordinate = Annotated[float, Field(allow_inf_nan=False, ge=-1e7, le=1e7)]
 Button = Literal["left", "middle", "right"]
 
 
+class BaseAction(Request):
+    """Each action states here how the node must treat it. Its handler, in the node, does the rest."""
+
+    needs_page: ClassVar[bool] = True
+    """It needs the page to answer, so a dialog, a crash or a close cuts it short. The others act on a whole tab."""
+    only_looks: ClassVar[bool] = False
+    """It changes nothing on a site, so no approvals policy holds it."""
+    skips_queue: ClassVar[bool] = False
+    """It is how a stuck action is freed, so at the head of a batch it never waits for its turn."""
+    may_take_long: ClassVar[bool] = False
+    """Its timing out does not mean that the page has hung."""
+    chooses_tab: ClassVar[bool] = False
+    """It picks its own tab, so a routine's step names none."""
+    details: ClassVar[tuple[str, ...]] = ()
+    """The fields that a description of it shows, besides its target."""
+
+    @property
+    def targets(self) -> list["Target"]:
+        """The elements that it is aimed at. The first decides its tab."""
+        return [self] if isinstance(self, Target) else []
+
+    @property
+    def without_typing(self) -> dict[str, str]:
+        """What is recorded in place of its fields, when what it types may be a password."""
+        return {}
+
+
 class Target(Request):
     """A `ref` from a snapshot, a CSS `selector` that matches one element, or `x` and `y` in the viewport."""
 
@@ -73,79 +101,117 @@ class OptionalTarget(Target):
     optional = True
 
 
-class Navigate(Request):
+class Navigate(BaseAction):
+    needs_page = False
+    details = ("url",)
+
     type: Literal["navigate"] = "navigate"
     url: Url
 
 
-class History(Request):
+class History(BaseAction):
+    needs_page = False
+
     type: Literal["back", "forward", "reload"]
 
 
-class Click(Target):
+class Click(BaseAction, Target):
     type: Literal["click"] = "click"
     button: Button = "left"
     count: int = Field(1, ge=1, le=3)
     modifiers: list[Name] = Field([], max_length=4)
 
 
-class Hover(Target):
+class Hover(BaseAction, Target):
+    only_looks = True
+
     type: Literal["hover"] = "hover"
     modifiers: list[Name] = Field([], max_length=4)
 
 
-class Fill(Target):
+class Fill(BaseAction, Target):
+    details = ("text",)
+
     type: Literal["fill"] = "fill"
     text: Text
 
+    @property
+    def without_typing(self) -> dict[str, str]:
+        return {"text": ""}
 
-class Type(OptionalTarget):
+
+class Type(BaseAction, OptionalTarget):
+    details = ("text",)
+
     type: Literal["type"] = "type"
     text: Annotated[str, StringConstraints(max_length=10_000)]
 
+    @property
+    def without_typing(self) -> dict[str, str]:
+        return {"text": ""}
 
-class MouseButton(OptionalTarget):
+
+class MouseButton(BaseAction, OptionalTarget):
     type: Literal["mouse_down", "mouse_up"]
     button: Button = "left"
 
 
-class Key(OptionalTarget):
+class Key(BaseAction, OptionalTarget):
+    details = ("key",)
+
     type: Literal["press", "key_down", "key_up"]
     key: Annotated[str, StringConstraints(min_length=1, max_length=100)]
 
+    @property
+    def without_typing(self) -> dict[str, str]:
+        return {} if self.key.lower() in ("enter", "return", "tab", "escape") else {"key": "Unidentified"}
 
-class SetViewport(Viewport):
+
+class SetViewport(BaseAction, Viewport):
+    only_looks = True
+
     type: Literal["set_viewport"] = "set_viewport"
 
 
-class Select(Target):
+class Select(BaseAction, Target):
+    details = ("options",)
+
     type: Literal["select"] = "select"
     options: list[Text] = Field(max_length=1000)
 
 
-class Check(Target):
+class Check(BaseAction, Target):
     type: Literal["check"] = "check"
     checked: bool = True
 
 
-class Scroll(OptionalTarget):
+class Scroll(BaseAction, OptionalTarget):
+    only_looks = True
+
     type: Literal["scroll"] = "scroll"
     dx: Coordinate = 0
     dy: Coordinate = 0
 
 
-class Drag(Request):
+class Drag(BaseAction):
     type: Literal["drag"] = "drag"
     source: Target = Field(alias="from")
     to: Target
 
+    @property
+    def targets(self) -> list[Target]:
+        return [self.source, self.to]
 
-class Upload(Target):
+
+class Upload(BaseAction, Target):
     type: Literal["upload"] = "upload"
     files: list[Short] = Field(max_length=100)
 
 
-class Wait(Request):
+class Wait(BaseAction):
+    only_looks = may_take_long = True
+    details = ("text", "url")
+
     type: Literal["wait"] = "wait"
     text: Short | None = None
     text_gone: Short | None = None
@@ -162,33 +228,54 @@ class Wait(Request):
         return self
 
 
-class Evaluate(Request):
+class Evaluate(BaseAction):
+    may_take_long = True
+    details = ("expression",)
+
     type: Literal["evaluate"] = "evaluate"
     expression: Text
 
 
-class AnswerDialog(Request):
+class AnswerDialog(BaseAction):
+    needs_page = False
+    skips_queue = chooses_tab = True
+    details = ("text",)
+
     type: Literal["dialog"] = "dialog"
     accept: bool = True
     text: Text | None = None
 
 
-class NewTab(Request):
+class NewTab(BaseAction):
+    needs_page = False
+    chooses_tab = True
+    details = ("url",)
+
     type: Literal["new_tab"] = "new_tab"
     url: Url = "about:blank"
 
 
-class SwitchTab(Request):
+class SwitchTab(BaseAction):
+    needs_page = False
+    only_looks = chooses_tab = True
+    details = ("tab",)
+
     type: Literal["switch_tab"] = "switch_tab"
     tab: Name
 
 
-class CloseTab(Request):
+class CloseTab(BaseAction):
+    needs_page = False
+    only_looks = skips_queue = True
+    details = ("tab",)
+
     type: Literal["close_tab"] = "close_tab"
     tab: Name | None = None
 
 
-class FillCredential(Target):
+class FillCredential(BaseAction, Target):
+    details = ("credential", "field")
+
     type: Literal["fill_credential"] = "fill_credential"
     credential: Name
     field: Name
@@ -218,6 +305,18 @@ Action = Annotated[
     | FillCredential,
     Field(discriminator="type"),
 ]
+
+
+ACTION_MODELS: dict[str, type[BaseAction]] = {
+    name: model for model in get_args(get_args(Action)[0]) for name in get_args(model.__annotations__["type"])
+}
+"""By each value that `type` can have."""
+
+
+def details_of(action: Mapping[str, Any]) -> list[Any]:
+    """The values that a description of a recorded action shows."""
+    model = ACTION_MODELS.get(action.get("type", ""), BaseAction)
+    return [action[name] for name in model.details if action.get(name)]
 
 
 class Batch(Request):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from cellwright_node.cdp.commands import CloseSession, Forward, Refuse, judge
+from cellwright_node.session.cdp_commands import CloseSession, Forward, Refuse, judge
 
 
 def verdict(text):

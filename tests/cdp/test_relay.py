@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 from websockets.exceptions import InvalidStatus
 
-from cellwright_node.cdp.attendance import RECONNECT_WITHIN_S, Attendance
+from cellwright_node.session.cdp_clients import RECONNECT_WITHIN_S, CdpClients
 from tests.harness.cdp import RawCdp, read_until_closed
 from tests.harness.waiting import eventually
 
@@ -139,13 +139,13 @@ def test_a_file_too_large_for_a_command_goes_by_the_files_api(client, site):
 
 def test_a_client_that_was_cut_off_is_awaited_for_a_while_though_the_others_leave():
     clock = [0]
-    attendance = Attendance(lambda: clock[0])
-    assert not attendance.deserted
-    attendance.arrive()
-    attendance.arrive()
-    attendance.depart(cut_off=True)
-    attendance.depart(cut_off=False)
+    cdp_clients = CdpClients(lambda: clock[0])
+    assert not cdp_clients.all_left
+    cdp_clients.connected()
+    cdp_clients.connected()
+    cdp_clients.disconnected(cut_off=True)
+    cdp_clients.disconnected(cut_off=False)
     clock[0] = RECONNECT_WITHIN_S - 1
-    assert not attendance.deserted
+    assert not cdp_clients.all_left
     clock[0] = RECONNECT_WITHIN_S
-    assert attendance.deserted
+    assert cdp_clients.all_left

@@ -8,7 +8,7 @@ import psutil
 import pytest
 from websockets.exceptions import InvalidStatus
 
-from cellwright_node.runtimes.locate import find_browser
+from cellwright_node.browsers.runtimes.executable import find_browser
 from tests.harness.cdp import RawCdp, read_by_cdp
 from tests.harness.ports import free_ports
 from tests.harness.processes import browser_id_of, browser_of

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from cellwright_node.runtimes.locate import find_browser
+from cellwright_node.browsers.runtimes.executable import find_browser
 from tests.business.people import member_of
 from tests.business.plans import PLANS
 from tests.harness.services import require

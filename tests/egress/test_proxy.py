@@ -11,8 +11,8 @@ import aiohttp
 import pytest
 from aiohttp import web
 
-from cellwright_node.egress.gate import Gate
-from cellwright_node.egress.proxy import EgressProxy
+from cellwright_node.browsers.egress.proxy import EgressProxy
+from cellwright_node.browsers.egress.rules import EgressRules
 from cellwright_plumbing.addresses import AddressRules
 from cellwright_wire.errors import CellwrightError
 from cellwright_wire.policy import Policy
@@ -24,7 +24,7 @@ async def lane(policy=None, upstream=None, allow=("localhost",), *, assigned=Tru
     listener = socket.create_server(("127.0.0.1", 0))
     address = listener.getsockname()
     proxy = await EgressProxy.listen(listener)
-    gate = Gate(AddressRules(allow, ()), policy or Policy(), upstream)
+    gate = EgressRules(AddressRules(allow, ()), policy or Policy(), upstream)
     if assigned:
         proxy.open(gate)
     try:
@@ -224,7 +224,7 @@ async def test_an_upstream_that_makes_no_tunnel_says_why(site, scheme, answer, w
 
 
 def test_trackers_are_blocked_but_not_the_sites_of_their_owners():
-    gate = Gate(AddressRules([], ()), Policy(block_trackers=True))
+    gate = EgressRules(AddressRules([], ()), Policy(block_trackers=True))
     for tracker in ("www.google-analytics.com", "www.googletagmanager.com", "static.hotjar.com"):
         with pytest.raises(CellwrightError, match="is a tracker"):
             gate.check_policy(tracker)

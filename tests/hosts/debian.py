@@ -13,7 +13,7 @@ import sys
 import docker
 import platformdirs
 
-from cellwright_node.settings import DEFAULT_CELL_IMAGE
+from cellwright_node.browsers.runtimes.settings import DEFAULT_CELL_IMAGE
 from tests.harness.cluster import ROOT
 from tests.hosts.engines import client_of, running_engine
 

@@ -5,7 +5,7 @@ import subprocess
 import docker
 import pytest
 
-from cellwright_node.settings import DEFAULT_CELL_IMAGE
+from cellwright_node.browsers.runtimes.settings import DEFAULT_CELL_IMAGE
 from tests.harness.stack import COMMAND
 from tests.hosts.engines import client_of, running_engine
 

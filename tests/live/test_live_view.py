@@ -8,9 +8,9 @@ from PIL import Image
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from cellwright import ActionError
-from cellwright_node.events import Events
-from cellwright_node.journal import Journal
-from cellwright_node.live import control
+from cellwright_node.events.stream import Events
+from cellwright_node.session import live_control as control
+from cellwright_node.session.journal import Journal
 from cellwright_wire import live
 from cellwright_wire.errors import CellwrightError
 from tests.harness.waiting import eventually

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cellwright_node.recording.bundling import Contents, write_bundle
-from cellwright_node.recording.spool import Spool
-from cellwright_node.recording.tape import Tape
+from cellwright_node.capture.recording.bundle import Contents, write_bundle
+from cellwright_node.capture.recording.files import RecordingFiles
+from cellwright_node.capture.recording.spool import Spool
 from cellwright_protocol.bundles import Ack, BundleIndex
 from cellwright_protocol.nodes import Outcome, SessionSpec
 from cellwright_wire.actions import File
@@ -22,9 +22,9 @@ from cellwright_wire.recordings import MAX_EVENT_BYTES, Event
 NOW = datetime.now(UTC)
 
 
-def contents_of(tape, downloads=()):
+def contents_of(recording, downloads=()):
     spec = SessionSpec(id=new_id("ses"), workspace_id=new_id("wsp"), options={}, expires_at=NOW)
-    return Contents(spec, Outcome(reason="closed", ended_at=NOW), tape, list(downloads))
+    return Contents(spec, Outcome(reason="closed", ended_at=NOW), recording, list(downloads))
 
 
 def started(node_dir):
@@ -35,9 +35,9 @@ def started(node_dir):
 
 @pytest.fixture
 def published(tmp_path):
-    spool, tape = started(tmp_path), Tape(tmp_path)
-    tape.events.add("started", {})
-    contents = contents_of(tape)
+    spool, recording = started(tmp_path), RecordingFiles(tmp_path)
+    recording.events.add("started", {})
+    contents = contents_of(recording)
     spool.publish(contents, tmp_path)
     return spool.get(contents.spec.id)
 
@@ -102,21 +102,21 @@ def test_a_node_with_no_room_refuses(tmp_path):
 @settings(max_examples=40)
 @given(st.lists(st.binary(max_size=1500), min_size=1, max_size=5), st.text(max_size=300), st.integers(0, 9000))
 def test_a_tape_cut_anywhere_makes_an_archive_whose_parts_inflate_alone(tmp_path_factory, pictures, name, cut):
-    folder = tmp_path_factory.mktemp("tape")
-    tape = Tape(folder)
+    folder = tmp_path_factory.mktemp("recording")
+    recording = RecordingFiles(folder)
     for number, picture in enumerate(pictures):
-        tape.pictures.add(f"frames/{number}", picture)
-        tape.pictures.alias(f"steps/{number}", f"frames/{number}")
-        tape.events.add("console", {"text": name})
-    for part in (tape.pictures, tape.events):
+        recording.pictures.add(f"frames/{number}", picture)
+        recording.pictures.alias(f"steps/{number}", f"frames/{number}")
+        recording.events.add("console", {"text": name})
+    for part in (recording.pictures, recording.events):
         os.truncate(part.path, min(cut, part.size))
-    tape = Tape(folder)
-    tape.load()
-    tape.events.add("closed", {})
+    recording = RecordingFiles(folder)
+    recording.load()
+    recording.events.add("closed", {})
     (folder / "file").write_bytes(pictures[0])
     file = File(id="fil_1", name=f"../{name}", size=0, status="complete", kind="download")
 
-    ready = write_bundle(contents_of(tape, [(file, folder / "file")]), folder / "bundle", "bundle")
+    ready = write_bundle(contents_of(recording, [(file, folder / "file")]), folder / "bundle", "bundle")
     bundle = (folder / "bundle").read_bytes()
     assert (len(bundle), hashlib.sha256(bundle).hexdigest()) == (ready.length, ready.sha256)
     index = BundleIndex.model_validate_json(bundle[-ready.index_length :])
@@ -131,7 +131,7 @@ def test_a_tape_cut_anywhere_makes_an_archive_whose_parts_inflate_alone(tmp_path
         assert lines == tar.extractfile("events.jsonl").read()
         assert tar.getnames()[-1].count("/") == 2
     assert [Event.model_validate_json(line).id for line in lines.splitlines()] == list(
-        range(1, len(tape.events.types) + 1)
+        range(1, len(recording.events.types) + 1)
     )
     assert inflate(index.files[0][1]) == pictures[0]
 
@@ -140,7 +140,7 @@ def test_an_event_that_is_too_large_or_too_deep_is_cut_and_says_so(tmp_path):
     deep = []
     for _ in range(200):
         deep = [deep]
-    log = Tape(tmp_path).events
+    log = RecordingFiles(tmp_path).events
     for value in ("é" * 10**6, deep, [["x" * 3000] * 50] * 50):
         assert log.add("action", {"seq": 7, "value": value}) <= MAX_EVENT_BYTES
     events = [Event.model_validate_json(line) for line in log.path.read_bytes().splitlines()]

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cellwright_node.page.keys import parse_chord
+from cellwright_node.page.input.keys import parse_chord
 from cellwright_wire.errors import CellwrightError
 from tests.page.helpers import bare, failure, ref
 

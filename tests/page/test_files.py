@@ -9,8 +9,8 @@ import pytest
 from aiohttp import web
 
 from cellwright.saving import free_path
-from cellwright_node.exchange import Exchange
-from cellwright_node.page.files import safe_name
+from cellwright_node.browsers.runtimes.exchange import Exchange
+from cellwright_node.page.model.files import safe_name
 from tests.harness.processes import browser_id_of
 from tests.harness.waiting import eventually
 from tests.page.helpers import attachment, failure

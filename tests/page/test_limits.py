@@ -7,9 +7,10 @@ from unittest.mock import AsyncMock, Mock
 import pytest
 
 from cellwright import CellwrightError
-from cellwright_node.journal import Journal
-from cellwright_node.page import files, pictures
-from cellwright_node.vault.redacting import Redactor
+from cellwright_node.events.redactor import Redactor
+from cellwright_node.page.model import files
+from cellwright_node.page.read import pictures
+from cellwright_node.session.journal import Journal
 from cellwright_wire.reading import MAX_PAGE_CHARS, PdfQuery
 
 MIB = 2**20

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cellwright_node.page.matching import Candidate, choose
-from cellwright_node.page.wording import alike
+from cellwright_node.page.read.match import Candidate, choose
+from cellwright_node.page.read.similar_text import alike
 from cellwright_protocol.matching import Search
 from cellwright_wire.errors import CellwrightError
 

@@ -6,7 +6,7 @@ from urllib.parse import quote
 import pytest
 
 from cellwright import CellwrightError
-from cellwright_node.vault.redacting import Redactor
+from cellwright_node.events.redactor import Redactor
 from cellwright_protocol.holds import Secret
 from tests.harness.bundles import recorded_files
 from tests.harness.waiting import eventually
@@ -51,8 +51,8 @@ def test_it_is_in_no_event_log_or_picture_and_the_steps_still_work(client, api, 
 def test_only_an_origin_that_is_given_it_is_told_what_to_hide():
     redactor = Redactor()
     redactor.learn(Secret(value=TOKEN, origins=[], kind="parameter"))
-    assert not redactor.entrust("something else", "https://ads.example")
-    assert redactor.entrust(f"/?t={quote(TOKEN)}", "https://bank.example")
+    assert not redactor.sent_to("something else", "https://ads.example")
+    assert redactor.sent_to(f"/?t={quote(TOKEN)}", "https://bank.example")
     assert [bool(redactor.pattern_for(f"https://{host}.example")) for host in ("bank", "ads")] == [True, False]
 
 

@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from cellwright_node.journal import Journal
+from cellwright_node.session.journal import Journal
 
 
 def test_a_journal_cut_at_any_byte_keeps_every_whole_entry_and_goes_on(tmp_path):

@@ -7,15 +7,17 @@ from unittest.mock import AsyncMock, Mock
 
 import pytest
 
-from cellwright_node.events import Events
-from cellwright_node.host import Host
-from cellwright_node.journal import Journal
-from cellwright_node.live.control import Controls
-from cellwright_node.page.files import Files
-from cellwright_node.recording.tape import Tape
-from cellwright_node.session import Session, State
-from cellwright_node.vault.custody import Custody
-from cellwright_node.vault.redacting import Redactor
+from cellwright_node.capture.recording.files import RecordingFiles
+from cellwright_node.events.redactor import Redactor
+from cellwright_node.events.stream import Events
+from cellwright_node.guards.vault import VaultGuard
+from cellwright_node.page.model.assignment import SavedTabs
+from cellwright_node.page.model.files import Files
+from cellwright_node.server.host import Host
+from cellwright_node.session.journal import Journal
+from cellwright_node.session.lifecycle import Session
+from cellwright_node.session.live_control import Controls
+from cellwright_protocol.nodes import SessionSpec
 from cellwright_wire.errors import CellwrightError
 from cellwright_wire.live import LinkOptions, Viewer
 from cellwright_wire.recordings import EventQuery
@@ -51,16 +53,16 @@ def test_a_thousand_downloads_take_a_few_hundred_bytes_each(journal, tmp_path):
 
 def test_hand_offs_and_hidden_values_take_as_much_the_last_time_as_the_first(journal):
     events = Events()
-    controls, custody = (
+    controls, vault = (
         Controls("ses_1", journal, events),
-        Custody(journal, Redactor(), events.passwords, bytes(32), []),
+        VaultGuard(journal, Redactor(), events.passwords, bytes(32), []),
     )
     sizes = [journal.size]
     for number in range(100, 140):
         link = controls.add_link(LinkOptions(control=True))
         controls.take(Viewer(holder=link.id, may_control=True, by_link=True))
         controls.end("handed_back")
-        custody.hide([f"token-{number}"])
+        vault.hide([f"token-{number}"])
         sizes.append(journal.size)
     assert sizes[-1] - sizes[-2] < 1.1 * (sizes[1] - sizes[0])
 
@@ -81,10 +83,10 @@ def test_a_journal_of_format_1_is_adopted_and_goes_on(tmp_path):
         with closing(Journal(tmp_path / "journal")) as journal:
             files = Files(SimpleNamespace(journal=journal, folder=tmp_path), None)
             assert {name: each.status for name, each in files.all.items()} == {"file_1": "complete", "file_2": "failed"}
-            assert journal.state["tabs"] == {"active": "t2", "opened": opened}
-            assert journal.collections["tab_ids"] == {"AB": ["t2", None]}
+            assert journal.tabs.get() == SavedTabs(active="t2", opened=opened)
+            assert journal.tabs_by_target.read() == {"AB": ("t2", None)}
             assert journal.reply(journal.attempts["key"]) == "reply"
-            journal.set("tabs", {"active": "t2", "opened": 3})
+            journal.tabs.set(SavedTabs(active="t2", opened=3))
 
 
 def test_on_a_full_disk_what_has_happened_waits_and_what_would_happen_is_refused(disk):
@@ -106,17 +108,17 @@ def test_on_a_full_disk_what_has_happened_waits_and_what_would_happen_is_refused
 
 
 async def test_a_recording_is_read_from_memory_while_the_disk_is_full_and_is_whole_afterwards(disk):
-    tape = Tape(disk.folder)
-    tape.events.add("console", {"text": "first"})
+    recording = RecordingFiles(disk.folder)
+    recording.events.add("console", {"text": "first"})
     disk.fill()
-    tape.events.add("console", {"text": LONG})
-    tape.states.add("latest", LONG.encode())
-    lines = await tape.events.read(EventQuery())
+    recording.events.add("console", {"text": LONG})
+    recording.states.add("latest", LONG.encode())
+    lines = await recording.events.read(EventQuery())
     assert [json.loads(line)["data"]["text"] for line in lines.splitlines()] == ["first", LONG]
-    assert tape.states.read("latest") == LONG.encode()
+    assert recording.states.read("latest") == LONG.encode()
     disk.make_room()
-    tape.flush()
-    (again := Tape(disk.folder)).load()
+    recording.flush()
+    (again := RecordingFiles(disk.folder)).load()
     assert (await again.events.read(EventQuery()), again.states.read("latest")) == (lines, LONG.encode())
 
 
@@ -127,10 +129,8 @@ async def test_one_sessions_error_does_not_stop_the_clock_of_the_next():
 
 
 async def test_a_session_ends_whatever_fails_as_it_stops(journal, tmp_path):
-    journal.set("spec", {"id": "ses_1", "workspace_id": "ws_1", "options": {}, "expires_at": "2100-01-01T00:00:00Z"})
-    journal.set("seat", {"browser_id": "b", "lane": 0, "context_id": None})
-    session = Session(tmp_path, journal, 2**20, on_end := Mock())
-    session.seat, session.live, session.state = Mock(), Mock(), State.SERVING
-    session.steps = AsyncMock(**{"close.side_effect": OSError("broken")})
+    journal.spec.set(SessionSpec(id="ses_1", workspace_id="ws_1", options={}, expires_at="2100-01-01T00:00:00Z"))
+    session = Session(tmp_path, journal, Mock(), 2**20, on_end := Mock())
+    session._services = Mock(batches=AsyncMock(**{"close.side_effect": OSError("broken")}), egress=Mock(used_bytes=0))
     assert (await session.stop(EndReason.CLOSED)).reason == EndReason.CLOSED
     on_end.assert_called_once_with(session)

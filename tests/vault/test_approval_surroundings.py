@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cellwright_node.approvals.surroundings import only_ticked
+from cellwright_node.guards.surroundings import only_ticked
 from tests.harness.waiting import eventually
 from tests.vault.test_approvals import held, refusal
 

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from cellwright_core.domains.approvals.tables import approvals
-from cellwright_node.approvals.risk import Stakes, reason_to_hold
+from cellwright_node.guards.risk import Consequences, reason_to_hold
 from cellwright_wire.errors import CellwrightError
 from cellwright_wire.ids import new_id
 from cellwright_wire.policy import Policy
@@ -231,23 +231,23 @@ def test_an_approval_and_the_vaults_rules_outlive_a_replica_and_a_node(make_stac
 
 
 @pytest.mark.parametrize(
-    ("stakes", "is_held"),
+    ("consequences", "is_held"),
     [
         *(
-            (Stakes([words]), True)
+            (Consequences([words]), True)
             for words in ["PLACE YOUR ORDER", "De\u200blete", "Löschen", "deleteAccount", "立即购买"]
         ),
-        *((Stakes([words]), False) for words in ["Order history", "PayPal help", "Sign in", "Posts", "Sender"]),
-        (Stakes(["Yes"], question="Delete it?"), True),
-        (Stakes(["No"], question="Delete it?"), False),
-        (Stakes(urls=["https://a.test/item?action=delete"]), True),
-        (Stakes(urls=["https://pay.test/how-to-delete-a-file?q=buy"]), False),
-        (Stakes(["Launch  the Rocket!"]), True),
+        *((Consequences([words]), False) for words in ["Order history", "PayPal help", "Sign in", "Posts", "Sender"]),
+        (Consequences(["Yes"], question="Delete it?"), True),
+        (Consequences(["No"], question="Delete it?"), False),
+        (Consequences(urls=["https://a.test/item?action=delete"]), True),
+        (Consequences(urls=["https://pay.test/how-to-delete-a-file?q=buy"]), False),
+        (Consequences(["Launch  the Rocket!"]), True),
     ],
 )
-def test_what_counts_as_destructive(stakes, is_held):
+def test_what_counts_as_destructive(consequences, is_held):
     policy = Policy(approvals="destructive", approval_patterns=["deploy|launch * rocket"])
-    assert bool(reason_to_hold(policy, stakes)) == is_held
+    assert bool(reason_to_hold(policy, consequences)) == is_held
 
 
 @pytest.mark.parametrize("approvals", ["destructive", "all"])

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cellwright_node.vault.redacting import Redactor
+from cellwright_node.events.redactor import Redactor
 from cellwright_protocol.holds import Secret
 from cellwright_wire.credentials import allows, normalize_origin
 from cellwright_wire.errors import CellwrightError

@@ -11,7 +11,7 @@ from aiohttp import web
 from cellwright_core.domains.sessions.repository import load_session
 from cellwright_core.workflows.recordings.sources import read_recording
 from cellwright_core.workflows.recordings.states import read_state
-from cellwright_node.vault.typed_passwords import TypedPasswords
+from cellwright_node.events.typed_passwords import TypedPasswords
 from tests.harness.bundles import recorded_files
 from tests.harness.waiting import eventually
 from tests.live.viewers import Viewer

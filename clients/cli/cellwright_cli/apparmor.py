@@ -6,9 +6,15 @@ import subprocess
 from pathlib import Path
 
 from cellwright_cli.installers import run_as_root
-from cellwright_node.runtimes.apparmor import CELL_PROFILE, LAUNCHER_PROFILE, is_enabled, launcher_for, through_launcher
-from cellwright_node.runtimes.bubblewrap import UNPRIVILEGED_ID
-from cellwright_node.runtimes.contract import CELL_FILES
+from cellwright_node.browsers.runtimes.apparmor import (
+    CELL_PROFILE,
+    LAUNCHER_PROFILE,
+    is_enabled,
+    launcher_for,
+    through_launcher,
+)
+from cellwright_node.browsers.runtimes.bubblewrap import UNPRIVILEGED_ID
+from cellwright_node.browsers.runtimes.contract import CELL_FILES
 
 _PROFILES = Path("/etc/apparmor.d")
 

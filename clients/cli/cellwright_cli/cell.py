@@ -9,9 +9,9 @@ from docker.errors import DockerException
 
 from cellwright_cli.apparmor import install_profile
 from cellwright_cli.failure import CommandError
-from cellwright_node.runtimes.apparmor import CELL_PROFILE, is_enabled
-from cellwright_node.runtimes.contract import CELL_FILES
-from cellwright_node.settings import DEFAULT_CELL_IMAGE
+from cellwright_node.browsers.runtimes.apparmor import CELL_PROFILE, is_enabled
+from cellwright_node.browsers.runtimes.contract import CELL_FILES
+from cellwright_node.browsers.runtimes.settings import DEFAULT_CELL_IMAGE
 
 app = App(name="cell", help="Build the image that Docker cells run, and load their AppArmor profile.")
 

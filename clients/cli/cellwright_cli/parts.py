@@ -18,7 +18,7 @@ def api() -> None:
 
 def node() -> None:
     from cellwright_node.main import serve
-    from cellwright_node.settings import NodeSettings
+    from cellwright_node.server.settings import NodeSettings
 
     _run(serve(NodeSettings()))
 

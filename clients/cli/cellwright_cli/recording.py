@@ -12,11 +12,10 @@ from cellwright.rendering import quoted
 from cellwright_cli.calling import Call
 from cellwright_cli.current import DEFAULTS, Common
 from cellwright_cli.failure import CommandError
+from cellwright_wire.actions import details_of
 from cellwright_wire.recordings import RecordedStep
 
 app = App(name="recording", help="A session's steps, their pictures, and its archive or video.")
-
-_DETAILS = ("url", "text", "key", "options", "credential", "field", "expression")
 
 
 @app.default
@@ -56,7 +55,7 @@ def describe(action: Mapping[str, Any], target: Mapping[str, Any] | None) -> str
         words += [str(target["role"]), quoted(str(target.get("name") or ""), 80)]
     elif action.get("selector"):
         words.append(quoted(action["selector"], 80))
-    details = (action[name] for name in _DETAILS if action.get(name))
+    details = details_of(action)
     return " ".join([*words, *(quoted(", ".join(one) if isinstance(one, list) else str(one), 120) for one in details)])
 
 

@@ -7,9 +7,9 @@ import sys
 from cellwright_cli import apparmor
 from cellwright_cli.failure import CommandError
 from cellwright_cli.installers import apt_install, run, run_as_root
-from cellwright_node.runtimes import bubblewrap
-from cellwright_node.runtimes.locate import find_browser
-from cellwright_node.settings import RuntimeSettings
+from cellwright_node.browsers.runtimes import bubblewrap
+from cellwright_node.browsers.runtimes.executable import find_browser
+from cellwright_node.browsers.runtimes.settings import RuntimeSettings
 
 _FONTS = ["fontconfig", "fonts-liberation", "fonts-noto-cjk", "fonts-noto-color-emoji"]
 

@@ -9,13 +9,13 @@ from contextlib import AsyncExitStack
 
 from aiohttp import web
 
-from cellwright_node import routes
-from cellwright_node.heartbeat import Heartbeats
-from cellwright_node.host import Host
-from cellwright_node.routes.context import HEARTBEATS, HOST
-from cellwright_node.runtimes.base import RuntimeUnusableError
-from cellwright_node.runtimes.choice import make_runtime
-from cellwright_node.settings import NodeSettings
+from cellwright_node.browsers.runtimes.base import RuntimeUnusableError
+from cellwright_node.browsers.runtimes.choice import make_runtime
+from cellwright_node.server import routes
+from cellwright_node.server.heartbeat import Heartbeats
+from cellwright_node.server.host import Host
+from cellwright_node.server.routes.context import HEARTBEATS, HOST
+from cellwright_node.server.settings import NodeSettings
 from cellwright_plumbing.addresses import local_ports
 from cellwright_plumbing.logs import configure_logs
 from cellwright_plumbing.transport import guard, listening, require_private, stop_signal

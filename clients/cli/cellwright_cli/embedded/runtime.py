@@ -6,9 +6,9 @@ from typing import Literal
 import uvloop
 
 from cellwright_cli.cell import cell_image_exists
-from cellwright_node.runtimes.base import RuntimeUnusableError
-from cellwright_node.runtimes.probe import probe_host
-from cellwright_node.settings import RuntimeSettings
+from cellwright_node.browsers.runtimes.base import RuntimeUnusableError
+from cellwright_node.browsers.runtimes.probe import probe_host
+from cellwright_node.browsers.runtimes.settings import RuntimeSettings
 
 RuntimeName = Literal["process", "docker"]
 

@@ -17,7 +17,8 @@ from cellwright_cli.failure import CommandError
 from cellwright_cli.setup import find_redis
 from cellwright_core.infra.nodes.records import issue_node_credential
 from cellwright_kms.main import KmsSettings
-from cellwright_node.settings import NodeSettings, RuntimeSettings
+from cellwright_node.browsers.runtimes.settings import RuntimeSettings
+from cellwright_node.server.settings import NodeSettings
 from cellwright_plumbing.addresses import local_ports
 from cellwright_plumbing.tokens import Signer
 from cellwright_plumbing.transport import open_client

@@ -24,9 +24,9 @@ from cellwright_cli.setup import missing_programs
 from cellwright_core.infra.settings import PlaneSettings
 from cellwright_core.plane import Plane, open_plane
 from cellwright_core.workflows.sessions.close import close_sessions_on
-from cellwright_node.runtimes.base import Folders
-from cellwright_node.runtimes.choice import make_runtime
-from cellwright_node.settings import NodeSettings
+from cellwright_node.browsers.runtimes.base import Folders
+from cellwright_node.browsers.runtimes.choice import make_runtime
+from cellwright_node.server.settings import NodeSettings
 from cellwright_plumbing.addresses import AllowedTarget
 from cellwright_plumbing.background import Background, log_failure
 from cellwright_plumbing.logs import configure_logs

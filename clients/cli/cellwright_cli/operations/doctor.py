@@ -17,8 +17,8 @@ from cellwright_cli.setup import missing_programs
 from cellwright_core.infra.mail.service import USUAL_PORTS, mail_settings, try_mail_server
 from cellwright_core.plane import Plane
 from cellwright_core.workflows.fleet.health import read_vitals
-from cellwright_node.runtimes.base import START_TIMEOUT_S, RuntimeUnusableError
-from cellwright_node.runtimes.probe import probe_host
+from cellwright_node.browsers.runtimes.base import START_TIMEOUT_S, RuntimeUnusableError
+from cellwright_node.browsers.runtimes.probe import probe_host
 from cellwright_protocol.nodes import NodeHealth
 from cellwright_wire.errors import CellwrightError
 

@@ -8,6 +8,7 @@ from urllib.parse import quote, quote_plus, urlsplit
 
 from cellwright_core.domains.routines.templates import PLACEHOLDER, literal, names_in, params_of, rewrite_step
 from cellwright_protocol.states import MARK
+from cellwright_wire.actions import ACTION_MODELS
 from cellwright_wire.errors import INVALID_REQUEST
 from cellwright_wire.routines import PARAM_NAME, Description, FramePlace, RoutineStep
 
@@ -15,7 +16,6 @@ Recorded = Mapping[str, Any]
 
 _SECRET_NAME = re.compile(r"pass(word|wd|code|phrase)|secret|token|api_?key|(\b|_)(pass|pwd|t?otp|pin|cv[cv])(\b|_)")
 _PLACE = ("ref", "selector", "x", "y")
-_CHOOSE_THEIR_TAB = ("new_tab", "switch_tab", "dialog")
 _FIELD_ROLES = ("textbox", "searchbox", "combobox", "spinbutton")
 # A shorter value, such as a quantity, turns up in other text by chance.
 _MIN_PART_CHARS = 3
@@ -35,7 +35,7 @@ def steps_from(
     tab = actions[0].get("tab")
     for recorded in actions:
         step = rewrite_step(_step(recorded), lambda _field, text: literal(text))
-        if recorded.get("tab") != tab and step.action["type"] not in _CHOOSE_THEIR_TAB:
+        if recorded.get("tab") != tab and not ACTION_MODELS[str(step.action["type"])].chooses_tab:
             step.tab = recorded.get("tab")
         tab = recorded.get("tab")
         if recorded.get("redacted"):

@@ -10,20 +10,25 @@ from cellwright_core.workflows.actions.fills import answer_fill
 from cellwright_core.workflows.actions.holds import take_note
 from cellwright_core.workflows.routing.routes import Route
 from cellwright_plumbing.transport import read_capped
-from cellwright_protocol.holds import CALLER_HEADER, HOLDS_HEADER, UNREVIEWED_HEADER, FillQuestion
+from cellwright_protocol.holds import CALLER_HEADER, HOLDS_HEADER, STORED_HEADER, UNREVIEWED_HEADER, FillQuestion
 from cellwright_wire.actions import Batch, FillCredential, Step
 from cellwright_wire.errors import FORBIDDEN, ErrorCode
 from cellwright_wire.ids import is_id
 from cellwright_wire.scopes import Scope
 
 
-async def act(route: Route, batch: Batch, idempotency_key: str | None = None, *, reviewed: bool = True) -> bytes:
-    """The step as JSON, unparsed, since most callers only pass it on."""
+async def act(
+    route: Route, batch: Batch, idempotency_key: str | None = None, *, reviewed: bool = True, stored: bool = False
+) -> bytes:
+    """The step as JSON, unparsed, since most callers only pass it on. `stored` says that the caller will keep it."""
     fills = [action for action in batch.actions if isinstance(action, FillCredential)]
     if fills:
         route.caller.require(Scope.CREDENTIALS_USE)
     headers = {"Idempotency-Key": idempotency_key} if idempotency_key else {}
-    return await converse(route, "/actions", batch, fills, headers if reviewed else headers | {UNREVIEWED_HEADER: "1"})
+    headers |= {
+        name: "1" for name, wanted in {UNREVIEWED_HEADER: not reviewed, STORED_HEADER: stored}.items() if wanted
+    }
+    return await converse(route, "/actions", batch, fills, headers)
 
 
 async def converse(

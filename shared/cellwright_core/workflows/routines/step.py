@@ -135,7 +135,7 @@ class Stepper:
 
     async def _send(self, batch: Batch) -> bytes:
         key = f"{self._run.id} {secrets.token_hex(8)}"
-        return await self._patiently(lambda route: act(route, batch, key))
+        return await self._patiently(lambda route: act(route, batch, key, stored=True))
 
     async def _patiently(self, call: Callable[[Route], Awaitable[bytes]]) -> bytes:
         """Waits out an outage, or a node's restart. Each try first checks that the run may still act."""

@@ -114,8 +114,6 @@ class Connection:
         self.socket = socket
         self.ids = itertools.count(1)
         self.browser = CdpSession(self, None)
-        self.targets: object = None
-        """Set by the page engine, whose instances share it."""
         self._sessions: dict[str | None, CdpSession] = {None: self.browser}
         self._parents: dict[str, str | None] = {}
         self._on_lost = on_lost

@@ -1,6 +1,6 @@
 /** Runs in the page's own world, before its scripts, to see what the isolated world cannot. */
 
-import { hear, keepHearing, tell } from "./channel";
+import { hear, keepHearing, tell } from "./model/channel";
 import { trackCauses } from "./hooks/causes";
 import { trackHandlers } from "./hooks/handlers";
 

@@ -1,9 +1,10 @@
 /** What the node calls in each frame's isolated world. */
 
-import { outOfFrame, type Point } from "./aiming";
-import { real, unclobbered } from "./clobbering";
-import { content, showsText, summary } from "./content";
-import { catchUp, Refusal } from "./dom";
+import type { DocumentScript, ElementScript } from "./model/bridge";
+import { outOfFrame, type Point } from "./input/pointer";
+import { real, unclobbered } from "./model/clobbering";
+import { content, showsText, summary } from "./read/content";
+import { catchUp, Refusal } from "./model/dom";
 import {
   beginEntry,
   choose,
@@ -15,25 +16,25 @@ import {
   takesDrop,
   tookFiles,
   watchDrag,
-} from "./fields";
-import { candidates } from "./matching";
-import { forgetLabels } from "./names";
-import { forgetItems, held, peek, refer } from "./refs";
-import { afterWheel, beforeWheel, nextFrame, scroll } from "./scrolling";
-import { codeBoxes, fillSecret, siteOf } from "./secrets";
-import { arm, changed, isShell, parsed, settle } from "./settling";
-import { snapshot } from "./snapshot";
-import { stakes } from "./stakes";
-import { surroundings } from "./surroundings";
-import { attributes, frames, prepare, prepareAt, prepareFocused, query } from "./targets";
-import { sweep, veil } from "./veil";
+} from "./input/fields";
+import { candidates } from "./read/match";
+import { forgetLabels } from "./model/names";
+import { forgetItems, held, peek, refer } from "./model/refs";
+import { afterWheel, beforeWheel, nextFrame, scroll } from "./input/scroll";
+import { codeBoxes, fillSecret, siteOf } from "./input/secrets";
+import { arm, changed, isShell, parsed, settle } from "./input/settle";
+import { snapshot } from "./read/snapshot";
+import { consequences } from "./guards/consequences";
+import { surroundings } from "./guards/surroundings";
+import { attributes, frames, prepare, prepareAt, prepareFocused, query } from "./input/targets";
+import { mask, sweep, setMasks } from "./model/masks";
 
 /** Takes an element's number in place of the element. */
 function byId<A extends unknown[], R>(run: (element: Element, ...rest: A) => R) {
   return (id: number, ...rest: A) => run(held(id), ...rest);
 }
 
-const functions: Record<string, (...args: never[]) => unknown> = {
+const functions = {
   afterWheel,
   arm,
   attributes,
@@ -51,6 +52,7 @@ const functions: Record<string, (...args: never[]) => unknown> = {
   isShell,
   isTicked: byId(isTicked),
   labelsFor: byId(labelsFor),
+  mask: byId(mask),
   nextFrame,
   outOfFrame: (id: number, point: Point) => (arm(), outOfFrame(held(id), point)),
   parsed,
@@ -63,21 +65,22 @@ const functions: Record<string, (...args: never[]) => unknown> = {
   showsText,
   siteOf: byId(siteOf),
   snapshot,
-  stakes: byId(stakes),
+  consequences: byId(consequences),
   summary,
   surroundings: (id: number | null) => surroundings(id === null ? null : held(id)),
   sweep,
   takesFiles: byId(takesFiles),
   takesDrop,
   tookFiles: byId(tookFiles),
-  veil,
+  setMasks,
   watchDrag,
-};
+} satisfies DocumentScript & ElementScript;
 
-export async function call(name: string, json: string): Promise<string> {
+export async function call(name: keyof typeof functions, json: string): Promise<string> {
+  const run: (...args: never[]) => unknown = functions[name];
   catchUp();
   try {
-    return JSON.stringify({ value: (await functions[name]!(...(JSON.parse(json) as never[]))) ?? null });
+    return JSON.stringify({ value: (await run(...(JSON.parse(json) as never[]))) ?? null });
   } catch (error) {
     if (error instanceof Refusal) return JSON.stringify({ refusal: [error.code, error.message] });
     throw error;

@@ -5,7 +5,7 @@
  * a poll, a spinner, a pushed message. Work that keeps repeating itself stops counting.
  */
 
-import { hear, tell } from "../channel";
+import { hear, tell } from "../model/channel";
 import { alive, shadowRoots } from "./handlers";
 import { apply, type Callable, wrap } from "./wrap";
 

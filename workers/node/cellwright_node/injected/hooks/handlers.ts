@@ -1,6 +1,6 @@
 /** Notes which elements listen for clicks, and which have closed shadow roots, and reports both when asked. */
 
-import { eventName, hear, send } from "../channel";
+import { eventName, hear, send } from "../model/channel";
 import { apply, wrap } from "./wrap";
 
 const CLICKS = new Set(["click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup"]);

@@ -1,0 +1,202 @@
+"""Hosted mode: each browser in a sealed cell, whose only ways in and out are Unix sockets."""
+
+import asyncio
+import hashlib
+import secrets
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any
+
+import docker
+import structlog
+from docker.errors import APIError, DockerException, ImageNotFound, NotFound
+from docker.types import LogConfig, Mount, Ulimit
+
+from cellwright_node.browsers.runtimes import contract
+from cellwright_node.browsers.runtimes.apparmor import CELL_PROFILE
+from cellwright_node.browsers.runtimes.base import Folders, Instance, ProxyListener, RuntimeUnusableError
+from cellwright_node.browsers.runtimes.flags import user_agent_for
+from cellwright_node.browsers.runtimes.settings import RuntimeSettings
+
+log = structlog.get_logger()
+
+MAX_FILE_BYTES = 4 * 2**30
+
+# Above any account and the usual subordinate ranges, and below 2**31.
+_UIDS = range(1_900_000_000, 2_000_000_000)
+
+
+class DockerRuntime:
+    seals = True
+
+    def __init__(self, settings: RuntimeSettings) -> None:
+        self._settings = settings
+        self._folders = Folders(settings)
+        # Nodes that share an engine must not sweep each other's cells.
+        self._owner = hashlib.sha256(bytes(settings.node_dir.resolve())).hexdigest()[:16]
+        self._uids: dict[str, int] = {}
+        self._threads = ThreadPoolExecutor(8, "docker")
+        self._creating: dict[str, asyncio.Future[None]] = {}
+
+    async def prepare(self) -> None:
+        try:
+            await asyncio.to_thread(self._prepare)
+        except ImageNotFound:
+            image = self._settings.cell_image
+            raise RuntimeUnusableError(f"Docker has no image {image}. Run `cellwright cell build`.") from None
+        except DockerException as error:
+            raise RuntimeUnusableError(f"Docker is not usable by this user: {error}") from None
+
+    async def start(self, browser_id: str, *, pooled: bool, keep_output: bool = False) -> Instance:
+        self._folders.create(browser_id)
+        sockets = self._folders.sockets(browser_id)
+        sockets.chmod(0o777)
+        while (uid := secrets.choice(_UIDS)) in self._uids.values():
+            pass
+        self._uids[browser_id] = uid
+        creating = self._creating[browser_id] = asyncio.get_running_loop().run_in_executor(
+            self._threads, self._run_cell, browser_id, uid, pooled, keep_output
+        )
+        try:
+            await asyncio.shield(creating)
+        except APIError as error:
+            raise RuntimeUnusableError(f"Docker did not start the cell: {error.explanation}") from None
+
+        async def is_running() -> bool:
+            return bool((await self._inspect(browser_id))["State"]["Running"])
+
+        await contract.wait_for_socket(sockets / contract.CDP_SOCKET, is_running)
+        sockets.chmod(0o755)  # From here on the cell cannot swap its socket for a link to one of the host's.
+        instance = contract.find_instance(self._folders, browser_id)
+        if instance is None:
+            raise RuntimeUnusableError("The cell made something other than a socket.")
+        return instance
+
+    async def output(self, browser_id: str) -> str:
+        try:
+            printed = await asyncio.to_thread(self._docker.api.logs, _name(browser_id))
+        except APIError:  # The cell was never made.
+            return ""
+        return printed.decode(errors="replace")
+
+    def advice(self) -> str:
+        steps = [
+            "Check that the kernel allows user namespaces (user.max_user_namespaces, kernel.unprivileged_userns_clone)",
+            "and build the image again with `cellwright cell build --fresh`.",
+        ]
+        if self._has_apparmor:
+            steps.insert(0, f"Load this release's AppArmor profile, {CELL_PROFILE}, with `cellwright cell apparmor`.")
+        return " ".join(steps)
+
+    async def stop(self, browser_id: str) -> None:
+        if creating := self._creating.pop(browser_id, None):  # A thread cannot be cancelled.
+            await asyncio.wait([creating])
+        await asyncio.get_running_loop().run_in_executor(self._threads, self._remove, browser_id)
+        self._uids.pop(browser_id, None)
+
+    async def list(self) -> set[str]:
+        filters: Any = {"label": f"cellwright.node={self._owner}"}
+        cells = await asyncio.to_thread(self._docker.api.containers, all=True, filters=filters)
+        return {cell["Labels"]["cellwright.browser"] for cell in cells} | self._folders.list()
+
+    async def adopt(self, browser_id: str) -> Instance | None:
+        try:
+            cell = await self._inspect(browser_id)
+        except NotFound:
+            return None
+        self._uids[browser_id] = int(cell["Config"]["User"].partition(":")[0])
+        return contract.find_instance(self._folders, browser_id) if cell["State"]["Running"] else None
+
+    def open_listener(self, browser_id: str, number: int) -> ProxyListener:
+        return contract.open_listener(self._folders, browser_id, number)
+
+    async def _inspect(self, browser_id: str) -> dict[str, Any]:
+        cell: dict[str, Any] = await asyncio.to_thread(self._docker.api.inspect_container, _name(browser_id))
+        return cell
+
+    def _prepare(self) -> None:
+        self._docker = docker.from_env(version="auto", max_pool_size=16)
+        engine = self._docker.info()
+        features = {option.partition(",")[0].removeprefix("name=") for option in engine["SecurityOptions"] or ()}
+        if "rootless" in features:
+            raise RuntimeUnusableError(
+                "This Docker is rootless, so it can give a cell neither a user of its own nor an AppArmor profile. "
+                "Use an engine that runs as root, or the process runtime, which seals its browsers without Docker."
+            )
+        # `userns-remap` maps too few ids for ours. A cell is never root, so it loses nothing by leaving the map.
+        self._userns_mode = "host" if "userns" in features else None
+        self._cpus = min(self._settings.cell_cpus, engine["NCPU"])
+        self._security = ["no-new-privileges", f"seccomp={(contract.CELL_FILES / 'seccomp.json').read_text()}"]
+        self._has_apparmor = "apparmor" in features
+        if self._has_apparmor:
+            self._security.append(f"apparmor={CELL_PROFILE}")
+        elif self._settings.allow_no_apparmor:
+            log.warning("cells run without AppArmor, which this host lacks, as allow_no_apparmor permits")
+        else:
+            raise RuntimeUnusableError("This host has no AppArmor. Enable it, or set CELLWRIGHT_ALLOW_NO_APPARMOR=1.")
+        # By digest, so that moving the tag changes nothing until the node restarts.
+        self._image = str(self._docker.images.get(self._settings.cell_image).id)
+        version = self._docker.containers.run(
+            self._image,
+            ["--version"],
+            remove=True,
+            network_mode="none",
+            cap_drop=["ALL"],
+            read_only=True,
+            log_config=LogConfig(type="json-file"),
+        )
+        self._user_agent = user_agent_for(version.decode())
+
+    def _run_cell(self, browser_id: str, uid: int, pooled: bool, keep_output: bool) -> None:
+        api = self._docker.api
+        memory_mb = contract.scaled(self._settings.cell_memory_mb, pooled=pooled)
+        host_config = api.create_host_config(
+            network_mode="none",
+            ipc_mode="private",
+            cgroupns="private",
+            userns_mode=self._userns_mode,
+            read_only=True,
+            cap_drop=["ALL"],
+            # Chromium's sandbox calls chroot inside its own user namespace.
+            cap_add=["SYS_CHROOT"],
+            security_opt=self._security,
+            mem_limit=f"{memory_mb}m",
+            memswap_limit=f"{memory_mb}m",
+            nano_cpus=int(self._cpus * 1e9),
+            pids_limit=contract.scaled(self._settings.cell_pids, pooled=pooled),
+            ulimits=[
+                Ulimit(name="core", soft=0, hard=0),
+                Ulimit(name="fsize", soft=MAX_FILE_BYTES, hard=MAX_FILE_BYTES),
+            ],
+            shm_size=f"{memory_mb}m",
+            tmpfs={"/tmp": f"rw,noexec,nosuid,nodev,mode=1777,size={memory_mb // 2}m"},
+            mounts=[
+                Mount(str(contract.SOCKETS_INSIDE), str(self._folders.sockets(browser_id)), type="bind"),
+                Mount(str(contract.EXCHANGE_INSIDE), str(self._folders.exchange(browser_id)), type="bind"),
+            ],
+            log_config=LogConfig(type="json-file" if keep_output else "none"),
+        )
+        cell = api.create_container(
+            self._image,
+            contract.flags(self._user_agent),
+            name=_name(browser_id),
+            user=f"{uid}:{uid}",
+            environment=contract.environment(pooled=pooled),
+            labels={"cellwright.node": self._owner, "cellwright.browser": browser_id},
+            host_config=host_config,
+            use_config_proxy=False,
+        )
+        api.start(cell["Id"])
+
+    def _remove(self, browser_id: str) -> None:
+        try:
+            with suppress(NotFound):
+                self._docker.api.remove_container(_name(browser_id), force=True, v=True)
+        except APIError as error:
+            if error.status_code != 409:  # Docker is removing it already.
+                raise
+        self._folders.remove(browser_id)
+
+
+def _name(browser_id: str) -> str:
+    return f"cellwright-{browser_id}"

@@ -1,0 +1,72 @@
+/** The isolated world's side of settling. The page's own world does the tracking, in `hooks/causes.ts`. */
+
+import { releaseGuard } from "./pointer";
+import { hear, tell } from "../model/channel";
+import { queryAll } from "../model/dom";
+
+const waiting = new Map<string, (settled: boolean) => void>();
+
+hear("settled", ({ detail }) => {
+  const [token, settled] = detail.split(" ");
+  waiting.get(token!)?.(settled === "true");
+  waiting.delete(token!);
+});
+
+let downloads = false;
+
+// A link with `download` starts no navigation that the node could see. The Navigation API does announce it.
+(window as { navigation?: EventTarget }).navigation?.addEventListener("navigate", (event) => {
+  if ((event as { downloadRequest?: string | null }).downloadRequest != null) downloads = true;
+});
+
+export function arm(): void {
+  downloads = false;
+  tell("arm");
+}
+
+export async function settle(ms: number) {
+  const missed = releaseGuard()?.message;
+  const token = String(Math.random());
+  const settled = await new Promise<boolean>((resolve) => {
+    // Nobody listens in a frame that may not run scripts, and there nothing is pending.
+    if (tell("settle", `${token} ${Math.round(ms)}`)) waiting.set(token, resolve);
+    else resolve(true);
+  });
+  return { settled, missed, downloads, title: document.title };
+}
+
+/** Resolves once the markup has been read and deferred scripts have run. Images and fonts hold nothing up. */
+export function parsed(): Promise<void> | undefined {
+  const timing = performance.getEntriesByType("navigation")[0] as PerformanceNavigationTiming | undefined;
+  const state = document.readyState;
+  if (state === "complete" || (state === "interactive" && (!timing || timing.domContentLoadedEventStart))) return;
+  return new Promise((resolve) => {
+    document.addEventListener("DOMContentLoaded", () => resolve());
+    document.addEventListener("readystatechange", () => document.readyState === "complete" && resolve());
+  });
+}
+
+/** Resolves at the page's next change, or after `ms`: a change in a shadow tree or of style alone is not observed. */
+export function changed(ms: number): Promise<void> {
+  return new Promise((resolve) => {
+    const done = () => {
+      observer.disconnect();
+      resolve();
+    };
+    const observer = new MutationObserver(done);
+    observer.observe(document, { subtree: true, childList: true, characterData: true, attributes: true });
+    setTimeout(done, ms);
+  });
+}
+
+/** Whether this is the empty shell of an app, which has a script and shows nothing yet. */
+export function isShell(): boolean {
+  const body = document.body;
+  if (!body || !document.scripts.length || body.getElementsByTagName("*")[200]) return false;
+  // With nothing to mount on and no code to fetch, it is no app.
+  if (!body.querySelector(":not(script)") && !document.querySelector("script[src]")) return false;
+  if (queryAll("a, button, input, select, textarea, img, canvas, iframe, video, [contenteditable]", body).length)
+    return false;
+  const hasShadowText = queryAll("*", body).some((element) => element.shadowRoot?.childElementCount);
+  return !hasShadowText && /^\W*(loading\W*)?$/i.test(body.innerText.replace(/[^\p{ASCII}…]/gu, "x"));
+}

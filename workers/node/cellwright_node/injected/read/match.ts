@@ -1,0 +1,93 @@
+/** The elements that a routine's target might have become. `page/read/match.py` chooses among them. */
+
+import type { Wanted } from "../model/bridge";
+import { controlAround, describe } from "../model/describe";
+import { flatten, holds, isShown, lineage, listensForClicks, queryAll, shorten, UNDRAWN } from "../model/dom";
+import { labelsOf, nameOf, textOf } from "../model/names";
+import { itemOf, refer } from "../model/refs";
+import { CONTROLS, roleOf } from "../model/roles";
+
+const MAX_CANDIDATES = 3000;
+const MAX_CELLS = 40;
+const MAX_CLIMB = 6;
+
+const fold = (text: string) => text.normalize("NFKC").toLowerCase();
+const squash = (text: string) => fold(text).replace(/[^\p{L}\p{N}]+/gu, "");
+const ownText = (element: Element) =>
+  [...element.childNodes].map((node) => (node instanceof Text ? node.data : "")).join(" ");
+
+/** Styled checkboxes and file inputs hide behind their labels. */
+const isUsable = (element: Element) =>
+  isShown(element) ||
+  element.matches("input[type=file]") ||
+  (element.matches("input[type=checkbox], input[type=radio]") && labelsOf(element).some(isShown));
+
+/** What a person would read on it, which its accessible name may override. */
+const shownText = (element: Element) => element.getAttribute("placeholder") ?? textOf(element);
+
+/** Empty for a link that only runs a script. */
+function destinationOf(element: Element): string {
+  const scripted = /^\s*(#!?|javascript:.*)?\s*$/is.test(element.getAttribute("href") ?? "");
+  return element instanceof HTMLAnchorElement && !scripted && !listensForClicks(element) ? element.href : "";
+}
+
+/** A list that has shrunk no longer looks like one, so the nearest box with more text stands in for its row. */
+function rowOf(element: Element): Element | null {
+  const own = flatten(element.textContent).length;
+  const boxes = [...lineage(element)].slice(1, MAX_CLIMB);
+  return itemOf(element) ?? boxes.find((box) => flatten(box.textContent).length > own) ?? null;
+}
+
+function cellsOf(row: Element): string[] {
+  const parts = [row, ...queryAll("*", row).slice(0, 5 * MAX_CELLS)].filter((part) => !UNDRAWN.has(part.localName));
+  const texts = parts.map((part) => (part.localName === "textarea" ? "" : shorten(flatten(ownText(part)), 300)));
+  return texts.filter(Boolean).slice(0, MAX_CELLS);
+}
+
+export function candidates(wanted: Wanted) {
+  const whole = squash(wanted.name);
+  const stems = (fold(wanted.name).match(/[\p{L}\p{N}]+/gu) ?? []).map((word) => word.replace(/(.{3})s$/, "$1"));
+  const related = (text: string) => {
+    const other = squash(text);
+    return other === whole || stems.some((stem) => other.includes(stem));
+  };
+
+  const found = new Set<Element>();
+  for (const element of queryAll("*")) {
+    if (UNDRAWN.has(element.localName)) continue;
+    const role = roleOf(element);
+    if (CONTROLS.has(role)) {
+      if (related(nameOf(element, role).text) || (whole && related(shownText(element)))) found.add(element);
+    } else if (role ? role === wanted.role : element.localName === wanted.tag || listensForClicks(element)) {
+      if (related(nameOf(element, role).text || element.textContent.slice(0, 2000))) found.add(element);
+    } else if (whole && squash(ownText(element)) === whole) found.add(controlAround(element));
+  }
+  const usable = [...found].filter(isUsable);
+  if (usable.length > MAX_CANDIDATES) return null;
+
+  const headings = queryAll("h1, h2, h3, h4, h5, h6, [role=heading]").filter(isShown);
+  const titles = headings.filter((heading, index) => !index || heading.localName === "h1");
+  const titleTexts = new Set(titles.map((title) => shorten(flatten(title.textContent), 200)));
+  const described = usable.map((element) => ({ element, ...describe(element) }));
+  // Boxes around one text are one target. Each comes just before what it holds.
+  const wraps = (outer: (typeof described)[number], index: number) => {
+    const inner = described[index + 1];
+    return outer.role === "clickable" && inner?.name === outer.name && holds(outer.element, inner.element);
+  };
+  return described
+    .filter((outer, index) => !wraps(outer, index))
+    .map(({ element, ...description }) => {
+      const row = rowOf(element);
+      return {
+        ...description,
+        id: refer(element),
+        text: shorten(flatten(shownText(element)), 300),
+        row: description.context.row || (row ? shorten(textOf(row), 300) : ""),
+        cells: row ? cellsOf(row) : [],
+        leads_to: destinationOf(element),
+        responds:
+          CONTROLS.has(description.role) || listensForClicks(element) || getComputedStyle(element).cursor === "pointer",
+        in_section: !!description.context.heading && !titleTexts.has(description.context.heading),
+      };
+    });
+}

@@ -1,0 +1,50 @@
+/** Turns the tree into lines. The node gives the refs their numbers, joins the frames and applies the budget. */
+
+import { shorten } from "../model/dom";
+import type { SnapshotOptions } from "../model/bridge";
+import type { Item } from "./items";
+import { resolve } from "../model/refs";
+import { filterLines } from "./filter";
+import { MAX_NAME_CHARS, Walk } from "./tree";
+import type { Zone } from "./zones";
+
+/** A key that later snapshots repeat, depth, zone, the text before the ref, its element, and the text after it. */
+export type Line = [key: number, depth: number, zone: Zone, head: string, element: number, tail: string];
+
+const keys = new WeakMap<Node, number>();
+let lastKey = 0;
+
+function keyOf(item: Item): number {
+  let key = keys.get(item.node);
+  if (key === undefined) keys.set(item.node, (key = ++lastKey));
+  return key + (item.piece ?? 0) * 2 ** 30;
+}
+
+/** Page text may not look like a ref. */
+export const defused = (text: string) => (text.includes("=") ? text.replace(/(ref)=/gi, "$1:") : text);
+
+export const titled = (role: string, name: string) =>
+  name ? `${role} ${JSON.stringify(defused(shorten(name, MAX_NAME_CHARS)))}` : role;
+
+function render(items: Item[], depth: number, lines: Line[]): void {
+  for (const item of items) {
+    let { children, value } = item;
+    let keyed = item;
+    if (children.length === 1 && children[0]!.role === "text" && !value) {
+      keyed = item.ref ? item : children[0]!;
+      value = children[0]!.value === item.name ? "" : children[0]!.value;
+      children = [];
+    }
+    const tail = value ? `: ${defused(value)}` : children.length || item.role === "iframe" ? ":" : "";
+    lines.push([keyOf(keyed), depth, item.zone, titled(item.role, item.name) + defused(item.states), item.ref, tail]);
+    render(children, depth + 1, lines);
+  }
+}
+
+export function snapshot(options: SnapshotOptions, within: number | null) {
+  const root = within === null ? document.documentElement : resolve(within);
+  const walk = new Walk(options);
+  const lines: Line[] = [];
+  if (root) render(walk.from(root), 0, lines);
+  return { lines: filterLines(lines, options.words ?? []), ...walk.skipped, title: document.title };
+}

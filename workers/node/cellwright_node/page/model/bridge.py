@@ -1,0 +1,216 @@
+"""The functions that our scripts offer inside a page, with their types.
+
+Mypy checks Python's calls against these. `scripts/write_bridge_types.py` turns them into TypeScript, against which
+`tsc` checks the scripts, where each has its name in camel case.
+"""
+
+from dataclasses import dataclass
+from typing import Literal, NotRequired, Protocol, TypedDict, final
+
+from cellwright_wire.credentials import Kind
+
+Point = tuple[float, float]
+Gesture = Literal["click", "enter", "space", "erase", "paste", "choose", "shortcut", "other"]
+Form = Literal["markdown", "text", "html", "links"]
+RefusalCode = Literal[
+    "covered",
+    "disabled",
+    "invalid_request",
+    "invalid_value",
+    "no_effect",
+    "not_found",
+    "not_visible",
+    "stale_ref",
+    "wrong_element",
+]
+"""The errors that a page's script may raise. A hostile page can claim no other."""
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What an action needs of its element."""
+
+    field: Literal["text", "select", "check", "file"] | None = None
+    enabled: bool = False
+    point: bool = False
+    """A point at which the mouse reaches it."""
+    press: bool = False
+    """A button of the mouse is about to go down there."""
+    focus: bool = False
+
+
+class Placement(TypedDict):
+    row: str
+    form: str
+    heading: str
+
+
+class Described(TypedDict):
+    role: str
+    name: str
+    tag: str
+    type: str | None
+    sensitive: bool
+    context: Placement
+
+
+@final
+class Prepared(TypedDict):
+    id: int
+    point: Point | None
+    described: Described
+    focused: bool
+    sealed: bool
+
+
+@final
+class InFrame(TypedDict):
+    """The element is inside this iframe, so the search goes on there."""
+
+    frame: int
+    point: NotRequired[Point]
+
+
+class Matches(TypedDict):
+    count: int
+    shown: int
+    id: NotRequired[int]
+    mentions: list[str]
+
+
+class Settled(TypedDict):
+    settled: bool
+    missed: NotRequired[str]
+    """Why a press was swallowed, if it was."""
+    downloads: bool
+    title: str
+
+
+class Scrolled(TypedDict):
+    moved: bool
+    x: float
+    y: float
+    max_x: float
+    max_y: float
+
+
+class SnapshotOptions(TypedDict):
+    full: bool
+    budget: int | None
+    """With a budget, lines get zones, and a large page is walked only as far as is needed."""
+    pieceChars: int
+    words: NotRequired[list[str]]
+    """Of a `find`."""
+
+
+class SnapshotLines(TypedDict):
+    lines: list[tuple[int, int, int, str, int, str]]
+    before: bool
+    after: bool
+    title: str
+
+
+class PageContent(TypedDict):
+    content: str
+    title: str
+
+
+class Wanted(TypedDict):
+    role: str
+    name: str
+    tag: str
+
+
+class Resemblance(Described):
+    id: int
+    text: str
+    row: str
+    cells: list[str]
+    leads_to: str
+    responds: bool
+    in_section: bool
+
+
+class Effects(TypedDict):
+    id: int
+    described: Described
+    words: list[str]
+    urls: list[str]
+    question: str
+    form: list[tuple[str, str]]
+
+
+class TextAround(TypedDict):
+    amounts: list[str]
+    words: str
+
+
+class Site(TypedDict):
+    origin: str
+    isPasswordInput: bool
+
+
+class Stored(TypedDict):
+    origin: str
+    local: NotRequired[str]
+    session: NotRequired[list[tuple[str, str]]]
+    databases: NotRequired[str]
+    copied: bool
+    skipped: bool
+    leftOut: list[str]
+
+
+class DocumentScript(Protocol):
+    """Of `injected/main.ts`. An `int` that stands for an element is the number that the script gave it."""
+
+    async def after_wheel(self) -> Scrolled: ...
+    async def arm(self) -> None: ...
+    async def attributes(self) -> str: ...
+    async def candidates(self, wanted: Wanted, /) -> list[Resemblance] | None: ...
+    async def changed(self, within_ms: float, /) -> None: ...
+    async def content(self, form: Form, main_only: bool, /) -> PageContent: ...
+    async def frames(self) -> list[int]: ...
+    async def is_shell(self) -> bool: ...
+    async def next_frame(self) -> None: ...
+    async def parsed(self) -> None: ...
+    async def prepare_at(self, point: Point, needs: Needs, /) -> Prepared | InFrame: ...
+    async def prepare_focused(self, needs: Needs, /) -> Prepared | InFrame: ...
+    async def query(self, selector: str, /) -> Matches: ...
+    async def scroll(self, element: int | None, dx: float, dy: float, /) -> Scrolled: ...
+    async def set_masks(self, patterns: str, guards: bool, /) -> None: ...
+    async def settle(self, within_ms: float, /) -> Settled: ...
+    async def shows_text(self, text: str, /) -> bool: ...
+    async def snapshot(self, options: SnapshotOptions, within: int | None, /) -> SnapshotLines: ...
+    async def summary(self) -> tuple[str, str]: ...
+    async def surroundings(self, element: int | None, /) -> TextAround: ...
+    async def sweep(self) -> None: ...
+    async def takes_drop(self) -> bool: ...
+    async def watch_drag(self) -> None: ...
+
+
+class ElementScript(Protocol):
+    """Those of `injected/main.ts` that take an element's number first."""
+
+    async def before_wheel(self, dx: float, dy: float, /) -> None: ...
+    async def begin_entry(self, text: str, /) -> tuple[int, int] | None: ...
+    async def choose(self, wanted: list[str], /) -> list[str]: ...
+    async def chosen_in(self) -> list[str]: ...
+    async def code_boxes(self, digits: int, /) -> list[int]: ...
+    async def confirm_fill(self, text: str, /) -> str | None: ...
+    async def consequences(self, gesture: Gesture, key: str, /) -> Effects: ...
+    async def fill_secret(self, value: str, origin: str, kind: Kind, /) -> None: ...
+    async def is_ticked(self, wanted: bool, /) -> bool: ...
+    async def labels_for(self, wanted: list[str], /) -> list[str]: ...
+    async def mask(self) -> None: ...
+    async def out_of_frame(self, point: Point, /) -> Point: ...
+    async def prepare(self, needs: Needs, /) -> Prepared: ...
+    async def site_of(self) -> Site: ...
+    async def takes_files(self, count: int, /) -> bool: ...
+    async def took_files(self, count: int, /) -> bool: ...
+
+
+class StorageFunctions(Protocol):
+    """Of `injected/storage.ts`."""
+
+    async def read(self, everything: bool, written: bool, /) -> Stored: ...
+    async def write(self, local: str, databases: str, /) -> None: ...

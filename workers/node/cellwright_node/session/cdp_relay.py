@@ -1,0 +1,86 @@
+"""Joins one raw CDP client to the browser. Commands are judged; replies and events pass through unparsed."""
+
+import asyncio
+from contextlib import suppress
+
+import structlog
+from aiohttp import WSCloseCode, WSMsgType, web
+
+from cellwright_node.browsers.browser import BrowserContext
+from cellwright_node.cdp.connection import Params
+from cellwright_node.cdp.endpoint import Socket
+from cellwright_node.page.pages import Pages
+from cellwright_node.session.cdp_commands import CloseSession, Forward, Refuse, judge
+from cellwright_node.session.lifecycle import Session
+from cellwright_wire.sessions import EndReason
+
+log = structlog.get_logger()
+
+RESUME_WITHIN_S = 10
+
+
+class Relay:
+    def __init__(
+        self, session: Session, context: BrowserContext[Pages], client: web.WebSocketResponse[bool], browser: Socket
+    ) -> None:
+        self.client_left = False
+        """Whether its replica said so. aiohttp's `close_code` is also 1000 for a connection that just ended."""
+        self._session = session
+        self._context = context
+        self._client = client
+        self._browser = browser
+        self._pauses_new_tabs = False
+        self._resumes = 0
+        self._hung = asyncio.Event()
+
+    async def run(self) -> None:
+        stop_watching = self._context.browser.connection.browser.on("Target.attachedToTarget", self._on_target)
+        work = (self._outward(), self._inward(), self._hung.wait(), self._session.ended.wait())
+        outward, *others = tasks = [asyncio.create_task(part) for part in work]
+        try:
+            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            stop_watching()
+            for task in others:
+                task.cancel()
+            await asyncio.gather(*others, return_exceptions=True)
+            # The browser must have let go before our settings are sent again, or its letting go would undo them.
+            # After a cancelled read, aiohttp would not wait for its answer.
+            closing = (outward, self._browser.close(), self._client.close(code=WSCloseCode.OK))
+            with suppress(TimeoutError):
+                await asyncio.wait_for(asyncio.gather(*closing, return_exceptions=True), 1)
+
+    async def _inward(self) -> None:
+        download_path = str(self._context.exchange.downloads_inside)
+        while (frame := await self._client.receive()).type is WSMsgType.TEXT:
+            match judge(frame.data, download_path):
+                case Forward() as command:
+                    self._track(command)
+                    await self._browser.send_frame(command.message, WSMsgType.TEXT)
+                case Refuse(reply):
+                    await self._client.send_frame(reply, WSMsgType.TEXT)
+                case CloseSession(reply):
+                    await self._client.send_frame(reply, WSMsgType.TEXT)
+                    await self._session.stop(EndReason.CLOSED)
+        self.client_left = frame.type is WSMsgType.CLOSE and frame.data == WSCloseCode.OK
+
+    async def _outward(self) -> None:
+        while (frame := await self._browser.receive()).type is WSMsgType.TEXT:
+            await self._client.send_frame(frame.data, WSMsgType.TEXT)
+
+    def _track(self, command: Forward) -> None:
+        if command.method == "Runtime.runIfWaitingForDebugger":
+            self._resumes += 1
+        elif command.method == "Target.setAutoAttach" and command.session_id is None:
+            params = command.params
+            self._pauses_new_tabs = bool(params.get("autoAttach") and params.get("waitForDebuggerOnStart"))
+
+    def _on_target(self, event: Params) -> None:
+        if self._pauses_new_tabs and event["targetInfo"]["type"] == "page":
+            asyncio.get_running_loop().call_later(RESUME_WITHIN_S, self._drop_unless_resumed, self._resumes)
+
+    def _drop_unless_resumed(self, resumes_before: int) -> None:
+        """Only this client can resume what it paused, but its leaving does that too."""
+        if self._resumes == resumes_before and not self._client.closed:
+            log.warning("CDP client dropped for holding a new tab paused", session=self._session.id)
+            self._hung.set()

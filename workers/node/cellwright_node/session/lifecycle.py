@@ -1,0 +1,235 @@
+"""One session on this node, from its allocation or adoption until its folder is given up."""
+
+import asyncio
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from enum import Enum, auto
+from pathlib import Path
+
+import structlog
+
+from cellwright_node.actions.batches import BatchRunner
+from cellwright_node.actions.dispatch import Dispatcher
+from cellwright_node.browsers.browser import BrowserContext
+from cellwright_node.browsers.egress.rules import EgressRules
+from cellwright_node.capture.recorder import Recorder
+from cellwright_node.capture.recording.bundle import Contents
+from cellwright_node.capture.recording.screencast import Screencast
+from cellwright_node.capture.recording.spool import Spool
+from cellwright_node.guards.holds import Holds
+from cellwright_node.guards.vault import VaultGuard
+from cellwright_node.page.engine import Engine
+from cellwright_node.page.model.assignment import Assignment
+from cellwright_node.page.pages import Pages
+from cellwright_node.session.cdp_clients import CdpClients
+from cellwright_node.session.journal import Journal
+from cellwright_node.session.live_view import LiveView
+from cellwright_node.session.services import Services
+from cellwright_plumbing.addresses import AddressRules
+from cellwright_plumbing.background import log_failure
+from cellwright_protocol.nodes import Counters, Outcome, SessionSecrets
+from cellwright_wire.actions import File
+from cellwright_wire.errors import UnavailableError
+from cellwright_wire.policy import DEFAULT_IDLE_TIMEOUT_S
+from cellwright_wire.sessions import NODE_UNAVAILABLE, SESSION_CLOSED, EndReason
+
+log = structlog.get_logger()
+
+
+class State(Enum):
+    WAITING = auto()
+    """It has a browser, but not its secrets. It has no egress, and serves nothing."""
+    SERVING = auto()
+    STOPPING = auto()
+    ENDED = auto()
+
+
+class Session:
+    def __init__(
+        self,
+        folder: Path,
+        journal: Journal,
+        context: BrowserContext[Pages] | None,
+        max_recording_bytes: int,
+        on_end: Callable[["Session"], None],
+    ) -> None:
+        """`context` is None for an adopted session whose browser has gone."""
+        spec = journal.spec.get()
+        assert spec
+        self.id = spec.id
+        self.spec = spec
+        self.folder = folder
+        self.journal = journal
+        self.context = context
+        self.outcome = journal.outcome.get()
+        self.state = State.ENDED if self.outcome else State.WAITING
+        self.ended = asyncio.Event()
+        self.cdp_clients = CdpClients()
+        self.recorder = Recorder(folder, journal, spec, max_recording_bytes, lambda: self.cdp_clients.count > 0)
+        self.stop_was_asked = False
+        """Whether the plane asked for the end, and so needs no heartbeat to learn of it."""
+        self._services: Services | None = None
+        self._on_end = on_end
+        self._stopping: asyncio.Task[Outcome] | None = None
+        self._callers = 0
+        self._active_at = time.monotonic()
+        self._adopted_download_bytes = sum(file.size for file, _ in self.downloads)
+        if context:
+            context.on_lost = lambda: self.stop(EndReason.BROWSER_CRASHED)
+
+    @property
+    def downloads(self) -> list[tuple[File, Path]]:
+        """Those that are complete, each with where its bytes are."""
+        files = self.journal.files.read().values()
+        return [(f, self.folder / "files" / f.id) for f in files if (f.kind, f.status) == ("download", "complete")]
+
+    @property
+    def download_bytes(self) -> int:
+        """Of those that are complete."""
+        return self._services.engine.files.download_bytes if self._services else self._adopted_download_bytes
+
+    @property
+    def counters(self) -> Counters:
+        egress_bytes = self._services.egress.used_bytes if self._services else self.journal.egress_bytes.get()
+        return self.outcome or Counters(actions=self.journal.last_seq.get(), egress_bytes=egress_bytes)
+
+    @property
+    def is_abandoned(self) -> bool:
+        return self.spec.options.close_on_disconnect and self.cdp_clients.all_left
+
+    async def serve(
+        self, secrets: SessionSecrets, addresses: AddressRules, state: str | None = None, *, adopted: bool = False
+    ) -> None:
+        """Applies the session's settings and its first `state` to its browser, and opens its way out."""
+        assert self.context
+        journal, options, key = self.journal, self.spec.options, bytes.fromhex(secrets.key)
+        pages = self.context.pages
+        vault = VaultGuard(journal, pages.events.redactor, pages.events.passwords, key, secrets.hidden)
+        if adopted and pages.events.redactor:
+            # The browser repeats its console to a new connection, before we know what to hide.
+            pages.console.clear()
+            pages.network.clear()
+        egress = EgressRules(addresses, options.policy, secrets.proxy, journal.egress_bytes.get())
+        engine = Engine(pages, Assignment(options, egress, journal, self.folder))
+        await engine.apply_settings()
+        screencast = Screencast(pages.tabs)
+        # It may be stopped during any of these waits.
+        if self.state is State.WAITING:
+            await self.recorder.start(self.context, screencast, vault, key, state, adopted=adopted)
+        if self.state is State.WAITING and adopted:
+            await pages.downloads.give_up_interrupted()
+        if self.state is State.WAITING:
+            holds, live = Holds(journal.sealed_holds, pages.events, key), LiveView(self.id, pages.tabs, journal)
+            dispatcher = Dispatcher(engine, journal.last_seq, options.policy, vault, holds, live.controls.require_agent)
+            batches = BatchRunner(engine, dispatcher, holds, journal, key, self.recorder.before_action)
+            self._services = Services(self.context, egress, engine, vault, holds, screencast, live, batches)
+            self.context.proxy.open(egress)
+            self.state, self._active_at = State.SERVING, time.monotonic()
+
+    def services(self) -> Services:
+        """Raises unless it is serving. Using them this way does not count as activity."""
+        if self.state is State.WAITING:
+            raise NODE_UNAVAILABLE("The node has just restarted, and is taking this session back. Try again shortly.")
+        if self.state is not State.SERVING or self._services is None:
+            reason = f" ({self.outcome.reason})" if self.outcome else ""
+            raise SESSION_CLOSED(f"Session {self.id} has ended{reason}. Create a new one.")
+        return self._services
+
+    @contextmanager
+    def in_use(self) -> Iterator[Services]:
+        """Wraps every call and socket that needs the browser. The session is not idle until it is over."""
+        services = self.services()
+        self._callers += 1
+        try:
+            yield services
+        finally:
+            self._callers -= 1
+            self._active_at = time.monotonic()
+
+    def tick(self) -> None:
+        """Ends the session if its time is up, and writes its counters and whatever has waited for room on the disk."""
+        # Without its key it could not save. The plane either sends that, or has it killed.
+        if self.state is State.SERVING or (self.state is State.WAITING and not self.spec.options.saves_profile):
+            self._stop_if_due()
+        if self.state is State.SERVING and (services := self._services):
+            self.journal.egress_bytes.set(services.egress.used_bytes)
+            services.live.tick()
+            services.holds.tick()
+        with suppress(UnavailableError, OSError):
+            self.journal.flush()
+            self.recorder.recording.flush()
+
+    def _stop_if_due(self) -> None:
+        if self._services and self._services.holds.pending:
+            self._active_at = time.monotonic()
+        idle_s = 0 if self._callers or self.state is State.WAITING else time.monotonic() - self._active_at
+        if datetime.now(UTC) >= self.spec.expires_at:
+            self.stop(EndReason.MAX_DURATION)
+        elif self.is_abandoned:
+            self.stop(EndReason.CLOSED)
+        elif idle_s >= (self.spec.options.policy.idle_timeout_s or DEFAULT_IDLE_TIMEOUT_S):
+            self.stop(EndReason.IDLE_TIMEOUT)
+
+    def stop(self, reason: EndReason) -> asyncio.Future[Outcome]:
+        """Ends the session, whether or not the result is awaited. The first reason given is the one that holds."""
+        if self._stopping is None:
+            self._stopping = asyncio.create_task(self._stop(reason))
+            self.state = State.ENDED if self.outcome else State.STOPPING
+        return asyncio.shield(self._stopping)
+
+    def record_outcome(self, reason: EndReason, ended_at: datetime, *, state_is_final: bool = False) -> Outcome:
+        self.outcome = Outcome(
+            reason=reason,
+            ended_at=ended_at,
+            actions=self.counters.actions,
+            egress_bytes=self.counters.egress_bytes,
+            downloads=len(self.downloads),
+            restrictions=self.journal.restrictions.get(),
+            state_is_final=state_is_final,
+        )
+        self.state = State.ENDED
+        self.journal.outcome.set(self.outcome)
+        return self.outcome
+
+    async def release(self, spool: Spool) -> None:
+        """Puts an ended session's recording and downloads in the spool, and gives up the rest."""
+        assert self.outcome
+        await asyncio.wait([self.recorder.finish(self.outcome)])
+        if self.spec.options.record or self.downloads:
+            contents = Contents(self.spec, self.outcome, self.recorder.recording, self.downloads)
+            await spool.run(spool.publish, contents, self.folder)
+        self.journal.close()
+        (self.folder / "journal").unlink(missing_ok=True)  # A folder that is partly removed must not be adopted.
+        await asyncio.to_thread(shutil.rmtree, self.folder)
+
+    async def _stop(self, reason: EndReason) -> Outcome:
+        """Whatever fails on the way, the session ends and its browser goes. Every later call gets this one result."""
+        if self.outcome:
+            return self.outcome
+        ended_at, final = datetime.now(UTC), False
+        self.ended.set()
+        if self.context:
+            with _logged("closing a session's egress"):
+                self.context.proxy.shut()
+        if self._services:
+            with _logged("closing a live view"):
+                self._services.live.close()
+            with _logged("ending a session's steps"):
+                await self._services.batches.close()
+            with _logged("saving a session's last state"):
+                final = self.spec.options.saves_profile and await self.recorder.save_last_state()
+        outcome = self.record_outcome(reason, ended_at, state_is_final=final)
+        log.info("session ended", session=self.id, reason=reason)
+        self._on_end(self)
+        return outcome
+
+
+@contextmanager
+def _logged(work: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        log_failure(work, error)

@@ -1,0 +1,103 @@
+"""A person's mouse and keyboard, passed to the active tab as they come."""
+
+import asyncio
+from contextlib import suppress
+
+from cellwright_node.cdp.connection import CdpError, CdpSession, Command, Params
+from cellwright_node.page.input.keys import MODIFIER_BITS
+from cellwright_node.page.model.frames import bundle
+from cellwright_node.page.model.tab import Tab
+from cellwright_node.page.model.tabs import Tabs
+from cellwright_wire.hosts import normalize_url
+from cellwright_wire.live import BrowserInput, DialogInput, Input, KeyInput, MouseInput, TextInput
+
+_MOUSE = {"move": "mouseMoved", "down": "mousePressed", "up": "mouseReleased", "wheel": "mouseWheel"}
+_SHORTCUT = MODIFIER_BITS["Control"] | MODIFIER_BITS["Meta"]
+_EDITS = {"a": "selectAll", "c": "copy", "x": "cut", "z": "undo", "Z": "redo", "y": "redo"}
+_MAX_UNANSWERED = 256
+
+
+class PersonInput:
+    def __init__(self, tabs: Tabs) -> None:
+        self._tabs = tabs
+        self._prepared = False
+        self._unanswered: dict[Tab, set[asyncio.Future[Params]]] = {}
+
+    async def prepare(self) -> None:
+        """Has every frame, now and later, draw its dropdowns in the page, where the screencast shows them."""
+        if not self._prepared:
+            self._prepared = True
+            self._tabs.on_target(self._draw_pickers)
+            for session, (_, tab) in list(self._tabs.sessions.items()):
+                await self._draw_pickers(session, tab)
+
+    async def apply(self, event: Input) -> None:
+        """Waits for no reply from the page, since one that opens a dialog gives none until that is answered."""
+        tab = await self._tabs.current()
+        with suppress(CdpError):
+            if isinstance(event, BrowserInput):
+                await self._steer(tab, event)
+            elif isinstance(event, DialogInput):
+                await tab.session.post(
+                    "Page.handleJavaScriptDialog", {"accept": event.accept, "promptText": event.text}
+                )
+            elif not tab.obstacle:
+                await self._send(tab, _commands(event))
+
+    async def _send(self, tab: Tab, commands: list[Command]) -> None:
+        self._unanswered = {other: waiting for other, waiting in self._unanswered.items() if waiting}
+        waiting = self._unanswered.setdefault(tab, set())
+        # A busy page holds the sender back. A hung one loses the input, so that it can still be reloaded.
+        if len(waiting) >= _MAX_UNANSWERED:
+            await asyncio.wait(waiting, timeout=0.05, return_when=asyncio.FIRST_COMPLETED)
+        if len(waiting) < _MAX_UNANSWERED:
+            for reply in await tab.session.post_all(commands):
+                waiting.add(reply)
+                reply.add_done_callback(waiting.discard)
+
+    async def _steer(self, tab: Tab, event: BrowserInput) -> None:
+        if event.type == "switch_tab":
+            self._tabs.activate(self._tabs.all.get(event.to, tab))
+        elif event.type == "reload":
+            await tab.session.post("Page.reload")
+        elif event.type == "navigate":
+            await tab.session.post("Page.navigate", {"url": normalize_url(event.to)})
+        else:
+            history = await tab.session.send("Page.getNavigationHistory")
+            index = history["currentIndex"] + (1 if event.type == "forward" else -1)
+            if 0 <= index < len(history["entries"]):
+                await tab.session.post("Page.navigateToHistoryEntry", {"entryId": history["entries"][index]["id"]})
+
+    async def _draw_pickers(self, session: CdpSession, tab: Tab | None) -> None:
+        if tab and self._tabs.sessions.get(session, ({},))[0].get("type") in ("page", "iframe"):
+            source = {"source": bundle("pickers"), "worldName": "cellwright-live", "runImmediately": True}
+            with suppress(CdpError):
+                await session.post("Page.addScriptToEvaluateOnNewDocument", source)
+
+
+def _commands(event: MouseInput | KeyInput | TextInput) -> list[Command]:
+    if isinstance(event, MouseInput):
+        mouse = event.model_dump(include={"x", "y", "button", "buttons", "modifiers"})
+        mouse |= {"type": _MOUSE[event.type], "deltaX": event.dx, "deltaY": event.dy}
+        return [("Input.dispatchMouseEvent", mouse | {"clickCount": event.count * (event.type in ("down", "up"))})]
+    if isinstance(event, KeyInput):
+        return [_key(event)]
+    if len(event.text) == 1 and event.text.isprintable():  # Fields for one-time codes listen for keys.
+        return [_key(KeyInput(type="key_down", key=event.text)), _key(KeyInput(type="key_up", key=event.text))]
+    return [("Input.insertText", {"text": event.text})]
+
+
+def _key(event: KeyInput) -> Command:
+    down, shortcut = event.type == "key_down", event.modifiers & _SHORTCUT
+    text = "\r" if event.key == "Enter" else event.key if len(event.key) == 1 else ""
+    text = text if down and not shortcut else ""
+    return "Input.dispatchKeyEvent", {
+        "type": "keyUp" if not down else "keyDown" if text else "rawKeyDown",
+        "key": event.key,
+        "code": event.code,
+        "windowsVirtualKeyCode": event.key_code,
+        "modifiers": event.modifiers,
+        "text": text,
+        # Named outright, since the viewer's system may not be the browser's.
+        "commands": [_EDITS[event.key]] if down and shortcut and event.key in _EDITS else [],
+    }
