@@ -12,7 +12,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 class BuildHook(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         root = Path(self.root)
-        runpy.run_path(str(root / "scripts" / "generate_sync_sdk.py"), run_name="__main__")
+        runpy.run_path(str(root / "clients" / "python" / "write_sync_sdk.py"), run_name="__main__")
         shutil.copytree(root / "cell", root / "workers" / "node" / "cellwright_node" / "cell", dirs_exist_ok=True)
 
         npm = shutil.which("npm")

@@ -11,7 +11,8 @@ from litestar.openapi import OpenAPIConfig
 from litestar.openapi.spec import OpenAPI
 
 from cellwright_wire.base import Request
-from cellwright_wire.errors import PROBLEM_JSON, Problem
+from cellwright_wire.errors import PROBLEM_JSON
+from cellwright_wire.problems import Problem
 
 Json = dict[str, Any]
 

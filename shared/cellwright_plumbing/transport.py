@@ -25,9 +25,9 @@ from cellwright_wire.errors import (
     CellwrightError,
     ErrorCode,
     error_from_reply,
-    invalid_request,
 )
 from cellwright_wire.hosts import is_loopback_host
+from cellwright_wire.problems import invalid_request
 
 log = structlog.get_logger()
 M = TypeVar("M", bound=BaseModel)
@@ -110,7 +110,7 @@ def guard(bearer: str) -> Middleware:
         except Exception:
             log.exception("request failed", path=request.path)
             error = INTERNAL("Something went wrong on our side. The operator's log has the cause.")
-        body = error.problem().model_dump_json()
+        body = error.problem_json()
         reply = web.Response(text=body, status=error.status, headers=error.headers(), content_type=PROBLEM_JSON)
         if REQUEST_TIMEOUT.matches(error):
             request.content.feed_eof()  # Or aiohttp would go on reading what is left, and log our own error.

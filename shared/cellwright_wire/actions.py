@@ -5,9 +5,8 @@ from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 from pydantic import Field, JsonValue, StringConstraints, model_validator
 
-from cellwright_wire.base import Name, Reply, Request
+from cellwright_wire.base import Name, Reply, Request, Url
 from cellwright_wire.errors import ErrorCode
-from cellwright_wire.hosts import Url
 from cellwright_wire.sessions import Viewport
 
 STALE_REF = ErrorCode("stale_ref", 409)

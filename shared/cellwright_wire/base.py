@@ -4,6 +4,8 @@ from typing import Annotated, Generic, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 
+from cellwright_wire.hosts import MAX_URL_CHARS, normalize_url
+
 T = TypeVar("T")
 
 
@@ -34,3 +36,6 @@ Printable = AfterValidator(_printable)
 """For one line of text. It keeps NUL out of Postgres, and line breaks out of headers."""
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200), Printable]
+
+
+Url = Annotated[str, StringConstraints(max_length=MAX_URL_CHARS), AfterValidator(normalize_url)]

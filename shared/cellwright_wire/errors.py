@@ -1,23 +1,12 @@
-"""The exception tree, the problem document that carries it over HTTP, and the codes that no one domain owns."""
+"""The exception tree, the problem document that carries it over HTTP, and the codes that no one domain owns.
 
-from dataclasses import dataclass
+The browsing commands import this as they start, so it imports nothing that is slow to load.
+"""
+
+import json
 from http import HTTPStatus
 
-from pydantic import ValidationError
-
-from cellwright_wire.base import Reply
-
 PROBLEM_JSON = "application/problem+json"
-
-
-class Problem(Reply):
-    """An RFC 9457 problem document. `code` is stable, and `detail` says what to do."""
-
-    type: str = "about:blank"
-    title: str
-    status: int
-    code: str
-    detail: str
 
 
 class CellwrightError(Exception):
@@ -31,8 +20,17 @@ class CellwrightError(Exception):
     def __str__(self) -> str:
         return f"{self.code}: {self.detail}"
 
-    def problem(self) -> Problem:
-        return Problem(title=HTTPStatus(self.status).phrase, status=self.status, code=self.code, detail=self.detail)
+    def problem_json(self) -> str:
+        """As a `Problem`."""
+        title = HTTPStatus(self.status).phrase
+        problem = {
+            "type": "about:blank",
+            "title": title,
+            "status": self.status,
+            "code": self.code,
+            "detail": self.detail,
+        }
+        return json.dumps(problem, ensure_ascii=False, separators=(",", ":"))
 
     def headers(self) -> dict[str, str]:
         if self.status == HTTPStatus.UNAUTHORIZED:
@@ -72,7 +70,7 @@ class UnavailableError(CellwrightError):
     """A part of the service is away or full. Try again after `retry_after` seconds."""
 
 
-_CLASSES: dict[int, type[CellwrightError]] = {
+ERROR_CLASSES: dict[int, type[CellwrightError]] = {
     400: InvalidRequestError,
     401: AuthenticationError,
     402: ForbiddenError,
@@ -86,16 +84,16 @@ _CLASSES: dict[int, type[CellwrightError]] = {
 }
 
 
-@dataclass(frozen=True)
 class ErrorCode:
     """One stable code. Call it with a detail to make the exception: `raise NOT_FOUND("No such session.")`."""
 
-    name: str
-    status: int
-    retry_after: int | None = None
+    def __init__(self, name: str, status: int, retry_after: int | None = None) -> None:
+        self.name = name
+        self.status = status
+        self.retry_after = retry_after
 
     def __call__(self, detail: str, *, retry_after: int | None = None) -> CellwrightError:
-        error_class = _CLASSES.get(self.status, CellwrightError)
+        error_class = ERROR_CLASSES.get(self.status, CellwrightError)
         return error_class(self.name, detail, self.status, retry_after or self.retry_after)
 
     def matches(self, error: CellwrightError) -> bool:
@@ -119,18 +117,8 @@ def error_from_reply(status: int, body: bytes, retry_after: str | None = None) -
     """Rebuilds the exception behind an HTTP error, which may also be a load balancer's own page."""
     wait = int(retry_after) if retry_after and retry_after.isdecimal() else None
     try:
-        problem = Problem.model_validate_json(body)
-    except ValidationError:
+        problem = json.loads(body)
+        return ErrorCode(str(problem["code"]), status, wait)(str(problem["detail"]))
+    except (ValueError, TypeError, KeyError):
         detail = f"The server answered {status}: {body[:200].decode(errors='replace')}"
         return (UNAVAILABLE if status in (502, 503, 504) else ErrorCode("http_error", status))(detail)
-    return ErrorCode(problem.code, status, wait)(problem.detail)
-
-
-def invalid_request(error: ValidationError) -> CellwrightError:
-    """Names the fields that are wrong. It never quotes their values, which may be secrets."""
-    faults = []
-    for fault in error.errors(include_url=False, include_input=False)[:5]:
-        message = "unknown field" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, ")
-        field = ".".join(str(part)[:100] for part in fault["loc"])
-        faults.append(f"{field}: {message}" if field else message)
-    return INVALID_REQUEST("; ".join(faults))

@@ -4,8 +4,7 @@ from typing import Self
 
 from pydantic import Field, JsonValue, model_validator
 
-from cellwright_wire.base import Name, Request
-from cellwright_wire.hosts import Url
+from cellwright_wire.base import Name, Request, Url
 from cellwright_wire.policy import Policy
 from cellwright_wire.sessions import Region, SessionOptions, Tier
 

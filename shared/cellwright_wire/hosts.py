@@ -2,11 +2,7 @@
 
 import ipaddress
 import re
-from typing import Annotated
 from urllib.parse import urlsplit
-
-import idna
-from pydantic import AfterValidator, StringConstraints
 
 _LABEL = re.compile(r"[a-z0-9_-]{1,63}")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
@@ -18,10 +14,7 @@ def normalize_host(host: str) -> str:
     bare = host.strip().removeprefix("[").removesuffix("]")
     if ":" in bare:
         return str(ipaddress.IPv6Address(bare))
-    try:
-        mapped = bare.lower() if bare.isascii() else idna.uts46_remap(bare, std3_rules=False)
-    except idna.IDNAError:
-        mapped = ""
+    mapped = bare.lower() if bare.isascii() else _remapped(bare)
     labels = [
         label if label.isascii() else "xn--" + label.encode("punycode").decode()
         for label in mapped.removesuffix(".").split(".")
@@ -29,6 +22,15 @@ def normalize_host(host: str) -> str:
     if len(mapped) > 254 or not all(_LABEL.fullmatch(label) for label in labels):
         raise ValueError(f"{host[:100]!r} is not a host name")
     return ".".join(labels)
+
+
+def _remapped(host: str) -> str:
+    import idna  # Here, since the browsing commands import this module as they start.
+
+    try:
+        return idna.uts46_remap(host, std3_rules=False)
+    except idna.IDNAError:
+        return ""
 
 
 def is_loopback_host(host: str) -> bool:
@@ -54,6 +56,3 @@ def normalize_url(text: str) -> str:
     if parts.port == 0:
         raise ValueError("port 0 cannot be opened")
     return f"{'http' if is_loopback_host(host) else 'https'}://{url.removeprefix('//')}" if bare else url
-
-
-Url = Annotated[str, StringConstraints(max_length=MAX_URL_CHARS), AfterValidator(normalize_url)]

@@ -3,7 +3,7 @@
 from pydantic import Field, field_validator
 
 from cellwright_wire.actions import DEFAULT_TIMEOUT_MS, Wait
-from cellwright_wire.hosts import Url
+from cellwright_wire.base import Url
 from cellwright_wire.reading import Extract
 from cellwright_wire.sessions import BrowserOptions, Tier
 

@@ -11,9 +11,9 @@ from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, Field, JsonValue, StringConstraints, field_validator, model_validator
 
-from cellwright_wire.base import Name, Printable, Reply, Request
+from cellwright_wire.base import Name, Printable, Reply, Request, Url
 from cellwright_wire.errors import ErrorCode
-from cellwright_wire.hosts import Url, normalize_host
+from cellwright_wire.hosts import normalize_host
 from cellwright_wire.policy import MAX_DURATION_S, Policy
 
 SESSION_CLOSED = ErrorCode("session_closed", 410)

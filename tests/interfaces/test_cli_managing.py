@@ -7,7 +7,8 @@ import sys
 
 import pytest
 
-from cellwright.config import Local, save_local
+from cellwright.config import Local
+from cellwright_cli.embedded.client_settings import save_local
 from cellwright_cli.embedded.home import Home
 from cellwright_cli.embedded.welcome import mcp_snippet
 from cellwright_cli.main import main

@@ -11,8 +11,9 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 from PIL import Image
 
-from cellwright.config import Local, save_local
+from cellwright.config import Local
 from cellwright.mcp.files import LocalFiles
+from cellwright_cli.embedded.client_settings import save_local
 from cellwright_wire.errors import ForbiddenError
 from tests.harness.stack import COMMAND
 

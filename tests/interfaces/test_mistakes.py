@@ -3,7 +3,8 @@
 import pytest
 
 from cellwright import AuthenticationError, Cellwright, CellwrightError, InvalidRequestError
-from cellwright.config import Local, load_config, save_local
+from cellwright.config import Local, load_config
+from cellwright_cli.embedded.client_settings import save_local
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import psutil
 import pytest
 from aiohttp import web
 
-from cellwright.saving import free_path
+from cellwright.downloads import free_path
 from cellwright_node.browsers.runtimes.exchange import Exchange
 from cellwright_node.page.model.files import safe_name
 from tests.harness.processes import browser_id_of

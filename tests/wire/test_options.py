@@ -2,8 +2,8 @@ import pytest
 from pydantic import ValidationError
 
 from cellwright.options import SessionArguments
-from cellwright_wire.errors import invalid_request
 from cellwright_wire.hosts import normalize_url
+from cellwright_wire.problems import invalid_request
 from cellwright_wire.sessions import Proxy, SessionOptions
 
 

@@ -1,4 +1,4 @@
-from cellwright_cli.main import main
+from cellwright.cli.main import main
 
 if __name__ == "__main__":
     main()

@@ -2,7 +2,6 @@
 
 import json as jsonlib
 import os
-from dataclasses import replace
 from pathlib import Path
 
 import uvloop
@@ -10,8 +9,10 @@ from cyclopts import App
 from pydantic import SecretStr, TypeAdapter
 from sqlalchemy import Connection
 
-from cellwright.config import load_local, save_local
+from cellwright.cli.failure import CommandError
+from cellwright.config import Local, load_local
 from cellwright_cli.embedded import first_run
+from cellwright_cli.embedded.client_settings import save_local
 from cellwright_cli.embedded.first_run import (
     ADMIN_KEY,
     AGENT_KEY,
@@ -22,7 +23,6 @@ from cellwright_cli.embedded.first_run import (
     operator_key,
 )
 from cellwright_cli.embedded.home import Home
-from cellwright_cli.failure import CommandError
 from cellwright_cli.operator import on_plane
 from cellwright_core.domains.accounts.links import link_url
 from cellwright_core.domains.billing.catalog import set_up_catalog
@@ -144,7 +144,7 @@ def restore_access(*what: Access, data_dir: Path | None = None) -> None:
     )
     home.save()
     if (local := load_local()) and Path(local.data_dir) == home.folder:
-        save_local(replace(local, api_key=home.saved.api_key or ""))
+        save_local(Local(local.url, home.saved.api_key or "", local.data_dir))
     if home.saved.workspace_id != before:
         print(f"Made a new default workspace, {home.saved.workspace_id}.")
     print("\n".join(_RESTORED[access] for access in restored) or "Nothing had been removed, so nothing has changed.")

@@ -7,8 +7,8 @@ import docker
 from cyclopts import App
 from docker.errors import DockerException
 
+from cellwright.cli.failure import CommandError
 from cellwright_cli.apparmor import install_profile
-from cellwright_cli.failure import CommandError
 from cellwright_node.browsers.runtimes.apparmor import CELL_PROFILE, is_enabled
 from cellwright_node.browsers.runtimes.contract import CELL_FILES
 from cellwright_node.browsers.runtimes.settings import DEFAULT_CELL_IMAGE

@@ -5,7 +5,7 @@ import shlex
 import subprocess
 import sys
 
-from cellwright_cli.failure import CommandError
+from cellwright.cli.failure import CommandError
 
 
 def apt_install(*packages: str) -> None:

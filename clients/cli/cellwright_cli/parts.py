@@ -5,7 +5,7 @@ from typing import Any
 
 import uvloop
 
-from cellwright_cli.failure import CommandError
+from cellwright.cli.failure import CommandError
 
 
 def api() -> None:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from cyclopts import App
 
-from cellwright.rendering import quoted
-from cellwright_cli.calling import PLAIN, Call, when
+from cellwright.text import quoted
+from cellwright_cli.call import PLAIN, Call, when
 from cellwright_wire.profiles import Profile
 
 app = App(name="profiles", help="Saved logins. `cellwright open --profile NAME` makes one, and uses it.")

@@ -8,10 +8,10 @@ from typing import Any
 from cyclopts import App
 
 from cellwright import Cellwright
-from cellwright.rendering import quoted
-from cellwright_cli.calling import Call
-from cellwright_cli.current import DEFAULTS, Common
-from cellwright_cli.failure import CommandError
+from cellwright.cli.failure import CommandError
+from cellwright.text import quoted
+from cellwright_cli.call import Call
+from cellwright_cli.session_option import DEFAULTS, Common
 from cellwright_wire.actions import details_of
 from cellwright_wire.recordings import RecordedStep
 

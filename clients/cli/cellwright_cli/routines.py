@@ -12,12 +12,12 @@ from typing import Annotated, Any
 from cyclopts import App, Parameter
 
 from cellwright import Cellwright
-from cellwright.rendering import quoted
-from cellwright_cli.arguments import named_values, parse_json
-from cellwright_cli.calling import PLAIN, Call, when
-from cellwright_cli.current import Common
-from cellwright_cli.failure import CommandError
+from cellwright.cli.arguments import named_values, parse_json
+from cellwright.cli.failure import CommandError
+from cellwright.text import quoted
+from cellwright_cli.call import PLAIN, Call, when
 from cellwright_cli.recording import describe
+from cellwright_cli.session_option import Common
 from cellwright_wire.routines import Routine, Run, RunStatus, Schedule
 
 routines = App(name="routines", help="A session's actions, kept to run again. Name one by its name or its id.")

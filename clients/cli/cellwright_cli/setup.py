@@ -4,8 +4,8 @@ import shutil
 import subprocess
 import sys
 
+from cellwright.cli.failure import CommandError
 from cellwright_cli import apparmor
-from cellwright_cli.failure import CommandError
 from cellwright_cli.installers import apt_install, run, run_as_root
 from cellwright_node.browsers.runtimes import bubblewrap
 from cellwright_node.browsers.runtimes.executable import find_browser

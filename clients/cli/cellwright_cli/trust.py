@@ -5,10 +5,10 @@ import sys
 
 from cyclopts import App
 
-from cellwright.rendering import quoted, render_approval, render_credential
-from cellwright_cli.arguments import json_object
-from cellwright_cli.calling import PLAIN, Call, when
-from cellwright_cli.failure import CommandError
+from cellwright.cli.arguments import json_object
+from cellwright.cli.failure import CommandError
+from cellwright.text import quoted, render_approval, render_credential
+from cellwright_cli.call import PLAIN, Call, when
 from cellwright_wire.approvals import Approval, ApprovalStatus
 from cellwright_wire.keys import ApiKey
 

@@ -3,47 +3,41 @@
 import json
 import os
 import re
-from dataclasses import dataclass, field
-from pathlib import Path
 
-import platformdirs
-
+from cellwright.folders import config_folder
 from cellwright_wire.errors import INVALID_REQUEST, UNAUTHORIZED
 from cellwright_wire.hosts import normalize_url
-from cellwright_wire.private_files import write_private
 
 DEFAULT_URL = "http://127.0.0.1:8700"
 
 
-@dataclass(frozen=True)
 class Config:
-    url: str
-    api_key: str = field(repr=False)
+    def __init__(self, url: str, api_key: str) -> None:
+        self.url = url
+        self.api_key = api_key
 
 
-@dataclass(frozen=True)
 class Local(Config):
     """The server that `cellwright up` last ran for this user."""
 
-    data_dir: str
+    def __init__(self, url: str, api_key: str, data_dir: str) -> None:
+        super().__init__(url, api_key)
+        self.data_dir = data_dir
 
     def is_at(self, url: str) -> bool:
         """Its keys go to it, and to no other server."""
         return url.replace("//localhost:", "//127.0.0.1:") == self.url
 
 
-def config_path() -> Path:
-    return platformdirs.user_config_path("cellwright") / "client.json"
-
-
-def save_local(local: Local) -> None:
-    write_private(config_path(), json.dumps({"format": 1, **vars(local)}).encode())
+def config_path() -> str:
+    return os.path.join(config_folder(), "client.json")
 
 
 def load_local() -> Local | None:
-    if not config_path().exists():
+    if not os.path.exists(config_path()):
         return None
-    saved = json.loads(config_path().read_bytes())
+    with open(config_path(), "rb") as file:
+        saved = json.load(file)
     return Local(saved["url"], saved["api_key"], saved["data_dir"])
 
 

@@ -23,10 +23,15 @@ def progress_bar(total: int | None, *, shown: bool) -> Iterator[Callable[[Scrape
     if not shown:
         yield lambda _result: None
         return
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+    from tqdm import tqdm
 
-    columns = (BarColumn(), MofNCompleteColumn(), "{task.fields[failed]} failed", TimeRemainingColumn())
-    with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as bar:
-        task = bar.add_task("scraping", total=total, failed=0)
-        yield lambda result: bar.update(task, advance=1, failed=bar.tasks[0].fields["failed"] + bool(result.error))
+    failed = 0
+    with tqdm(total=total, unit="page") as bar:
+
+        def count(result: Scraped) -> None:
+            nonlocal failed
+            failed += result.error is not None
+            bar.set_postfix_str(f"{failed} failed", refresh=False)
+            bar.update()
+
+        yield count

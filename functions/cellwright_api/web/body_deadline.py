@@ -65,5 +65,5 @@ class _Exchange:
             headers = {"content-type": PROBLEM_JSON, "cache-control": "no-store", "connection": "close"}
             encoded = [(name.encode(), value.encode()) for name, value in headers.items()]
             await self._send({"type": "http.response.start", "status": error.status, "headers": encoded})
-            await self._send({"type": "http.response.body", "body": error.problem().model_dump_json().encode()})
+            await self._send({"type": "http.response.body", "body": error.problem_json().encode()})
         return error

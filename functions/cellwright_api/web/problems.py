@@ -7,22 +7,15 @@ from litestar.exceptions import HTTPException, SerializationException, Validatio
 from pydantic import ValidationError
 
 from cellwright_core.infra.outages import explain
-from cellwright_wire.errors import (
-    INVALID_REQUEST,
-    NOT_FOUND,
-    PROBLEM_JSON,
-    TOO_LARGE,
-    CellwrightError,
-    ErrorCode,
-    invalid_request,
-)
+from cellwright_wire.errors import INVALID_REQUEST, NOT_FOUND, PROBLEM_JSON, TOO_LARGE, CellwrightError, ErrorCode
+from cellwright_wire.problems import invalid_request
 
 MAX_BODY_BYTES = 16 * 2**20
 
 
 def problem_response(_request: Request[Any, Any, Any], exception: Exception) -> Response[bytes]:
     error = error_of(exception)
-    body = error.problem().model_dump_json().encode()
+    body = error.problem_json().encode()
     headers = dict(exception.headers or {}) if isinstance(exception, HTTPException) else {}
     return Response(body, status_code=error.status, media_type=PROBLEM_JSON, headers=headers | error.headers())
 

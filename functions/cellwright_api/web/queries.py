@@ -8,7 +8,7 @@ from litestar.params import QueryParameter
 from pydantic import BaseModel, ValidationError
 
 from cellwright_api.web.access import AnyRequest
-from cellwright_wire.errors import invalid_request
+from cellwright_wire.problems import invalid_request
 
 
 def query_of(model: type[BaseModel]) -> Provide:

@@ -72,7 +72,7 @@ async def _refuse(socket: WebSocket[Any, Any, Any], exception: Exception) -> Non
     send: Any = socket.send  # Litestar's types lack ASGI's denial response.
     encoded = [(name.encode(), value.encode()) for name, value in headers.items()]
     await send({"type": "websocket.http.response.start", "status": error.status, "headers": encoded})
-    await send({"type": "websocket.http.response.body", "body": error.problem().model_dump_json().encode()})
+    await send({"type": "websocket.http.response.body", "body": error.problem_json().encode()})
 
 
 class _Link:

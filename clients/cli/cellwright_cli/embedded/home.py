@@ -16,7 +16,7 @@ from urllib.parse import quote
 import platformdirs
 from pydantic import BaseModel, Field
 
-from cellwright_cli.failure import CommandError
+from cellwright.cli.failure import CommandError
 from cellwright_wire.private_files import write_private
 
 

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 import aiohttp
 
+from cellwright.cli.failure import CommandError
 from cellwright_cli.embedded.home import Home
 from cellwright_cli.embedded.runtime import RuntimeName
 from cellwright_cli.embedded.supervisor import Child
-from cellwright_cli.failure import CommandError
 from cellwright_cli.setup import find_redis
 from cellwright_core.infra.nodes.records import issue_node_credential
 from cellwright_kms.main import KmsSettings

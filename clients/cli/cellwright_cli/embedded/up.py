@@ -12,14 +12,15 @@ from typing import Annotated
 import uvloop
 from cyclopts import Parameter, validators
 
-from cellwright.config import Local, load_local, save_local
+from cellwright.cli.failure import CommandError
+from cellwright.config import Local, load_local
+from cellwright_cli.embedded.client_settings import save_local
 from cellwright_cli.embedded.first_run import ensure_workspace
 from cellwright_cli.embedded.home import Home
 from cellwright_cli.embedded.runtime import RuntimeName, default_runtime, local_settings, unsealed_notice
 from cellwright_cli.embedded.settings import settings_from
 from cellwright_cli.embedded.stack import Shape, Stack
 from cellwright_cli.embedded.welcome import print_welcome
-from cellwright_cli.failure import CommandError
 from cellwright_cli.setup import missing_programs
 from cellwright_core.infra.settings import PlaneSettings
 from cellwright_core.plane import Plane, open_plane

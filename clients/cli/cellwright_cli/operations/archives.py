@@ -15,7 +15,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from cellwright_cli.failure import CommandError
+from cellwright.cli.failure import CommandError
 from cellwright_plumbing.disk import paths_below
 from cellwright_wire.ids import is_id
 

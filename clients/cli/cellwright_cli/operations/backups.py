@@ -10,8 +10,8 @@ from pathlib import Path
 from sqlalchemy import Connection, select
 from sqlalchemy.exc import DatabaseError
 
+from cellwright.cli.failure import CommandError
 from cellwright_cli.embedded.home import Home, sqlite_url
-from cellwright_cli.failure import CommandError
 from cellwright_cli.operations.archives import FORMAT, Manifest, add_bytes, add_objects
 from cellwright_cli.operator import is_embedded, on_plane
 from cellwright_core.domains.profiles.repository import profiles_of

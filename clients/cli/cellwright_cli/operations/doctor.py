@@ -9,9 +9,9 @@ import uvloop
 from redis.exceptions import RedisError
 from sqlalchemy.exc import OperationalError
 
+from cellwright.cli.failure import CommandError
 from cellwright_cli.embedded.home import Home
 from cellwright_cli.embedded.runtime import default_runtime, local_settings
-from cellwright_cli.failure import CommandError
 from cellwright_cli.operator import is_embedded, on_plane
 from cellwright_cli.setup import missing_programs
 from cellwright_core.infra.mail.service import USUAL_PORTS, mail_settings, try_mail_server

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cyclopts import App
 
-from cellwright_cli.failure import CommandError
+from cellwright.cli.failure import CommandError
 from cellwright_cli.operator import on_plane
 from cellwright_core.domains.nodes.repository import find_node
 from cellwright_core.plane import Plane

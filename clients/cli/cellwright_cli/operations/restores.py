@@ -8,9 +8,9 @@ from pathlib import Path
 import uvloop
 from sqlalchemy import Connection
 
+from cellwright.cli.failure import CommandError
 from cellwright_cli.embedded.home import Home, Saved, sqlite_url
 from cellwright_cli.embedded.settings import settings_from
-from cellwright_cli.failure import CommandError
 from cellwright_cli.operations.archives import Manifest, unpack
 from cellwright_cli.operations.backups import database_errors
 from cellwright_cli.operator import is_embedded, on_plane

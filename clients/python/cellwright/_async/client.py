@@ -12,13 +12,14 @@ from cellwright._async.live import AsyncLiveLinks
 from cellwright._async.profiles import AsyncProfiles
 from cellwright._async.recordings import AsyncRecordings
 from cellwright._async.routines import AsyncRoutines, AsyncRuns, AsyncSchedules
-from cellwright._async.scraping import AsyncScraper
+from cellwright._async.scrape import AsyncScraper
 from cellwright._async.sessions import AsyncSessions
 from cellwright._async.transport import AsyncTransport
 from cellwright._async.usage import AsyncUsageReports
 from cellwright._async.webhooks import AsyncWebhooks
 from cellwright._async.workspace import AsyncWorkspace
 from cellwright.config import load_config
+from cellwright.retries import DEFAULT_RETRY_S
 
 
 class AsyncCellwright:
@@ -27,7 +28,7 @@ class AsyncCellwright:
         url: str | None = None,
         api_key: str | None = None,
         *,
-        retry_s: float = 30,
+        retry_s: float = DEFAULT_RETRY_S,
         transport: httpx2.AsyncBaseTransport | None = None,
     ) -> None:
         """Defaults come from CELLWRIGHT_URL and CELLWRIGHT_API_KEY, or else from what `cellwright up` saved.

@@ -4,8 +4,8 @@ import io
 from pathlib import Path
 
 from cellwright._async.transport import AsyncTransport
+from cellwright.downloads import free_path, written_whole
 from cellwright.paths import api_path
-from cellwright.saving import free_path, written_whole
 from cellwright_wire.actions import MAX_UPLOAD_BYTES, File
 from cellwright_wire.base import Listing
 from cellwright_wire.errors import TOO_LARGE

@@ -38,13 +38,13 @@ class AsyncProfiles:
         """From a Playwright `storage_state`, or the path of its file. `merge` keeps what that does not replace."""
         file = json.dumps(storage_state) if isinstance(storage_state, Mapping) else Path(storage_state).read_bytes()
         sent = {"content": file, "params": {"merge": merge}, "headers": {"Content-Type": "application/json"}}
-        return await self._transport.call(
-            Profile, "PUT", f"{await self._path(profile, create=True)}/storage_state", **sent
-        )
+        address = await self._path(profile, create=True)
+        return await self._transport.call(Profile, "PUT", f"{address}/storage_state", **sent)
 
     async def export_state(self, profile: str, path: str | Path | None = None) -> dict[str, Any]:
         """As a Playwright `storage_state`. It needs the profiles:export scope. Only you can read the file."""
-        file = (await self._transport.send("GET", f"{await self._path(profile)}/storage_state")).content
+        address = await self._path(profile)
+        file = (await self._transport.send("GET", f"{address}/storage_state")).content
         if path is not None:
             with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as saved:
                 saved.write(file)

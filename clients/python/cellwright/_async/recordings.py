@@ -6,9 +6,9 @@ from pathlib import Path
 
 from cellwright._async.transport import AsyncTransport
 from cellwright._async_io import sleep
+from cellwright.downloads import written_whole
 from cellwright.errors import UnreachableError
 from cellwright.paths import api_path
-from cellwright.saving import written_whole
 from cellwright_wire.errors import ConflictError
 from cellwright_wire.recordings import RECORDING_PENDING, VIDEO_PENDING, Event, Frame, RecordedStep, Recording
 

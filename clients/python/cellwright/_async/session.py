@@ -4,8 +4,8 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Any, Self
 
-from cellwright._async.acting import AsyncActing
-from cellwright._async.reading import AsyncReading
+from cellwright._async.actions import AsyncActions
+from cellwright._async.page import AsyncPageReader
 from cellwright._async.transport import AsyncTransport, build
 from cellwright.paths import api_path
 from cellwright_wire.errors import FORBIDDEN
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from playwright.async_api import Page
 
 
-class AsyncSession(AsyncActing, AsyncReading):
+class AsyncSession(AsyncActions, AsyncPageReader):
     """Leaving a `with` block closes the session. A single action raises `ActionError` if it fails."""
 
     def __init__(self, transport: AsyncTransport, session_id: str, info: SessionInfo | None = None) -> None:

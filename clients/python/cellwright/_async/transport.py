@@ -1,8 +1,5 @@
 """Requests with retries. Every POST carries an Idempotency-Key, so that repeating it is safe."""
 
-import random
-import secrets
-import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import Any, TypeVar
@@ -12,13 +9,13 @@ from pydantic import BaseModel, ValidationError
 
 from cellwright._async_io import sleep
 from cellwright.config import Config
-from cellwright.errors import UnreachableError
+from cellwright.errors import UnreachableError, unexpected_reply
+from cellwright.retries import CONNECT_TIMEOUT_S, REPLY_TIMEOUT_S, Retries, repeatable
 from cellwright_wire.base import Listing
-from cellwright_wire.errors import CellwrightError, LimitError, UnavailableError, error_from_reply, invalid_request
+from cellwright_wire.errors import CellwrightError, error_from_reply
+from cellwright_wire.problems import invalid_request
 
 M = TypeVar("M", bound=BaseModel)
-
-_NEVER_REACHED_RETRY_S = 1
 
 
 def build(model: type[M], fields: Mapping[str, Any]) -> M:
@@ -41,7 +38,7 @@ class AsyncTransport:
         self._http = httpx2.AsyncClient(
             base_url=config.url,
             headers={"Authorization": f"Bearer {config.api_key}"},
-            timeout=httpx2.Timeout(130, connect=10),
+            timeout=httpx2.Timeout(REPLY_TIMEOUT_S, connect=CONNECT_TIMEOUT_S),
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=64),
             follow_redirects=True,
             transport=transport,
@@ -49,11 +46,10 @@ class AsyncTransport:
 
     async def send(self, method: str, path: str, *, stream: bool = False, **options: Any) -> httpx2.Response:
         """`options` are httpx2's. A full or absent service is tried again, for up to `retry_s` in all."""
-        headers = {"Idempotency-Key": secrets.token_hex(16)} if method == "POST" else {}
-        options["headers"] = headers | options.get("headers", {})
+        options["headers"] = repeatable(method) | options.get("headers", {})
         if "params" in options:
             options["params"] = {name: value for name, value in options["params"].items() if value is not None}
-        failing_since, pause_s = None, 0.1
+        retries = Retries(self._retry_s)
         while True:
             error: CellwrightError
             try:
@@ -65,23 +61,14 @@ class AsyncTransport:
                 error = error_from_reply(response.status_code, body, response.headers.get("Retry-After"))
             except httpx2.TransportError as cause:
                 error = UnreachableError(self.url, cause)
-            failing_since = failing_since or time.monotonic()
-            # A server that never answered is more likely a wrong URL than a restart.
-            budget_s = self._retry_s if self._reached else min(self._retry_s, _NEVER_REACHED_RETRY_S)
-            wait_s = (error.retry_after or pause_s) * random.uniform(1, 1.25)
-            retryable = isinstance(error, LimitError | UnavailableError)
-            if not retryable or time.monotonic() + wait_s > failing_since + budget_s:
-                raise error
-            await sleep(wait_s)
-            pause_s = min(2 * pause_s, 2)
+            await sleep(retries.wait_after(error, ever_reached=self._reached))
 
     async def call(self, reply: type[M], method: str, path: str, **options: Any) -> M:
         response = await self.send(method, path, **options)
         try:
             return reply.model_validate_json(response.content)
         except ValidationError as cause:
-            detail = f"{self.url} did not answer as this release of Cellwright does. Check the server's URL."
-            raise CellwrightError("unexpected_reply", detail, 502) from cause
+            raise unexpected_reply(self.url) from cause
 
     @asynccontextmanager
     async def stream(self, method: str, path: str, **options: Any) -> AsyncIterator[httpx2.Response]:

@@ -4,7 +4,7 @@ from typing import Any, get_args
 
 from pydantic import BaseModel
 
-from cellwright_wire.actions import Action, Target
+from cellwright_wire.actions import ACTION_MODELS, Target
 
 Schema = dict[str, Any]
 
@@ -39,7 +39,7 @@ def _action_schema() -> Schema:
     properties: Schema = {}
     kinds: list[str] = []
     signatures = []
-    for action in get_args(get_args(Action)[0]):
+    for action in dict.fromkeys(ACTION_MODELS.values()):
         names = get_args(action.model_fields["type"].annotation)
         schema = compact_schema(action)
         fields = {name: field for name, field in schema["properties"].items() if name != "type"}
@@ -47,7 +47,7 @@ def _action_schema() -> Schema:
         targeted = issubclass(action, Target)
         own = [name for name in fields if not (targeted and name in _TARGET)]
         shown = [name if name in schema.get("required", ()) else f"{name}?" for name in own]
-        target = ["TARGET?" if action.optional else "TARGET"] if targeted else []
+        target: list[str] = ["TARGET?" if action.optional else "TARGET"] if issubclass(action, Target) else []
         kinds += names
         signatures.append(f"{'|'.join(names)}({','.join([*target, *shown])})")
     description = f"{' '.join(signatures)}. TARGET is ref, or selector (CSS), or x and y."

@@ -3,7 +3,6 @@
 import base64
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
-from importlib.metadata import version
 from typing import Any
 
 from mcp import types
@@ -13,6 +12,7 @@ from mcp.server.lowlevel import Server
 from cellwright._async.transport import build
 from cellwright.mcp.schemas import compact_schema
 from cellwright.mcp.tools import Context, Failure, Tool, tools_for
+from cellwright.version import VERSION
 from cellwright_wire.errors import NOT_FOUND, CellwrightError
 
 INSTRUCTIONS = (
@@ -46,7 +46,7 @@ def create_server(connect: Connect, *, local: bool) -> Server[Any]:
 
     return Server(
         "cellwright",
-        version=version("cellwright"),
+        version=VERSION,
         instructions=INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,

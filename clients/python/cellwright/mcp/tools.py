@@ -12,7 +12,7 @@ from cellwright import AsyncCellwright, AsyncSession
 from cellwright._async.transport import as_json
 from cellwright.mcp.files import LocalFiles
 from cellwright.mcp.pictures import MAX_SIDE, cut_tiles
-from cellwright.rendering import quoted, render_approval, render_credential, render_page, render_step
+from cellwright.text import quoted, render_approval, render_credential, render_page, render_step
 from cellwright_wire.actions import Action, HeldAction, Step
 from cellwright_wire.base import Request
 from cellwright_wire.errors import INVALID_REQUEST

@@ -6,7 +6,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from cellwright_protocol.states import BrowserState, OriginState
-from cellwright_wire.errors import INVALID_REQUEST, TOO_LARGE, invalid_request
+from cellwright_wire.errors import INVALID_REQUEST, TOO_LARGE
+from cellwright_wire.problems import invalid_request
 from cellwright_wire.profiles import Cookie, Item, StorageState
 
 _BROWSER_QUOTA_CHARS = 5 * 2**20

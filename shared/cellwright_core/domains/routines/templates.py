@@ -9,7 +9,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from cellwright_protocol.matching import Search
 from cellwright_wire.actions import Action
-from cellwright_wire.errors import INVALID_REQUEST, invalid_request
+from cellwright_wire.errors import INVALID_REQUEST
+from cellwright_wire.problems import invalid_request
 from cellwright_wire.routines import PARAM_NAME, Description, RoutineStep
 
 _BRACES = "{{'{{'}}"

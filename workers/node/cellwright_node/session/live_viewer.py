@@ -15,8 +15,9 @@ from pydantic import TypeAdapter, ValidationError
 from cellwright_node.capture.recording.screencast import Picture, Subscriber
 from cellwright_node.session.lifecycle import Session, State
 from cellwright_node.session.services import Services
-from cellwright_wire.errors import FORBIDDEN, CellwrightError, invalid_request
+from cellwright_wire.errors import FORBIDDEN, CellwrightError
 from cellwright_wire.live import Ack, ViewEnded, Viewer, ViewerMessage, ViewState
+from cellwright_wire.problems import invalid_request
 
 _MESSAGE: TypeAdapter[ViewerMessage] = TypeAdapter(ViewerMessage)
 _UNACKED_FRAMES = 2

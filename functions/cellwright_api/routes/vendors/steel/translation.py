@@ -15,8 +15,7 @@ from cellwright_core.domains.sessions.tables import sessions
 from cellwright_core.infra.database.paging import PageRequest, fetch_page
 from cellwright_core.infra.database.schema import now
 from cellwright_protocol.states import BrowserState
-from cellwright_wire.base import Name
-from cellwright_wire.hosts import Url
+from cellwright_wire.base import Name, Url
 from cellwright_wire.policy import MAX_DURATION_S
 from cellwright_wire.profiles import Profile
 from cellwright_wire.sessions import EndReason, SessionOptions

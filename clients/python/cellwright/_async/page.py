@@ -19,7 +19,7 @@ from cellwright_wire.reading import (
 )
 
 
-class AsyncReading:
+class AsyncPageReader:
     path: str
     _transport: AsyncTransport
 

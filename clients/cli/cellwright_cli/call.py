@@ -13,10 +13,10 @@ from cyclopts import Parameter
 from pydantic import BaseModel
 
 from cellwright import AuthenticationError, Cellwright, ForbiddenError
+from cellwright.cli.failure import CommandError
+from cellwright.cli.terminal import printable
 from cellwright.config import given_url, load_local
 from cellwright_cli.embedded.home import Home
-from cellwright_cli.failure import CommandError
-from cellwright_cli.terminal import printable
 from cellwright_wire.errors import FORBIDDEN, UNAUTHORIZED
 
 M = TypeVar("M", bound=BaseModel)

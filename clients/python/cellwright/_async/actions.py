@@ -1,8 +1,9 @@
 """The actions of a session, as a batch or one at a time."""
 
+import builtins
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, Literal, TypedDict, Unpack, cast
 
 from pydantic import JsonValue
 
@@ -10,6 +11,7 @@ from cellwright._async.files import AsyncFiles
 from cellwright._async.transport import as_json, build
 from cellwright.errors import ActionError
 from cellwright.targets import Where, target
+from cellwright_wire import actions as models
 from cellwright_wire.actions import Action, Batch, Button, File, Step
 from cellwright_wire.ids import is_id
 
@@ -21,23 +23,23 @@ class StepOptions(TypedDict, total=False):
     timeout_ms: int | None
 
 
-class AsyncActing(AsyncFiles):
+class AsyncActions(AsyncFiles):
     async def act(self, actions: Sequence[Action | Mapping[str, Any]], **options: Unpack[StepOptions]) -> Step:
         """Runs a batch, which stops at its first failure. It does not raise for that: look at `ok`."""
         batch = build(Batch, {"actions": list(actions), **options})
         return await self._transport.call(Step, "POST", f"{self.path}/actions", json=as_json(batch))
 
     async def navigate(self, url: str, **options: Unpack[StepOptions]) -> Step:
-        return await self._one("navigate", options, url=url)
+        return await self._one(models.Navigate, options, url=url)
 
     async def back(self, **options: Unpack[StepOptions]) -> Step:
-        return await self._one("back", options)
+        return await self._one(models.History, options, type="back")
 
     async def forward(self, **options: Unpack[StepOptions]) -> Step:
-        return await self._one("forward", options)
+        return await self._one(models.History, options, type="forward")
 
     async def reload(self, **options: Unpack[StepOptions]) -> Step:
-        return await self._one("reload", options)
+        return await self._one(models.History, options, type="reload")
 
     async def click(
         self,
@@ -48,36 +50,36 @@ class AsyncActing(AsyncFiles):
         modifiers: Sequence[str] = (),
         **options: Unpack[StepOptions],
     ) -> Step:
-        return await self._one("click", options, **target(where), button=button, count=count, modifiers=modifiers)
+        return await self._one(models.Click, options, **target(where), button=button, count=count, modifiers=modifiers)
 
     async def hover(self, where: Where, **options: Unpack[StepOptions]) -> Step:
-        return await self._one("hover", options, **target(where))
+        return await self._one(models.Hover, options, **target(where))
 
     async def fill(self, where: Where, text: str, **options: Unpack[StepOptions]) -> Step:
         """Replaces what the field holds."""
-        return await self._one("fill", options, **target(where), text=text)
+        return await self._one(models.Fill, options, **target(where), text=text)
 
     async def type(self, text: str, where: Where | None = None, **options: Unpack[StepOptions]) -> Step:
         """Types key by key, into `where` or whatever has the focus."""
-        return await self._one("type", options, **target(where), text=text)
+        return await self._one(models.Type, options, **target(where), text=text)
 
     async def press(self, key: str, where: Where | None = None, **options: Unpack[StepOptions]) -> Step:
-        return await self._one("press", options, **target(where), key=key)
+        return await self._one(models.Key, options, type="press", **target(where), key=key)
 
     async def select(self, where: Where, *choices: str, **options: Unpack[StepOptions]) -> Step:
         """Chooses options by label or by value."""
-        return await self._one("select", options, **target(where), options=choices)
+        return await self._one(models.Select, options, **target(where), options=choices)
 
     async def check(self, where: Where, checked: bool = True, **options: Unpack[StepOptions]) -> Step:
-        return await self._one("check", options, **target(where), checked=checked)
+        return await self._one(models.Check, options, **target(where), checked=checked)
 
     async def scroll(
         self, where: Where | None = None, *, dx: float = 0, dy: float = 0, **options: Unpack[StepOptions]
     ) -> Step:
-        return await self._one("scroll", options, **target(where), dx=dx, dy=dy)
+        return await self._one(models.Scroll, options, **target(where), dx=dx, dy=dy)
 
     async def drag(self, source: Where, to: Where, **options: Unpack[StepOptions]) -> Step:
-        return await self._one("drag", options, source=target(source), to=target(to))
+        return await self._one(models.Drag, options, source=target(source), to=target(to))
 
     async def upload(self, where: Where, *files: str | Path | File, **options: Unpack[StepOptions]) -> Step:
         """Gives files to an input, a button that opens a chooser, or a drop zone. Each is a local path, or a file."""
@@ -87,7 +89,7 @@ class AsyncActing(AsyncFiles):
                 ids.append(file.id)
             else:
                 ids.append(file if isinstance(file, str) and is_id(file) else (await self.add_file(file)).id)
-        return await self._one("upload", options, **target(where), files=ids)
+        return await self._one(models.Upload, options, **target(where), files=ids)
 
     async def wait(
         self,
@@ -102,34 +104,34 @@ class AsyncActing(AsyncFiles):
     ) -> Step:
         """Waits for one condition."""
         return await self._one(
-            "wait", options, text=text, text_gone=text_gone, selector=selector, url=url, download=download, ms=ms
+            models.Wait, options, text=text, text_gone=text_gone, selector=selector, url=url, download=download, ms=ms
         )
 
     async def evaluate(self, expression: str, **options: Unpack[StepOptions]) -> JsonValue:
-        step = await self._one("evaluate", {"snapshot": "none", **options}, expression=expression)
+        step = await self._one(models.Evaluate, {"snapshot": "none", **options}, expression=expression)
         return step.results[0].value
 
     async def answer_dialog(self, accept: bool = True, text: str | None = None, **options: Unpack[StepOptions]) -> Step:
-        return await self._one("dialog", options, accept=accept, text=text)
+        return await self._one(models.AnswerDialog, options, accept=accept, text=text)
 
     async def new_tab(self, url: str = "about:blank", **options: Unpack[StepOptions]) -> Step:
-        return await self._one("new_tab", options, url=url)
+        return await self._one(models.NewTab, options, url=url)
 
     async def switch_tab(self, tab: str) -> Step:
-        return await self._one("switch_tab", {}, tab=tab)
+        return await self._one(models.SwitchTab, {}, tab=tab)
 
     async def close_tab(self, tab: str | None = None) -> Step:
-        return await self._one("close_tab", {}, tab=tab)
+        return await self._one(models.CloseTab, {}, tab=tab)
 
     async def set_viewport(self, width: int, height: int, **options: Unpack[StepOptions]) -> Step:
-        return await self._one("set_viewport", options, width=width, height=height)
+        return await self._one(models.SetViewport, options, width=width, height=height)
 
     async def fill_credential(self, where: Where, credential: str, field: str, **options: Unpack[StepOptions]) -> Step:
         """Fills in a value from the vault, which the caller never sees."""
-        return await self._one("fill_credential", options, **target(where), credential=credential, field=field)
+        return await self._one(models.FillCredential, options, **target(where), credential=credential, field=field)
 
-    async def _one(self, kind: str, options: StepOptions, /, **fields: Any) -> Step:
-        step = await self.act([{"type": kind, **fields}], **options)
+    async def _one(self, model: builtins.type[models.BaseAction], options: StepOptions, /, **fields: Any) -> Step:
+        step = await self.act([cast(Action, build(model, fields))], **options)
         if step.failure:
             raise ActionError(step)
         return step

@@ -1,11 +1,15 @@
 """Steps and snapshots as the short text that a model or a terminal reads. MCP and the CLI share it."""
 
+from __future__ import annotations
+
 import json
 
-from cellwright_wire.actions import Step
-from cellwright_wire.approvals import Approval
-from cellwright_wire.credentials import Credential
-from cellwright_wire.reading import Content, Extracted, Snapshot
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cellwright_wire.actions import Step
+    from cellwright_wire.approvals import Approval
+    from cellwright_wire.credentials import Credential
+    from cellwright_wire.reading import Content, Extracted, Snapshot
 
 MAX_VALUE_CHARS = 8000
 _MAX_TABS = 20

@@ -1,11 +1,16 @@
 """Arguments that hold more than one value."""
 
+from __future__ import annotations
+
 import json
 import math
-from collections.abc import Iterable
-from typing import Any
 
-from cellwright_cli.failure import CommandError
+from cellwright.cli.failure import CommandError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
 
 
 def parse_json(text: str | bytes, what: str) -> Any:

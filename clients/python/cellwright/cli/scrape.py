@@ -7,15 +7,13 @@ import re
 import sys
 from itertools import takewhile
 from pathlib import Path
-from typing import Annotated, Any, cast
-
-from cyclopts import Parameter
+from typing import Any, cast
 
 from cellwright import Cellwright
+from cellwright.cli.failure import CommandError
+from cellwright.cli.terminal import printable
 from cellwright.options import ScrapeArguments
 from cellwright.progress import Scraped
-from cellwright_cli.failure import CommandError
-from cellwright_cli.terminal import printable
 from cellwright_wire.reading import Extracted, Format
 
 _SUFFIXES: dict[Format, str] = {
@@ -31,36 +29,20 @@ _URL_HEADINGS = {"url", "urls", "link", "links", "address", "website"}
 
 
 def scrape(
-    *urls: str,
-    input: Annotated[Path | None, Parameter(alias="-i", allow_leading_hyphen=True)] = None,
-    format: Annotated[list[Format] | None, Parameter(alias="-f")] = None,
-    out: Annotated[Path | None, Parameter(alias="-o")] = None,
-    main_content: bool = False,
-    full_page: bool = False,
-    wait_for: str | None = None,
-    profile: str | None = None,
-    concurrency: int = 8,
-    timeout_ms: int | None = None,
-    json: bool = False,
+    *,
+    urls: list[str],
+    input: str | None,
+    format: list[Format] | None,
+    out: str | None,
+    main_content: bool,
+    full_page: bool,
+    wait_for: str | None,
+    profile: str | None,
+    concurrency: int,
+    timeout_ms: int | None,
+    json: bool,
 ) -> None:
-    """Scrape pages. One URL prints its content, and several print a line of JSON each. Exits 1 if any failed.
-
-    Parameters
-    ----------
-    input
-        A UTF-8 file with one URL a line, or a CSV file with a `url` column. Use - for standard input.
-    format
-        What to get. Default: markdown. Repeatable.
-    out
-        Write a file for each page and format into this folder.
-    main_content
-        Leave out navigation, banners and footers.
-    wait_for
-        A CSS selector to wait for.
-    profile
-        Use this saved login.
-    """
-    wanted = [*urls, *(read_urls(input) if input else [])]
+    wanted = [*urls, *(read_urls(Path(input)) if input else [])]
     formats = format or ["markdown"]
     if not wanted:
         raise CommandError(f"{input} holds no URL." if input else "Give a URL, or a file of them with --input.")
@@ -82,7 +64,9 @@ def scrape(
         for result in client.scrape_many(wanted, concurrency=concurrency, progress=shown, **arguments):
             failed |= result.error is not None
             if not as_text:
-                print(jsonlib.dumps(_record(result, formats, out), ensure_ascii=False), flush=True)
+                print(
+                    jsonlib.dumps(_record(result, formats, Path(out) if out else None), ensure_ascii=False), flush=True
+                )
             elif result.page:
                 print(printable("\n".join(_bytes(result.page, name).decode() for name in formats)))
             else:

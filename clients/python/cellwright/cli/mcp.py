@@ -4,28 +4,26 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
-from mcp.server.stdio import stdio_server
-
 from cellwright import AsyncCellwright
+from cellwright.cli.failure import CommandError
 from cellwright.mcp.files import LocalFiles
-from cellwright.mcp.server import create_server
 from cellwright.mcp.tools import Context
 
 
-def mcp(*, allow_path: list[Path] | None = None) -> None:
-    """Serve the MCP tools over stdio. Sessions that it opened are closed when its client leaves.
-
-    Parameters
-    ----------
-    allow_path
-        A folder that uploads may come from and downloads go to, besides the working and temporary ones. Repeatable.
-    """
-    asyncio.run(_serve(LocalFiles(allow_path or [])))
+def mcp(*, allow_path: list[str] | None) -> None:
+    if not (find_spec("mcp") and find_spec("PIL")):
+        raise CommandError('The MCP server is an extra. Install the client again, as "./clients/python[mcp]".')
+    asyncio.run(_serve(LocalFiles([*map(Path, allow_path or [])])))
 
 
 async def _serve(files: LocalFiles) -> None:
+    from mcp.server.stdio import stdio_server
+
+    from cellwright.mcp.server import create_server
+
     # Made at the first call, so that a missing key is told to the model, and `up` may be started later.
     context = cache(lambda: Context(AsyncCellwright(), files))
 

@@ -1,0 +1,77 @@
+"""The browsing commands that start sessions, list them or move files. They go through the SDK."""
+
+import json as jsonlib
+import os
+from pathlib import Path
+from typing import Any, Literal
+
+from cellwright import Cellwright, Session
+from cellwright.cli.actions import run_action
+from cellwright.cli.arguments import json_object
+from cellwright.cli.current import current_session, note_for
+from cellwright.cli.terminal import printable
+from cellwright.text import quoted, render_step
+from cellwright_wire.private_files import write_private
+from cellwright_wire.sessions import Status
+
+
+def open_page(
+    *, url: str, viewport: str | None, idle_timeout_s: int | None, policy: str, json: bool, **options: Any
+) -> None:
+    width, _, height = (viewport or "").lower().partition("x")
+    size: dict[str, Any] | None = {"width": width, "height": height} if viewport else None
+    limits = {"idle_timeout_s": idle_timeout_s} | json_object(policy, "--policy")
+    _enter(Cellwright().sessions.create(url, viewport=size, policy=limits, **options), json=json)
+
+
+def fork(*, seq: int | None, url: str | None, session: str | None, json: bool) -> None:
+    _enter(_handle(session).fork(seq, url=url), json=json)
+
+
+def upload(*, where: str, paths: list[str], session: str | None, json: bool) -> int:
+    handle = _handle(session)
+    files = [handle.add_file(path).id for path in paths]
+    return run_action(type="upload", where=where, files=files, session=handle.id, json=json)
+
+
+def screenshot(*, path: str, full_page: bool, session: str | None, json: bool) -> None:
+    handle = _handle(session)
+    data = handle.pdf(path) if path.lower().endswith(".pdf") else handle.screenshot(path, full_page=full_page)
+    print(jsonlib.dumps({"path": path, "size": len(data)}) if json else path)
+
+
+def download(*, file: str | None, path: str, session: str | None, json: bool) -> None:
+    handle = _handle(session)
+    if file is not None:
+        saved = handle.download(file, path)
+        print(jsonlib.dumps({"path": str(saved)}) if json else printable(str(saved)))
+    elif json:
+        print(jsonlib.dumps({"data": [entry.model_dump() for entry in handle.files()]}))
+    else:
+        for entry in handle.files():
+            print(printable(f"{entry.id}  {entry.kind:8}  {entry.status:11}  {entry.size:>12}  {quoted(entry.name)}"))
+
+
+def list_sessions(*, status: Status | Literal["all"], limit: int, json: bool) -> None:
+    listed = Cellwright().sessions.list(status=None if status == "all" else status)
+    sessions = [session.info for _, session in zip(range(limit), listed, strict=False)]
+    if json:
+        print(jsonlib.dumps({"data": [info.model_dump(mode="json") for info in sessions]}))
+        return
+    for info in sessions:
+        print(f"{info.id}  {info.created_at.astimezone():%Y-%m-%d %H:%M}  {info.status}  {info.end_reason or ''}")
+
+
+def _handle(session: str | None) -> Session:
+    session_id = current_session(session)
+    return Cellwright().sessions.attach(session_id)
+
+
+def _enter(session: Session, *, json: bool) -> None:
+    write_private(Path(note_for(os.getcwd())), session.id.encode())
+    step = session.act([])
+    if json:
+        page = step.model_dump(include={"url", "title", "snapshot"})
+        print(jsonlib.dumps(session.info.model_dump(mode="json") | page, ensure_ascii=False))
+    else:
+        print(printable(f"Session: {session.id}\n{render_step(step, 0)}"))

@@ -1,0 +1,159 @@
+"""The browsing commands, and their arguments.
+
+Those that run one action name its type, and their arguments are its fields. The server checks them against its model.
+"""
+
+from cellwright.cli.parser import Argument, Command
+
+_JSON = Argument("--json", action="store_true", help="Print the API's reply as JSON.")
+_SESSION = Argument(
+    "--session", "-s", help="Default: CELLWRIGHT_SESSION, or the session last opened from this folder or one above it."
+)
+_WHERE = Argument("where", help="A ref from a snapshot, or a CSS selector.")
+_MAYBE_WHERE = Argument("where", nargs="?", help="A ref from a snapshot, or a CSS selector.")
+_ENTER = Argument("--enter", action="store_true", help="Then press Enter.")
+_CURSOR = Argument("--cursor", help="Read on from where the last reply stopped.")
+_MAX_CHARS = Argument("--max-chars", type=int)
+_MAIN_CONTENT = Argument("--main-content", action="store_true", help="Leave out navigation, banners and footers.")
+_FULL_PAGE = Argument("--full-page", action="store_true", help="Picture the whole page, and not only the viewport.")
+_FORMATS = ["markdown", "text", "html", "links", "screenshot", "pdf"]
+
+
+def _on_session(summary: str, function: str, *arguments: Argument, **given: object) -> Command:
+    return Command(summary, function, *arguments, _SESSION, _JSON, **given)
+
+
+def _action(summary: str, kind: str, *arguments: Argument) -> Command:
+    return _on_session(summary, "actions:run_action", *arguments, type=kind)
+
+
+def _listing(summary: str) -> Command:
+    status = Argument("--status", default="running", choices=["starting", "running", "closing", "closed", "all"])
+    return Command(summary, "session_commands:list_sessions", status, Argument("--limit", type=int, default=50), _JSON)
+
+
+COMMANDS = {
+    "open": Command(
+        "Start a session at a URL, and print its snapshot. Later commands in this folder use that session.",
+        "session_commands:open_page",
+        Argument("url", nargs="?", default="about:blank"),
+        Argument("--profile", help="A saved login to use and update."),
+        Argument("--viewport", help="Such as 1280x720."),
+        Argument("--locale"),
+        Argument("--timezone"),
+        Argument("--idle-timeout-s", type=int),
+        Argument("--policy", default="{}", help="As JSON. It can only tighten the key's and the workspace's."),
+        _JSON,
+    ),
+    "goto": _action("Go to a URL.", "navigate", Argument("url")),
+    "back": _action("Go back a page.", "back"),
+    "snapshot": _on_session(
+        "Print the page as roles, names and refs.",
+        "actions:snapshot",
+        Argument("--find", help="Search the whole page for this text."),
+        Argument("--ref", help="Only this element and what is in it."),
+        Argument("--full", action="store_true", help="Read from the top, with lists, paragraphs and addresses."),
+        _CURSOR,
+        _MAX_CHARS,
+    ),
+    "click": _action("Click a ref or a selector.", "click", _WHERE, Argument("--count", type=int, default=1)),
+    "fill": _action("Replace what a field holds.", "fill", _WHERE, Argument("text", any_text=True), _ENTER),
+    "fill-credential": _action(
+        "Fill in a value from the vault, such as its username, password or totp.",
+        "fill_credential",
+        _WHERE,
+        Argument("credential"),
+        Argument("field"),
+        _ENTER,
+    ),
+    "check": _action(
+        "Tick a box, or clear it with --off.",
+        "check",
+        _WHERE,
+        Argument("--off", action="store_false", dest="checked", help="Clear it."),
+    ),
+    "press": _action("Press a key, such as Enter or Control+a.", "press", Argument("key", any_text=True), _MAYBE_WHERE),
+    "select": _action("Choose options in a select.", "select", _WHERE, Argument("options", nargs="*")),
+    "scroll": _action(
+        "Scroll the page, or a pane.",
+        "scroll",
+        Argument("dy", nargs="?", type=float, default=600),
+        _MAYBE_WHERE,
+        Argument("--dx", type=float, default=0),
+    ),
+    "upload": _on_session(
+        "Give local files to a file input.", "session_commands:upload", _WHERE, Argument("paths", nargs="*")
+    ),
+    "wait": _action(
+        "Wait for text, an element, a URL or a download.",
+        "wait",
+        Argument("text", nargs="?", any_text=True),
+        Argument("--text-gone"),
+        Argument("--selector"),
+        Argument("--url"),
+        Argument("--download", action="store_true", default=None),
+    ),
+    "evaluate": _on_session(
+        "Run JavaScript in the page, and print its result as JSON.",
+        "actions:evaluate",
+        Argument("expression", any_text=True),
+    ),
+    "act": _on_session(
+        "Run any actions, given as JSON.",
+        "actions:act",
+        Argument("actions", any_text=True, help="One action, or a list of them. Use - for standard input."),
+    ),
+    "content": _on_session(
+        "Print the page as Markdown, text or HTML.",
+        "actions:content",
+        Argument("--format", default="markdown", choices=_FORMATS[:3]),
+        _MAIN_CONTENT,
+        _CURSOR,
+        _MAX_CHARS,
+    ),
+    "screenshot": _on_session(
+        "Save a picture of the page as .png, .jpg or .webp, or print it to .pdf.",
+        "session_commands:screenshot",
+        Argument("path", nargs="?", default="screenshot.png"),
+        _FULL_PAGE,
+    ),
+    "download": _on_session(
+        "List the session's files, or save the one with this id.",
+        "session_commands:download",
+        Argument("file", nargs="?"),
+        Argument("path", nargs="?", default="."),
+    ),
+    "fork": _on_session(
+        "Start a session in the state that this one has now, or had after a step. Later commands use the new one.",
+        "session_commands:fork",
+        Argument("seq", nargs="?", type=int, help="The step's number, as `cellwright recording` lists it."),
+        Argument("--url", help="Open this in place of the original's tabs."),
+    ),
+    "list": _listing("List sessions."),
+    "sessions": _listing("The same as `list`."),
+    "close": _on_session("End a session.", "actions:close", Argument("session_id", nargs="?")),
+    "scrape": Command(
+        "Turn one URL, or thousands, into Markdown and more. Several print a line of JSON each. Exits 1 if any failed.",
+        "scrape:scrape",
+        Argument("urls", nargs="*"),
+        Argument("--input", "-i", help="A UTF-8 file with one URL a line, or a CSV file with a `url` column, or -."),
+        Argument("--format", "-f", action="append", choices=_FORMATS, help="Default: markdown. Repeatable."),
+        Argument("--out", "-o", help="Write a file for each page and format into this folder."),
+        _MAIN_CONTENT,
+        _FULL_PAGE,
+        Argument("--wait-for", help="A CSS selector to wait for."),
+        Argument("--profile", help="Use this saved login."),
+        Argument("--concurrency", type=int, default=8),
+        Argument("--timeout-ms", type=int),
+        _JSON,
+    ),
+    "mcp": Command(
+        "Serve the MCP tools over stdio. Sessions that it opened are closed when its client leaves.",
+        "mcp:mcp",
+        Argument(
+            "--allow-path",
+            action="append",
+            help="A folder that uploads may come from and downloads go to, besides the working and temporary ones.",
+        ),
+    ),
+}
