@@ -1,6 +1,7 @@
 """Each feature at one size and at ten times that. Time may grow no faster than the job, so no ratio should pass 10."""
 
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -188,4 +189,6 @@ def command_line(arena: Arena) -> Iterator[Row]:
     with arena.docker.sdk().sessions.create(arena.small_page) as session:
         command = [*COMMAND, "click", "button", "--session", session.id]
         run = _timing(lambda: subprocess.check_output(command, env=arena.docker.env))
-        yield race(Row("`cellwright click`, the whole process"), {"CLI": run}, {}, arena.rounds)
+        bare = _timing(lambda: subprocess.check_output([sys.executable, "-c", "pass"], env=arena.docker.env))
+        row = Row("`cellwright click`, the whole process", target="6×")
+        yield race(row, {"CLI": run}, {"`python -c pass`": bare}, arena.rounds)

@@ -16,4 +16,12 @@ await build({
   assetNames: "[name]",
   logLevel: "warning",
 });
+// Chrome runs this one in a page as a plain script, whose names must not clash when it is run again.
+await build({
+  entryPoints: [here("src/storage.ts")],
+  outdir: here("dist"),
+  bundle: true,
+  format: "iife",
+  logLevel: "warning",
+});
 await cp(here("public"), here("dist"), { recursive: true });

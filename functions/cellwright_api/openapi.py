@@ -12,6 +12,7 @@ from litestar.openapi.spec import OpenAPI
 
 from cellwright_wire.base import Request
 from cellwright_wire.errors import PROBLEM_JSON
+from cellwright_wire.live import ViewState
 from cellwright_wire.problems import Problem
 
 Json = dict[str, Any]
@@ -74,6 +75,9 @@ def _mend_models(schemas: Json) -> None:
         schema["required"] = sorted({"type", *schema["required"]})
         schema["properties"]["type"].pop("default", None)
     schemas["Problem"] = Problem.model_json_schema()
+    # The live view's socket sends this, and no route does. The models within it are all there already.
+    schemas["ViewState"] = ViewState.model_json_schema(ref_template=_ref("{model}")["$ref"])
+    del schemas["ViewState"]["$defs"]
 
 
 def _add_path_parameters(paths: Json) -> None:

@@ -1,5 +1,4 @@
 import json
-import time
 
 import httpx
 import psutil
@@ -9,7 +8,7 @@ from websockets.exceptions import InvalidStatus
 
 from cellwright_node.session.cdp_clients import RECONNECT_WITHIN_S, CdpClients
 from tests.harness.cdp import RawCdp, read_until_closed
-from tests.harness.waiting import eventually
+from tests.harness.waiting import eventually, throughout
 
 
 def refusal(url, **options):
@@ -116,8 +115,7 @@ def test_a_slow_reader_does_not_grow_our_memory(stack, client):
         ask = {"expression": "window.sent = (window.sent ?? 0) + 1; 'x'.repeat(1e6)"}
         commands = [cdp.post("Runtime.evaluate", ask, page) for _ in range(150)]
         eventually(lambda: session.evaluate("window.sent") == 150, 60)
-        time.sleep(0.5)
-        assert megabytes() - before < 50
+        throughout(0.5, lambda: megabytes() - before < 50)
         assert all(len(cdp.reply(command)["result"]["result"]["value"]) == 10**6 for command in commands)
 
 

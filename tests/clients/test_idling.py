@@ -17,7 +17,7 @@ def test_keepalives_hold_the_socket(make_stack, tmp_path):
         stack.sdk().sessions.create() as session,
         RawCdp(proxied(session.cdp_url)) as cdp,
     ):
-        time.sleep(3)
+        time.sleep(3)  # The silence that is being tested, which is longer than the proxy allows.
         assert cdp.evaluate(cdp.attach(), "1 + 1") == 2
 
 

@@ -66,7 +66,7 @@ class Drill:
     def fault(self, name, strike, mend=lambda: None):
         """Times, from the mending, until every agent has had a step acknowledged and a new session has worked."""
         strike()
-        time.sleep(2)
+        time.sleep(2)  # How long the fault lasts.
         mend()
         started = time.monotonic()
         before = [len(agent.acknowledged) for agent in self.agents]
@@ -124,7 +124,7 @@ def test_drill(production, site):
     def cut_off():
         for cable in production.cables["node-0"]:
             cable.cut()
-        time.sleep(8)
+        time.sleep(8)  # With the two seconds that every fault lasts, ten.
 
     def let_back():
         for cable in production.cables["node-0"]:

@@ -19,3 +19,11 @@ def eventually(check, timeout=15):
                 raise
         assert not overdue, f"still {result!r} after {timeout} s"
         time.sleep(0.05)
+
+
+def throughout(seconds, check):
+    """For what must outlast a timer in the product: polls `check` for that long, and fails as soon as it is false."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        assert check()
+        time.sleep(0.1)

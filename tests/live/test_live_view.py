@@ -1,6 +1,5 @@
 import io
 import json
-import time
 from contextlib import ExitStack, closing
 
 import pytest
@@ -13,7 +12,7 @@ from cellwright_node.session import live_control as control
 from cellwright_node.session.journal import Journal
 from cellwright_wire import live
 from cellwright_wire.errors import CellwrightError
-from tests.harness.waiting import eventually
+from tests.harness.waiting import eventually, throughout
 from tests.live.viewers import Viewer
 
 FIELD = "<body style='margin:0'><input style='width:300px;height:60px'>"
@@ -165,10 +164,7 @@ def test_input_is_activity_and_watching_is_not(client, workspace, watch):
     session = client.sessions.create(tier="shared", policy={"idle_timeout_s": 2})
     person = watch(session.live_url, key=workspace.admin_key)
     person.take_over()
-    for x in range(14):
-        person.send("move", x=x, y=0)
-        time.sleep(0.25)
-    assert session.refresh().status == "running"
+    throughout(3.5, lambda: person.send("move", x=1, y=0) or session.refresh().status == "running")
     person.next("ended")
     assert eventually(lambda: session.refresh().end_reason) == "idle_timeout"
 

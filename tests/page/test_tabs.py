@@ -2,13 +2,12 @@
 
 # ruff: noqa: E501 - pages are written in place
 
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from cellwright_wire.errors import CellwrightError
-from tests.harness.waiting import eventually
+from tests.harness.waiting import eventually, throughout
 from tests.page.helpers import failure, ref
 
 
@@ -131,5 +130,5 @@ def test_what_follows_a_dialog_is_waited_for_however_late_the_answer(session, sh
         """<button onclick="confirm('Sure?') && setTimeout(() => this.textContent = 'Deleted', 200)">Delete</button>"""
     )
     session.click("button")
-    time.sleep(4.2)  # Longer than a page stays armed after an action.
+    throughout(4.2, lambda: session.act([]).dialog)  # Longer than a page stays armed after an action.
     assert "Deleted" in session.answer_dialog().snapshot

@@ -1,5 +1,4 @@
 import json
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -156,7 +155,8 @@ def test_webhooks_tell_of_it_and_the_queue_is_bounded(stack, start, boss, site):
 def test_a_slow_reviewer_keeps_the_session_alive_and_expiry_is_no_denial(stack, start, boss):
     session = start(SHOP, policy=DESTRUCTIVE | {"idle_timeout_s": 1})
     approval = held(session, PAY)
-    time.sleep(2.5)
+    witness = start(SHOP, policy={"idle_timeout_s": 2})
+    eventually(lambda: witness.refresh().end_reason == "idle_timeout")
     assert (boss.approvals.get(approval).status, session.refresh().status) == ("pending", "running")
     stack.sql("UPDATE approvals SET expires_at = created_at WHERE id = :id", id=approval)
     assert boss.approvals.get(approval).status == "expired"

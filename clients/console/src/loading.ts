@@ -1,8 +1,7 @@
 /** Reading from the API into a component. */
 
-import { useEffect, useState } from "preact/hooks";
-
-import { Store } from "./store";
+import { QueryClient, type QueryKey, useQuery } from "@tanstack/preact-query";
+import { useEffect, useId, useRef, useState } from "preact/hooks";
 
 export interface Loading<T> {
   data?: T;
@@ -13,41 +12,41 @@ export interface Pages<T> extends Loading<T[]> {
   more?: () => void;
 }
 
-const changes = new Store(0);
+// The SDK retries by itself, and the server may be on this machine, where being offline does not matter.
+export const queries = new QueryClient({
+  defaultOptions: { queries: { retry: false, networkMode: "always", gcTime: 0 } },
+});
+
+/** A reading that is under way may be from before the change, so it is dropped. */
+function reload(queryKey?: QueryKey): void {
+  void queries.cancelQueries({ queryKey }).then(() => queries.invalidateQueries({ queryKey }));
+}
 
 /** Has everything on screen read again. Every form and button that changes something calls it. */
-export const reloadAll = () => changes.set(changes.value + 1);
+export const reloadAll = () => reload();
 
-/**
- * What is shown stays while it is read again, unless `subject` changes.
- * `revision` asks for a new reading of the same subject.
- */
-export function useLoad<T>(
-  load: () => Promise<T>,
-  subject: unknown = "",
-  { everyMs = 0, revision = 0 as unknown } = {},
-): Loading<T> {
-  const key = JSON.stringify(subject);
-  const [state, setState] = useState<Loading<T> & { key?: string }>({});
+export interface Refreshing {
+  everyMs?: number;
+  /** A new value asks for a new reading of the same subject. */
+  revision?: unknown;
+}
+
+/** The options of one component's query. Nothing is kept once it leaves, so no workspace shows another's data. */
+export function useQueryOptions(subject: unknown, { everyMs, revision }: Refreshing) {
+  const id = useId();
+  const read = useRef(revision);
   useEffect(() => {
-    let wanted = true;
-    let timer: number | undefined;
-    const read = async (polling = false) => {
-      if (!polling || !document.hidden) {
-        await load().then(
-          (data) => wanted && setState({ key, data }),
-          (error: unknown) => wanted && setState((before) => ({ ...(before.key === key && before), key, error })),
-        );
-      }
-      if (wanted && everyMs) timer = setTimeout(read, everyMs, true);
-    };
-    void read();
-    return () => {
-      wanted = false;
-      clearTimeout(timer);
-    };
-  }, [key, everyMs, revision, changes.use()]);
-  return state.key === key ? state : {};
+    if (read.current !== revision) reload([id]);
+    read.current = revision;
+  }, [revision]);
+  return { queryKey: [id, subject], refetchInterval: everyMs || (false as const) };
+}
+
+/** What is shown stays while it is read again, unless `subject` changes. */
+export function useLoad<T>(load: () => Promise<T>, subject: unknown = "", refreshing: Refreshing = {}): Loading<T> {
+  const queryFn = async () => ({ value: await load() }); // A query may not give `undefined`.
+  const { data, error } = useQuery({ ...useQueryOptions(subject, refreshing), queryFn }, queries);
+  return { data: data?.value, error: error ?? undefined };
 }
 
 export async function collect<T>(items: AsyncIterable<T>): Promise<T[]> {

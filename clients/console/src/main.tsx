@@ -6,11 +6,12 @@ import "./styles/pages.css";
 
 import { render } from "preact";
 import { useEffect } from "preact/hooks";
+import { LocationProvider } from "preact-iso/router";
 
 import { identity, refreshAccount } from "./account";
 import { useLoad } from "./loading";
 import { Gate, GATES, SignIn } from "./pages/gates";
-import { place } from "./router";
+import { BASE, usePath } from "./router";
 import { Shell } from "./shell";
 import { setTheme, theme } from "./theme";
 import { Problem } from "./ui/basics";
@@ -19,7 +20,7 @@ import { closeDialog, Dialogs } from "./ui/dialogs";
 
 function App() {
   const who = identity.use();
-  const { path } = place.use();
+  const path = usePath();
   const { error } = useLoad(async () => who === undefined && refreshAccount());
   useEffect(closeDialog, [path, !who]);
   if (who === undefined) {
@@ -35,10 +36,10 @@ function App() {
 
 setTheme(theme.value);
 render(
-  <>
+  <LocationProvider scope={`${BASE}/`}>
     <App />
     <Dialogs />
     <Toasts />
-  </>,
+  </LocationProvider>,
   document.body,
 );

@@ -8,7 +8,7 @@ import { useLoad } from "./loading";
 import { AccountPage, createWorkspace } from "./pages/account";
 import { usePendingCount } from "./pages/approvals";
 import { Brand } from "./pages/gates";
-import { go, href, place } from "./router";
+import { go, href, usePath } from "./router";
 import { GROUPS, type Section } from "./sections";
 import { Card, Empty, Loaded, Page, Problem } from "./ui/basics";
 import { Button } from "./ui/buttons";
@@ -77,7 +77,7 @@ function Content({ name, id }: { name: string; id?: string }) {
 
 export function Shell() {
   const { account, workspace } = identity.use()!;
-  const { path } = place.use();
+  const path = usePath();
   const [, name = "", id] = path.split("/");
   const [open, setOpen] = useState(false);
   const pending = usePendingCount();

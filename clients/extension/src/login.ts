@@ -3,7 +3,6 @@
 import type { Cellwright } from "cellwright";
 
 import { hostPattern } from "./server";
-import { readStorage } from "./storage";
 
 const SAME_SITE = { strict: "Strict", lax: "Lax", no_restriction: "None", unspecified: null } as const;
 
@@ -41,18 +40,20 @@ export async function sendLogin(api: Cellwright, tab: chrome.tabs.Tab, name: str
   if (!(await chrome.permissions.request({ origins })))
     throw new Error(`Reading the login needs your permission for ${hostname}.`);
   try {
-    const [injection] = await chrome.scripting.executeScript({ target: { tabId: tab.id! }, func: readStorage });
-    if (injection?.result?.storage.origin !== origin)
+    const target = { tabId: tab.id! };
+    await chrome.scripting.executeScript({ target, files: ["storage.js"] });
+    const [injection] = await chrome.scripting.executeScript({ target, func: () => readCellwrightStorage() });
+    if (injection?.result?.origin !== origin)
       throw new Error("The tab has changed, or its storage cannot be read. Nothing was sent.");
-    const { storage, skipped } = injection.result;
+    const { json, skipped, leftOut } = injection.result;
     const cookies = await readCookies(tab, hostname);
     const { id } = await api.post("/v1/profiles", { body: { name } });
     await api.send("put", "/v1/profiles/{id}/storage_state", {
       id,
       query: { merge: true },
-      body: { cookies, origins: [storage] },
+      body: { cookies, origins: [JSON.parse(json)] },
     });
-    return { cookies: cookies.length, skipped };
+    return { cookies: cookies.length, skipped, leftOut };
   } finally {
     const lent = origins.filter((pattern) => pattern !== hostPattern(new URL(api.url).hostname));
     // Chrome refuses to remove what an administrator's policy granted.

@@ -34,8 +34,12 @@ function Login({ api, tab }: { api: Cellwright; tab?: chrome.tabs.Tab }) {
   const { hostname } = new URL(tab.url);
   async function run({ text }: Values) {
     setSent(undefined);
-    const { cookies, skipped } = await sendLogin(api, tab!, text("profile"));
-    const lacking = skipped.length ? ` These databases were left out: ${skipped.join(", ")}.` : "";
+    const { cookies, skipped, leftOut } = await sendLogin(api, tab!, text("profile"));
+    const lacking = leftOut.length
+      ? ` These databases were left out: ${leftOut.join(", ")}.`
+      : skipped
+        ? " Some records cannot be copied, and were left out."
+        : "";
     setSent(`Sent ${plural(cookies, "cookie")} and the site's storage to “${text("profile")}”.${lacking}`);
   }
   return (

@@ -1,3 +1,4 @@
+import { ERROR_NAMES } from "./constants.js";
 import type { Step } from "./types.js";
 
 export class CellwrightError extends Error {
@@ -48,18 +49,18 @@ export class ActionError extends CellwrightError {
   }
 }
 
-const CLASSES: Record<number, typeof CellwrightError> = {
-  400: InvalidRequestError,
-  401: AuthenticationError,
-  402: ForbiddenError,
-  403: ForbiddenError,
-  404: NotFoundError,
-  409: ConflictError,
-  410: SessionClosedError,
-  413: InvalidRequestError,
-  429: LimitError,
-  503: UnavailableError,
+const CLASSES = {
+  InvalidRequestError,
+  AuthenticationError,
+  ForbiddenError,
+  NotFoundError,
+  ConflictError,
+  SessionClosedError,
+  LimitError,
+  UnavailableError,
 };
+
+const classOf = (status: number) => CLASSES[ERROR_NAMES[`${status}` as keyof typeof ERROR_NAMES]] ?? CellwrightError;
 
 /** The reply may also be a load balancer's own page. */
 export async function errorFrom(response: Response): Promise<CellwrightError> {
@@ -67,9 +68,9 @@ export async function errorFrom(response: Response): Promise<CellwrightError> {
   const wait = Number(headers.get("Retry-After")) || undefined;
   if (headers.get("Content-Type")?.startsWith("application/problem+json")) {
     const { code, detail } = await response.json();
-    return new (CLASSES[status] ?? CellwrightError)(code, detail, status, wait);
+    return new (classOf(status))(code, detail, status, wait);
   }
   const detail = `The server answered ${status}: ${(await response.text()).slice(0, 200)}`;
   if ([502, 503, 504].includes(status)) return new UnavailableError("unavailable", detail, 503, wait);
-  return new (CLASSES[status] ?? CellwrightError)("http_error", detail, status, wait);
+  return new (classOf(status))("http_error", detail, status, wait);
 }

@@ -1,5 +1,7 @@
 /** Server-sent events over `fetch`, since `EventSource` cannot send a key. */
 
+import { EventSourceParserStream } from "eventsource-parser/stream";
+
 import { sleep, type Transport } from "./transport.js";
 import type { SessionEvent } from "./types.js";
 
@@ -29,9 +31,7 @@ export async function* follow(
       headers: { Accept: "text/event-stream", "Last-Event-ID": String(after) },
     });
     if (response.status === 204) return;
-    for await (const line of linesOf(response)) {
-      if (!line.startsWith("data:")) continue;
-      const event: SessionEvent = JSON.parse(line.slice("data:".length));
+    for await (const event of eventsOf(response)) {
       after = event.id;
       yield event;
       if (event.type === "closed") return;
@@ -40,17 +40,17 @@ export async function* follow(
   }
 }
 
-/** Whole lines alone. A connection that is cut just ends them. */
-async function* linesOf(response: Response): AsyncGenerator<string> {
-  const reader = response.body!.pipeThrough(new TextDecoderStream()).getReader();
-  let rest = "";
+/** A connection that is cut just ends them. */
+async function* eventsOf(response: Response): AsyncGenerator<SessionEvent> {
+  const reader = response
+    .body!.pipeThrough(new TextDecoderStream())
+    .pipeThrough(new EventSourceParserStream())
+    .getReader();
   try {
     for (;;) {
       const { value } = await reader.read().catch(() => ({ value: undefined }));
       if (value === undefined) return;
-      const lines = (rest + value).split("\n");
-      rest = lines.pop()!;
-      yield* lines;
+      yield JSON.parse(value.data);
     }
   } finally {
     await reader.cancel().catch(() => {});

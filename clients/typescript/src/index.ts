@@ -1,6 +1,7 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
 export { Cellwright, type Scraped, type SessionFilter, type Sessions } from "./client.js";
+export { ACTION_DETAILS } from "./constants.js";
 export {
   ActionError,
   AuthenticationError,

@@ -1,5 +1,6 @@
 /** A handle on one session. */
 
+import { REF_PATTERN } from "./constants.js";
 import { ActionError, ConflictError } from "./errors.js";
 import { follow, type FollowOptions } from "./events.js";
 import { bytesOf } from "./resource.js";
@@ -17,8 +18,8 @@ type Reading<Name extends string> = Query<"get", `${typeof PATH}/${Name}`>;
 
 function target(where?: Where): Schemas["Target"] {
   if (typeof where !== "string") return where ?? {};
-  const ref = /^(?:@|\[?ref=)?(e\d+)\]?$/i.exec(where.trim())?.[1];
-  return ref ? { ref: ref.toLowerCase() } : { selector: where };
+  const number = new RegExp(REF_PATTERN, "i").exec(where.trim())?.[1];
+  return number ? { ref: `e${number}` } : { selector: where };
 }
 
 /** `await using` closes it. A single action throws `ActionError` if it fails. */

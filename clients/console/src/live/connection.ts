@@ -2,14 +2,7 @@
 
 import { type Cellwright, CellwrightError, LimitError, type Schemas, UnavailableError } from "cellwright";
 
-export interface ViewState {
-  tabs: Schemas["Tab"][];
-  dialog: Schemas["Dialog"] | null;
-  may_control: boolean;
-  may_navigate: boolean;
-  control: "agent" | "you" | "other";
-  handoff: Schemas["Handoff"] | null;
-}
+export type ViewState = Schemas["ViewState"];
 
 export interface View {
   state?: ViewState;

@@ -5,7 +5,7 @@ import { useEffect, useState } from "preact/hooks";
 
 import { type Account, api, identity, setAccount } from "../account";
 import { useLoad } from "../loading";
-import { go, href, place } from "../router";
+import { currentPath, go, href, usePath } from "../router";
 import { Loaded, type Parent, Problem, useTitle } from "../ui/basics";
 import { Field, Form, type Values } from "../ui/forms";
 
@@ -16,7 +16,7 @@ const backToSignIn = <a href={href("/signin")}>Back to sign in</a>;
 /** Someone who was asked to sign in on their way to a page goes on to it. The token leaves the history. */
 function enter(account: Account, workspaceId?: string): void {
   setAccount(account, workspaceId);
-  if (place.value.path in GATES) go("/", { replace: true });
+  if (currentPath() in GATES) go("/", { replace: true });
 }
 
 export function Brand() {
@@ -74,7 +74,7 @@ const signIn = (email: string, values: Values) =>
 
 export function SignIn() {
   const options = useOptions();
-  const token = place.use().path === "/signin" && linkToken();
+  const token = usePath() === "/signin" && linkToken();
   const [linkError, setLinkError] = useState<unknown>();
   useEffect(() => {
     // The link works once. Whoever opens it again while signed in just goes on.

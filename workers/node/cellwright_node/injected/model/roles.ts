@@ -75,7 +75,7 @@ export function isEditingHost(element: Element): boolean {
   return (element as HTMLElement).isContentEditable && !element.parentElement?.isContentEditable;
 }
 
-// Someone else may type it, by raw CDP or by hand, and reveal it before the next snapshot. Unlike `typing.ts`, this
+// Someone else may type it, by raw CDP or by hand, and reveal it before the next snapshot. Unlike `input/fields.ts`, this
 // also sees into closed shadow roots.
 addEventListener("input", () => reportTyping(focused()), true);
 
