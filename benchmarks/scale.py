@@ -189,6 +189,6 @@ def command_line(arena: Arena) -> Iterator[Row]:
     with arena.docker.sdk().sessions.create(arena.small_page) as session:
         command = [*COMMAND, "click", "button", "--session", session.id]
         run = _timing(lambda: subprocess.check_output(command, env=arena.docker.env))
-        bare = _timing(lambda: subprocess.check_output([sys.executable, "-c", "pass"], env=arena.docker.env))
+        bare = _timing(lambda: subprocess.run([sys.executable, "-c", "pass"], env=arena.docker.env, check=True))
         row = Row("`cellwright click`, the whole process", target="6×")
         yield race(row, {"CLI": run}, {"`python -c pass`": bare}, arena.rounds)

@@ -72,6 +72,6 @@ def test_url_lists_as_people_save_them(tmp_path, text):
 
 
 def test_driving_a_browser_imports_no_server_code():
-    script = "import sys, cellwright_cli.main, cellwright_cli.browse; print(*sys.modules)"
+    script = "import sys, cellwright.cli.main, cellwright.cli.session_commands; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True, cwd=Path.home()).split()
     assert not {"sqlalchemy", "litestar", "aiohttp", "playwright", "mcp", "structlog"} & set(modules)

@@ -44,7 +44,7 @@ async def test_a_child_is_restarted_whatever_failed_the_time_before(broken):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 def test_a_log_on_a_full_disk_fails_nothing():
-    script = "from cellwright_wire.logs import *; configure_logs('x'); structlog.get_logger().error('x'); print(1)"
+    script = "from cellwright_plumbing.logs import *; configure_logs('x'); structlog.get_logger().error('x'); print(1)"
     with Path("/dev/full").open("w") as full:
         assert subprocess.run([sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=full).stdout == b"1\n"
 
@@ -78,7 +78,7 @@ def test_no_part_outlives_a_killed_up_even_on_a_busy_machine(make_stack):
 
     try:
         # Starved until its timers are due, it hears the signal just as it sends a command to Redis.
-        turn = "cw:turn:cellwright_core.routines.schedules.fire_due_schedules"
+        turn = "cw:turn:fire_due_schedules"
         eventually(lambda: stack.redis.exists(turn))
         jobs.suspend()
         eventually(lambda: not stack.redis.exists(turn))

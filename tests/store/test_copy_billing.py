@@ -11,10 +11,11 @@ async def test_a_copy_refuses_every_request_that_would_write_to_stripe(open_bare
     async with open_bare() as plane:
         await plane.db.write(isolate)
     async with open_bare() as copy:
+        settings = copy.settings.model_copy(update={"public_url": "http://localhost"})
         for call in (
-            start_checkout(copy.db, copy.settings, None, "default"),
-            open_portal(copy.db, copy.settings, "w"),
-            change_plan(copy.db, None, "default"),
+            lambda: start_checkout(copy.db, settings, None, "default"),
+            lambda: open_portal(copy.db, settings, "w"),
+            lambda: change_plan(copy.db, None, "default"),
         ):
             with pytest.raises(ConflictError, match="restored_copy"):
-                await call
+                await call()

@@ -8,8 +8,8 @@ from cellwright_core.infra.database.migrate import all_tables
 
 MIGRATE = """
 import sys
-from cellwright_core.store.database import Database
-from cellwright_core.store.migrate import migrate
+from cellwright_core.infra.database.connection import Database
+from cellwright_core.infra.database.migrate import migrate
 print("ready", flush=True)
 sys.stdin.read()
 migrate(Database(sys.argv[1]).engine)
