@@ -2,6 +2,7 @@
 
 import os
 from contextlib import ExitStack, closing
+from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -13,6 +14,7 @@ from cellwright_core.infra.database.connection import Database
 from cellwright_core.infra.database.migrate import migrate
 from cellwright_core.infra.settings import PlaneSettings
 from cellwright_core.plane import open_plane
+from tests.harness import apps
 from tests.harness.inbox import Inbox
 from tests.harness.services import Postgres, require
 from tests.harness.site import Site
@@ -87,6 +89,29 @@ def inbox():
     server.start()
     yield box
     server.stop()
+
+
+def _app_fixture(name, app):
+    @pytest.fixture(scope="session", name=name)
+    def running():
+        with closing(app()) as started:
+            yield started
+
+    return running
+
+
+_django = _app_fixture("django", apps.Django)
+_gitea = _app_fixture("gitea", apps.Gitea)
+_jupyterlab = _app_fixture("jupyterlab", apps.JupyterLab)
+_datasette = _app_fixture("datasette", apps.Datasette)
+
+
+@pytest.fixture
+def widgets(site):
+    """The URL below which the libraries in `tests/apps/package.json` are served, such as `sortablejs/Sortable.js`."""
+    folder = Path(__file__).parent / "apps" / "node_modules"
+    require(folder.is_dir(), "the widgets (`npm ci --prefix tests/apps`)")
+    return site.folder(folder, "/widgets")
 
 
 @pytest.fixture
