@@ -20,6 +20,7 @@ ENDS = {"closed": 210, "max_duration": 50, "browser_crashed": 20, "node_lost": 2
 
 
 @pytest.mark.timeout(300)
+@pytest.mark.slow
 def test_300_sessions_give_300_rows_and_300_events(make_stack, postgres, site):
     env = {
         "CELLWRIGHT_DATABASE_URL": postgres.new_database(),

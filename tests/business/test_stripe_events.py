@@ -46,6 +46,7 @@ def stores(tmp_path_factory):
 
 def new_customer(conn):
     conn.execute(customers.delete())
+    conn.execute(tasks.delete())  # Hypothesis may have cut the last example short.
     workspace = create_workspace(conn, "Test", operator_made=False)
     conn.execute(customers.insert(), {"workspace_id": workspace.id, "customer_id": f"cus_{workspace.id}"})
     return workspace.id, f"cus_{workspace.id}"

@@ -74,6 +74,7 @@ def test_an_unsealed_browser_has_raw_cdp_only_if_the_operator_trusts_it(make_sta
         assert "belongs to Cellwright itself" in failure.message
 
 
+@pytest.mark.slow
 def test_a_browser_adopted_from_an_unsealed_node_loses_raw_cdp(make_stack):
     stack = make_stack(env={"CELLWRIGHT_UNSEALED": "1", "CELLWRIGHT_TRUST_CDP": "1"})
     session = stack.sdk().sessions.create()

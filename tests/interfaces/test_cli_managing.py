@@ -7,11 +7,12 @@ import sys
 
 import pytest
 
+from cellwright import Cellwright
+from cellwright.cli.main import main
 from cellwright.config import Local
 from cellwright_cli.embedded.client_settings import save_local
 from cellwright_cli.embedded.home import Home
 from cellwright_cli.embedded.welcome import mcp_snippet
-from cellwright_cli.main import main
 
 pytestmark = pytest.mark.filterwarnings("ignore:Cyclopts application invoked without tokens")
 
@@ -19,7 +20,13 @@ STEPS = [{"type": "evaluate", "expression": "{{who}} + {{token}}.length", "outpu
 
 
 @pytest.fixture
-def run(stack, workspace, tmp_path, monkeypatch, capsys):
+def run(stack, workspace, tmp_path, monkeypatch, capsys, request):
+    def closed_later(client, *arguments, start=Cellwright.__init__, **options):
+        """A command leaves its connections to the end of its process, which here goes on."""
+        start(client, *arguments, **options)
+        request.addfinalizer(client.close)
+
+    monkeypatch.setattr(Cellwright, "__init__", closed_later)
     """As if `cellwright up` had made this workspace."""
     for name in ("CELLWRIGHT_URL", "CELLWRIGHT_API_KEY", "CELLWRIGHT_SESSION"):
         monkeypatch.delenv(name, raising=False)

@@ -1,4 +1,5 @@
 import base64
+import re
 
 import pytest
 from aiohttp import web
@@ -59,4 +60,4 @@ async def test_many_urls_asynchronously(stack, workspace, site, capsys):
             result.url: result.page.title async for result in client.scrape_many(urls, concurrency=2, progress=True)
         }
     assert titles == {url: str(number) for number, url in enumerate(urls)}
-    assert "4/4 0 failed" in capsys.readouterr().err
+    assert re.search("4/4 .* 0 failed", capsys.readouterr().err)

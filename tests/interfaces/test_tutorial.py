@@ -24,6 +24,7 @@ def shop():
         server.terminate()
 
 
+@pytest.mark.slow
 def test_the_tutorial(make_stack, shop, tmp_path):
     stack = make_stack()
     address = shop.stdout.readline().strip().rpartition("/")[2]

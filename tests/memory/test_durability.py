@@ -114,6 +114,7 @@ def test_a_kill_at_any_step_leaves_exactly_one_intact_recording(rig, victim):
     assert rig.stack.sql(metered)[0][0] - metered_before == len(held) + 1
 
 
+@pytest.mark.slow
 def test_a_gigabyte_passes_through_in_under_200_mb(rig, site):
     session = rig.client.sessions.create(tier="shared")
     download(session, site, b"start")

@@ -97,6 +97,7 @@ def test_doctor(operated, tmp_path):
     assert "holds no installation" in operated.cli("doctor", "--data-dir", tmp_path / "typo").stderr
 
 
+@pytest.mark.slow
 def test_a_backup_restores_with_its_root_key_and_then_moves_to_postgres(operated, make_stack, postgres, site, tmp_path):
     url = site.page("")
     with operated.sdk().sessions.create(url, profile={"name": "mine"}, metadata={"kept": "é"}) as session:

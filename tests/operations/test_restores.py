@@ -85,6 +85,7 @@ def test_a_backup_that_was_cut_between_two_files_is_refused(original, tmp_path):
     assert "not a whole" in original.cli("restore", cut, "--data-dir", tmp_path / "data").stderr
 
 
+@pytest.mark.slow
 def test_a_backup_of_the_first_format_restores_as_a_copy_and_then_goes_live(original, tmp_path):
     old = as_format_1(original.folder / "backup.tar", tmp_path)
     assert "cellwright go-live" in succeed(original, "restore", old, "--data-dir", tmp_path / "data")

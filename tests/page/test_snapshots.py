@@ -232,6 +232,7 @@ def test_a_collapsed_box_hides_its_contents_but_not_what_escapes_it(show):
     assert bare(view) == '- button "Floating" [ref]'
 
 
+@pytest.mark.slow
 def test_a_page_of_200000_elements_is_viewed_and_searched(session, show):
     view = show(
         "<div id=d></div><script>d.innerHTML = Array.from({length: 50000}, (_, n) => `<p><b>Row</b> <i>${n}</i> <button>Edit</button></p>`).join('')</script>"

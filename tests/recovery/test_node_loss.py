@@ -8,6 +8,7 @@ from tests.harness.processes import browser_id_of, processes_naming
 from tests.harness.waiting import eventually
 
 
+@pytest.mark.slow
 def test_a_silent_node_is_lost_and_fenced_when_it_returns(make_stack, site):
     stack = make_stack(env={"CELLWRIGHT_HEARTBEAT_INTERVAL_S": "0.3", "CELLWRIGHT_NODE_LOST_AFTER_S": "2"})
     session = stack.sdk().sessions.create(site.page("x" * 100_000))

@@ -13,13 +13,15 @@ from tests.harness.stack import COMMAND
 from tests.harness.waiting import eventually
 
 
-def test_ctrl_c_leaves_nothing_running_and_a_restart_keeps_the_data(make_stack, monkeypatch):
+def test_ctrl_c_leaves_nothing_running_and_a_restart_keeps_the_data(make_stack, monkeypatch, request):
     stack = make_stack()
     first = stack.info
     saved = stack.folder / "config" / "cellwright" / "client.json"
     assert stat.S_IMODE(saved.stat().st_mode) == 0o600
     monkeypatch.setenv("XDG_CONFIG_HOME", str(stack.folder / "config"))
-    session = Cellwright().sessions.create()
+    client = Cellwright()
+    request.addfinalizer(client.close)
+    session = client.sessions.create()
 
     assert set(first["pids"]) == {"api-0", "node", "jobs", "kms", "redis"}
     assert all(os.getpgid(pid) == pid for pid in first["pids"].values())

@@ -152,6 +152,7 @@ def test_a_run_waits_for_its_reviewer(client, admin, site, decision, status, hit
     assert (client.runs.wait(run.id, timeout_s=20).status, len(site.hits("/deleted"))) == (status, hits)
 
 
+@pytest.mark.slow
 def test_a_run_that_is_cut_off_is_reported_and_not_repeated(make_stack, site):
     stack = make_stack()
     sdk = stack.sdk()

@@ -55,10 +55,10 @@ async def save(plane, workspace_id, name):
 
 def test_only_duties_that_stay_inside_a_copy_run_on_it():
     running = [duty for duty in all_duties() if duty.on_copy]
-    assert {getattr(duty, "name", None) or duty.handler.__name__ for duty in running} == {
+    assert {getattr(duty, "name", None) or duty.kind.name for duty in running} == {
         *("stop_session", "finish_session", "enforce_plans", "follow_approval", "follow_handoff", "run_routine"),
         *("pull_recording", "render_video", "reconcile_spools", "reconcile_objects", "label_profile"),
-        *("follow_profiles", "follow_recordings", "follow_revocations", "publish_and_note_key", "forget_old_replies"),
+        *("follow_profiles", "follow_recordings", "follow_revocations", "publish_key", "forget_old_replies"),
     }
 
 

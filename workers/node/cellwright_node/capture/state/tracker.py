@@ -92,7 +92,7 @@ class StateTracker:
             origins=self._origins,
             session=without_empty(self._session_storage.latest),
             tabs=self._session_storage.describe_tabs(),
-            viewport=self._journal.viewport.get(),
+            viewport=viewport.model_dump() if (viewport := self._journal.viewport.get()) else None,
             restrictions=self._journal.restrictions.get(),
             whole=not (self._stale.keys() - self._fresh or left_out),
         )
