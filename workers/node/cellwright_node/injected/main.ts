@@ -19,6 +19,9 @@ import {
 } from "./input/fields";
 import { candidates } from "./read/match";
 import { forgetLabels } from "./model/names";
+import { forgetNumbers } from "./model/notation";
+import { forgetStyles } from "./model/styles";
+import { forgetTables } from "./read/grid";
 import { forgetItems, held, peek, refer } from "./model/refs";
 import { afterWheel, beforeWheel, nextFrame, scroll } from "./input/scroll";
 import { codeBoxes, fillSecret, siteOf } from "./input/secrets";
@@ -87,6 +90,9 @@ export async function call(name: keyof typeof functions, json: string): Promise<
   } finally {
     forgetLabels();
     forgetItems();
+    forgetNumbers();
+    forgetStyles();
+    forgetTables();
   }
 }
 

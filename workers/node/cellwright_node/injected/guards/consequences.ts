@@ -3,7 +3,8 @@
 import type { Gesture } from "../model/bridge";
 import { controlAround, describe } from "../model/describe";
 import { closest, flatten, isShown, lineage, queryAll, shorten } from "../model/dom";
-import { hintFor, nameOf, textOf } from "../model/names";
+import { cluesOn } from "../model/hints";
+import { nameOf, textOf } from "../model/names";
 import { refer } from "../model/refs";
 import { checkedState, CONTROLS, isSensitive, roleOf } from "../model/roles";
 import { valueOf } from "../model/states";
@@ -28,7 +29,7 @@ function wordsOn(element: Element): string[] {
   if (isControl(element) || face.length <= MAX_LABEL_CHARS) words.push(face);
   if (element.matches("input") && element.matches(BUTTONS)) words.push((element as HTMLInputElement).value);
   if (element.hasAttribute("hx-delete")) words.push("delete");
-  return /\p{L}/u.test(face + words[0]) ? words : [...words, hintFor(element)];
+  return /\p{L}/u.test(face + words[0]) ? words : [...words, cluesOn(element)];
 }
 
 /** A chat box has no form. Its Enter does what the buttons beside it do. */

@@ -1,7 +1,7 @@
 /** What a reviewer could read around the target of a held action. An approval holds only while this does. */
 
 import { eachChild, flatten, holds, UNDRAWN } from "../model/dom";
-import { generated } from "../model/names";
+import { generated } from "../model/notation";
 import { isSensitive } from "../model/roles";
 
 const WORDS_EACH_WAY = 400;

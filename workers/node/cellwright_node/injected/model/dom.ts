@@ -10,13 +10,14 @@ let reported = false;
 let anyClosedRoot = false;
 
 hear<SubmitEvent>("clickable", ({ submitter }) => submitter && listening.add(submitter));
-hear<SubmitEvent>("root", ({ submitter }) => {
-  const root = submitter?.getRootNode();
+hear<SubmitEvent>("root", ({ submitter }) => keepRoot(submitter?.getRootNode()));
+keepHearing();
+
+export function keepRoot(root: Node | undefined): void {
   if (!(root instanceof ShadowRoot)) return;
   closedRoots.set(root.host, root);
   anyClosedRoot = true;
-});
-keepHearing();
+}
 
 /** Learns of the click handlers and closed shadow roots that are new since the last time. */
 export function catchUp(): void {

@@ -4,7 +4,8 @@
  */
 
 import { computeAccessibleName } from "dom-accessibility-api";
-import { eachChild, flatten, isFrame, listensForClicks, shorten, UNDRAWN } from "./dom";
+import { eachChild, flatten, isFrame, listensForClicks, UNDRAWN } from "./dom";
+import { decorationOf, following, generated, notationOf } from "./notation";
 import { isPassword } from "./roles";
 
 const FROM_CONTENT = new Set(
@@ -44,23 +45,11 @@ export function labelsOf(element: Element): HTMLLabelElement[] {
   return labels.get(element) ?? [];
 }
 
-export function generated(element: Element, pseudo: string): string {
-  const style = getComputedStyle(element, pseudo);
-  const content = style.content;
-  if (!content.includes('"') || style.display === "none") return "";
-  // What follows a slash is the text for those who cannot see the rest.
-  const spoken = content.replace(/url\("[^"]*"\)/g, "").replace(/^.*\s\/\s(?="|$)/, "");
-  const strings = [...spoken.matchAll(/"((?:[^"\\]|\\.)*)"/g)].map((match) => match[1]!);
-  const text = strings
-    .join("")
-    .replace(/\\([0-9a-f]{1,6}) ?|\\(.)/gi, (_, hex, sign) => sign ?? String.fromCodePoint(parseInt(hex, 16)));
-  return style.display === "inline" ? text : ` ${text} `;
-}
-
 class Reader {
   text = "";
   sawControl = false;
   readsValues = true;
+  private last: Text | null = null;
 
   constructor(
     private readonly subject: Element,
@@ -72,8 +61,10 @@ class Reader {
     this.text += generated(element, "::before");
     eachChild(element, tag, (child) => {
       if (this.text.length > MAX_READ_CHARS) this.sawControl = true;
-      else if (child.nodeType === Node.TEXT_NODE) this.text += (child as Text).data.replace(/\s{2,}/g, " ");
-      else if (child.nodeType === Node.ELEMENT_NODE && child !== this.subject) this.element(child as Element);
+      else if (child.nodeType === Node.TEXT_NODE) {
+        this.text += following(/\S$/.test(this.text.slice(-1)) ? this.last : null, child as Text).replace(/\s{2,}/g, " ");
+        this.last = child as Text;
+      } else if (child.nodeType === Node.ELEMENT_NODE && child !== this.subject) this.element(child as Element);
     });
     this.text += generated(element, "::after");
     return this;
@@ -92,11 +83,19 @@ class Reader {
     this.text += gap;
     const stated =
       (this.readsValues && element !== this.subject && embeddedValue(element, tag)) ||
-      statedName(element, tag, this.referenced);
-    if (stated) this.text += stated;
+      statedName(element, tag, this.referenced) ||
+      notationOf(element, tag);
+    if (stated) {
+      this.text += stated;
+      this.last = null;
+    }
     else if (tag !== "textarea" && !isFrame(element) && !(hasRole && this.isSubmenu(element))) {
       const before = this.text.length;
+      const decoration = decorationOf(element, style);
+      const strike = decoration !== "gutter" && decoration?.struck ? "~~" : "";
+      this.text += strike;
       this.contents(element, tag);
+      this.text += strike && `${strike} `;
       if (!this.text.slice(before).trim()) this.text += element.getAttribute("title") ?? "";
     }
     this.text += gap;
@@ -175,22 +174,4 @@ export function textOf(element: Element): string {
   const reader = new Reader(element);
   reader.readsValues = false;
   return flatten(reader.contents(element).text);
-}
-
-const NOISE =
-  /^(btn|button|icons?|svg|fa[srbl]?|bi|mdi|material|symbols|outlined|glyphicon|lucide|js|is|ui|el|sm|md|lg|png|img)$/i;
-
-/** For a control with no name: the words that its author left on it and on its icon. */
-export function hintFor(element: Element): string {
-  const hints = new Set<string>();
-  const parts = [element, ...[...element.querySelectorAll("*")].slice(0, 8)];
-  for (const part of parts) {
-    const file = (part.getAttribute("src") ?? part.getAttribute("href") ?? "").replace(/^data:.*|\?.*/s, "");
-    const attributes = ["title", "data-tooltip", "data-testid", "data-icon", "data-action", "icon", "name", "id"];
-    const classes = [...part.classList].filter((name) => !/\d|:/.test(name)).slice(0, 3);
-    const own = part.childElementCount || part.localName === "textarea" ? "" : part.textContent;
-    const found = [own, ...attributes.map((name) => part.getAttribute(name)), file.split(/[/#]/).pop(), ...classes];
-    for (const word of found.join(" ").split(/[^\p{L}×✕+]+/u)) if (word && !NOISE.test(word)) hints.add(word);
-  }
-  return shorten([...hints].slice(0, 6).join(" "), 60);
 }

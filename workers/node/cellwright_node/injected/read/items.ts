@@ -2,7 +2,7 @@
 
 import { flatten } from "../model/dom";
 import type { SnapshotOptions } from "../model/bridge";
-import { hintFor } from "../model/names";
+import { hintFor } from "../model/hints";
 import { Zone } from "./zones";
 
 export interface Item {
