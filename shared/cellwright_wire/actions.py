@@ -58,6 +58,8 @@ class BaseAction(Request):
     """Its timing out does not mean that the page has hung."""
     chooses_tab: ClassVar[bool] = False
     """It picks its own tab, so a routine's step names none."""
+    uses_vault: ClassVar[bool] = False
+    """The vault decides whether it needs an approval."""
     details: ClassVar[tuple[str, ...]] = ()
     """The fields that a description of it shows, besides its target."""
 
@@ -72,27 +74,45 @@ class BaseAction(Request):
         return {}
 
 
+Wording = Annotated[str, StringConstraints(max_length=2000)]
+
+
+class TargetContext(Request):
+    row: Wording = Field("", description="The whole text of its row, card or item, or of one cell of that.")
+    form: Wording = Field("", description="The name of its form, fieldset or dialog.")
+    heading: Wording = Field("", description="The heading that it is under.")
+
+
+class NamedTarget(Request):
+    """It must match exactly, and is waited for."""
+
+    role: Annotated[Name, StringConstraints(to_lower=True)]
+    name: Wording = ""
+    context: TargetContext | Wording | None = Field(None, description="A text may be any of the three.")
+
+
 class Target(Request):
-    """A `ref` from a snapshot, a CSS `selector` that matches one element, or `x` and `y` in the viewport."""
+    """A `ref` from a snapshot, a `target` by role and name, a CSS `selector`, or `x` and `y` in the viewport."""
 
     optional: ClassVar[bool] = False
 
     ref: Short | None = None
+    target: NamedTarget | None = None
     selector: Short | None = None
     x: Coordinate | None = None
     y: Coordinate | None = None
 
     @property
     def has_target(self) -> bool:
-        return (self.ref, self.selector, self.x) != (None, None, None)
+        return (self.ref, self.target, self.selector, self.x) != (None, None, None, None)
 
     @model_validator(mode="after")
     def _one_target(self) -> Self:
         if (self.x is None) != (self.y is None):
             raise ValueError("give both x and y")
-        given = sum(part is not None for part in (self.ref, self.selector, self.x))
+        given = sum(part is not None for part in (self.ref, self.target, self.selector, self.x))
         if given > 1 or (given == 0 and not self.optional):
-            raise ValueError("give one target: ref, selector, or x and y")
+            raise ValueError("give one target: ref, target, selector, or x and y")
         return self
 
 
@@ -148,6 +168,31 @@ class Type(BaseAction, OptionalTarget):
     @property
     def without_typing(self) -> dict[str, str]:
         return {"text": ""}
+
+
+class InsertText(BaseAction, OptionalTarget):
+    details = ("text",)
+
+    type: Literal["insert_text"] = "insert_text"
+    text: Text
+
+    @property
+    def without_typing(self) -> dict[str, str]:
+        return {"text": ""}
+
+
+class Clipboard(BaseAction):
+    """Sets the session's clipboard to `text`, or with none gives what it holds."""
+
+    needs_page = False
+    only_looks = True
+
+    type: Literal["clipboard"] = "clipboard"
+    text: Text | None = None
+
+    @property
+    def without_typing(self) -> dict[str, str]:
+        return {} if self.text is None else {"text": ""}
 
 
 class MouseButton(BaseAction, OptionalTarget):
@@ -273,11 +318,22 @@ class CloseTab(BaseAction):
 
 
 class FillCredential(BaseAction, Target):
+    uses_vault = True
     details = ("credential", "field")
 
     type: Literal["fill_credential"] = "fill_credential"
     credential: Name
     field: Name
+
+
+class Authenticate(BaseAction):
+    """Answers the page's HTTP Basic or Digest challenge with a credential's username and password."""
+
+    uses_vault = True
+    details = ("credential",)
+
+    type: Literal["authenticate"] = "authenticate"
+    credential: Name
 
 
 Action = Annotated[
@@ -287,6 +343,9 @@ Action = Annotated[
     | Hover
     | Fill
     | Type
+    | InsertText
+    | Clipboard
+    | Authenticate
     | MouseButton
     | Key
     | SetViewport
@@ -352,6 +411,12 @@ class Dialog(Reply):
     default_text: str = ""
 
 
+class Challenge(Reply):
+    scheme: str = Field(description="basic or digest.")
+    realm: str
+    origin: str
+
+
 class File(Reply):
     id: str
     name: str
@@ -376,6 +441,7 @@ class Step(Reply):
     tabs: list[Tab] = []
     downloads: list[File] = []
     dialog: Dialog | None = None
+    challenge: Challenge | None = Field(None, description="The HTTP sign-in that the page asks for.")
     approval: HeldAction | None = None
     console_errors: int = 0
     network_errors: int = 0

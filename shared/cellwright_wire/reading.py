@@ -42,6 +42,8 @@ class ScreenshotQuery(Request):
     quality: int = Field(80, ge=1, le=100)
     clip: Annotated[str, StringConstraints(max_length=100)] | None = Field(None, description="x,y,width,height")
     full_page: bool = False
+    ref: Short | None = Field(None, description="Only this element.")
+    labels: bool = Field(False, description="Draw each ref on its element.")
     max_side: int | None = Field(None, ge=100, le=16_384, description="Scale down until neither side is longer.")
     tab: Name | None = None
 
@@ -59,6 +61,7 @@ class PdfQuery(Request):
 class ContentQuery(Request):
     format: Literal["markdown", "text", "html"] = "markdown"
     main_content: bool = False
+    ref: Short | None = Field(None, description="Only this element and what is in it.")
     cursor: Short | None = None
     max_chars: int = Field(50_000, ge=200, le=MAX_CHARS)
     tab: Name | None = None

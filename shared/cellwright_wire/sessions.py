@@ -5,13 +5,14 @@ import re
 from datetime import datetime
 from enum import StrEnum
 from functools import cache
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import unquote, urlsplit
 from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, Field, JsonValue, StringConstraints, field_validator, model_validator
 
 from cellwright_wire.base import Name, Printable, Reply, Request, Url
+from cellwright_wire.devices import PRESETS, ColorScheme, Device, Geolocation
 from cellwright_wire.errors import ErrorCode
 from cellwright_wire.hosts import normalize_host
 from cellwright_wire.policy import MAX_DURATION_S, Policy
@@ -117,12 +118,26 @@ class BrowserOptions(Request):
     locale: Locale | None = None
     timezone: Timezone | None = None
     user_agent: Annotated[str, StringConstraints(strip_whitespace=True, max_length=1000), Printable] | None = None
+    device: Device | None = Field(None, description="Gives the viewport, the user agent and touch their defaults.")
+    touch: bool | None = None
+    geolocation: Geolocation | None = None
+    color_scheme: ColorScheme | None = None
     ignore_https_errors: bool = False
     proxy: Proxy | None = None
     profile: ProfileUse | None = None
     policy: Policy = Field(default_factory=Policy)
     region: Region | None = None
     metadata: dict[Name, JsonValue] = Field({}, max_length=64)
+
+    @property
+    def has_touch(self) -> bool:
+        return self.device is not None if self.touch is None else self.touch
+
+    @model_validator(mode="after")
+    def _size_of_device(self) -> Self:
+        if self.device and "viewport" not in self.model_fields_set:
+            self.viewport = Viewport(width=PRESETS[self.device].width, height=PRESETS[self.device].height)
+        return self
 
     @field_validator("metadata")
     @classmethod

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 
 from cellwright_wire.actions import Wait
+from cellwright_wire.devices import ColorScheme, Device, Geolocation
 from cellwright_wire.policy import Policy
 from cellwright_wire.reading import Format
 from cellwright_wire.sessions import ProfileUse, Proxy, Tier, Viewport
@@ -14,6 +15,10 @@ class BrowserArguments(TypedDict, total=False):
     locale: str | None
     timezone: str | None
     user_agent: str | None
+    device: Device | None
+    touch: bool | None
+    geolocation: Geolocation | Mapping[str, float] | None
+    color_scheme: ColorScheme | None
     ignore_https_errors: bool
     proxy: Proxy | Mapping[str, str] | str | None
     profile: ProfileUse | Mapping[str, Any] | str | None

@@ -55,6 +55,9 @@ def render_step(step: Step, asked: int) -> str:
         lines.append(f"Open {step.dialog.type} dialog: {quoted(step.dialog.message, 1000)}. Answer it with `dialog`.")
     elif not step.settled:
         lines.append("The page was still busy. Use `wait` if something is missing.")
+    if asked_for := step.challenge:
+        realm = quoted(asked_for.realm)
+        lines.append(f"{asked_for.origin} asks for an HTTP {asked_for.scheme} sign-in to {realm}. Use `authenticate`.")
     if len(step.tabs) > 1:
         shown = [tab for number, tab in enumerate(reversed(step.tabs)) if tab.active or number < _MAX_TABS]
         lines += [f"Tab {t.id}{' (active)' * t.active}: {quoted(t.title, 80)} {t.url[:120]}" for t in reversed(shown)]

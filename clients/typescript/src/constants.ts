@@ -4,4 +4,4 @@ export const ERROR_NAMES = {"400": "InvalidRequestError", "401": "Authentication
 // prettier-ignore
 export const REF_PATTERN = "^(?:@|\\[?ref=)?e(\\d{1,15})\\]?$" as const;
 // prettier-ignore
-export const ACTION_DETAILS = {"navigate": ["url"], "fill": ["text"], "type": ["text"], "press": ["key"], "key_down": ["key"], "key_up": ["key"], "select": ["options"], "wait": ["text", "url"], "evaluate": ["expression"], "dialog": ["text"], "new_tab": ["url"], "switch_tab": ["tab"], "close_tab": ["tab"], "fill_credential": ["credential", "field"]} as const;
+export const ACTION_DETAILS = {"navigate": ["url"], "fill": ["text"], "type": ["text"], "insert_text": ["text"], "authenticate": ["credential"], "press": ["key"], "key_down": ["key"], "key_up": ["key"], "select": ["options"], "wait": ["text", "url"], "evaluate": ["expression"], "dialog": ["text"], "new_tab": ["url"], "switch_tab": ["tab"], "close_tab": ["tab"], "fill_credential": ["credential", "field"]} as const;

@@ -7,8 +7,8 @@ import { bytesOf } from "./resource.js";
 import { sleep, type Transport } from "./transport.js";
 import type { Action, Query, Schemas, SessionInfo, Step, StepOptions } from "./types.js";
 
-/** A ref such as "e3", a CSS selector, or a point in the viewport. */
-export type Where = string | { x: number; y: number };
+/** A ref such as "e3", a CSS selector, a role and name, or a point in the viewport. */
+export type Where = string | Schemas["NamedTarget"] | { x: number; y: number };
 
 const PATH = "/v1/sessions/{session_id}";
 const HANDOFF_POLL_MS = 500;
@@ -17,7 +17,7 @@ type Fields<Name extends keyof Schemas, Keys extends keyof Schemas[Name]> = Pick
 type Reading<Name extends string> = Query<"get", `${typeof PATH}/${Name}`>;
 
 function target(where?: Where): Schemas["Target"] {
-  if (typeof where !== "string") return where ?? {};
+  if (typeof where !== "string") return where && "role" in where ? { target: where } : (where ?? {});
   const number = new RegExp(REF_PATTERN, "i").exec(where.trim())?.[1];
   return number ? { ref: `e${number}` } : { selector: where };
 }
@@ -108,6 +108,22 @@ export class Session {
   /** Types key by key, into `where` or whatever has the focus. */
   type(text: string, where?: Where, options?: StepOptions) {
     return this.#one({ type: "type", ...target(where), text }, options);
+  }
+
+  /** Enters the text as it is, at the caret, with no keys. */
+  insertText(text: string, where?: Where, options?: StepOptions) {
+    return this.#one({ type: "insert_text", ...target(where), text }, options);
+  }
+
+  /** What the session's clipboard holds, after setting it to `text` if that is given. */
+  async clipboard(text?: string): Promise<string> {
+    const step = await this.#one({ type: "clipboard", text }, { snapshot: "none" });
+    return text ?? (step.results[0]!.value as { text: string }).text;
+  }
+
+  /** Answers the page's HTTP Basic or Digest challenge from the vault. */
+  authenticate(credential: string, options?: StepOptions) {
+    return this.#one({ type: "authenticate", credential }, options);
   }
 
   press(key: string, where?: Where, options?: StepOptions) {

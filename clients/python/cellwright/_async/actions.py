@@ -63,6 +63,19 @@ class AsyncActions(AsyncFiles):
         """Types key by key, into `where` or whatever has the focus."""
         return await self._one(models.Type, options, **target(where), text=text)
 
+    async def insert_text(self, text: str, where: Where | None = None, **options: Unpack[StepOptions]) -> Step:
+        """Enters the text as it is, at the caret, with no keys."""
+        return await self._one(models.InsertText, options, **target(where), text=text)
+
+    async def clipboard(self, text: str | None = None) -> str:
+        """What the session's clipboard holds, after setting it to `text` if that is given."""
+        value = (await self._one(models.Clipboard, {"snapshot": "none"}, text=text)).results[0].value
+        return str(value["text"]) if isinstance(value, dict) else text or ""
+
+    async def authenticate(self, credential: str, **options: Unpack[StepOptions]) -> Step:
+        """Answers the page's HTTP Basic or Digest challenge from the vault."""
+        return await self._one(models.Authenticate, options, credential=credential)
+
     async def press(self, key: str, where: Where | None = None, **options: Unpack[StepOptions]) -> Step:
         return await self._one(models.Key, options, type="press", **target(where), key=key)
 

@@ -45,13 +45,17 @@ class AsyncPageReader:
         format: Literal["png", "jpeg", "webp"] | None = None,
         clip: tuple[float, float, float, float] | None = None,
         full_page: bool = False,
+        ref: str | None = None,
+        labels: bool = False,
         max_side: int | None = None,
         tab: str | None = None,
     ) -> bytes:
         """`clip` is x, y, width and height. With a `path`, its suffix gives the default format."""
         by_suffix = {".jpg": "jpeg", ".jpeg": "jpeg", ".webp": "webp"}.get(Path(path or "").suffix.lower())
         fields = {"full_page": full_page, "max_side": max_side, "tab": tab, "format": format or by_suffix}
-        params = as_json(build(ScreenshotQuery, fields | {"clip": clip and ",".join(map(str, clip))}))
+        params = as_json(
+            build(ScreenshotQuery, fields | {"ref": ref, "labels": labels, "clip": clip and ",".join(map(str, clip))})
+        )
         return await self._bytes("screenshot", params, path)
 
     async def pdf(
@@ -70,13 +74,14 @@ class AsyncPageReader:
         format: Literal["markdown", "text", "html"] | None = None,
         *,
         main_content: bool = False,
+        ref: str | None = None,
         cursor: str | None = None,
         max_chars: int | None = None,
         tab: str | None = None,
     ) -> Content:
         """Markdown by default. Printing the result prints the content."""
         fields = {"format": format, "main_content": main_content, "cursor": cursor, "max_chars": max_chars, "tab": tab}
-        params = as_json(build(ContentQuery, fields))
+        params = as_json(build(ContentQuery, fields | {"ref": ref}))
         return await self._transport.call(Content, "GET", f"{self.path}/content", params=params)
 
     async def console(

@@ -26,6 +26,10 @@ def run_action(*, session: str | None, json: bool, where: str | None = None, ent
     return _run(session, json, [action, *[{"type": "press", "key": "Enter"}] * enter])
 
 
+def drag(*, where: str, to: str, session: str | None, json: bool) -> int:
+    return _run(session, json, [{"type": "drag", "from": target(where), "to": target(to)}])
+
+
 def act(*, actions: str, session: str | None, json: bool) -> int:
     parsed = parse_json(sys.stdin.buffer.read() if actions == "-" else actions, "The list of actions")
     return _run(session, json, parsed if isinstance(parsed, list) else [parsed])

@@ -20,6 +20,8 @@ def open_page(
 ) -> None:
     width, _, height = (viewport or "").lower().partition("x")
     size: dict[str, Any] | None = {"width": width, "height": height} if viewport else None
+    if place := options["geolocation"]:
+        options["geolocation"] = dict(zip(("latitude", "longitude", "accuracy"), place.split(","), strict=False))
     limits = {"idle_timeout_s": idle_timeout_s} | json_object(policy, "--policy")
     _enter(Cellwright().sessions.create(url, viewport=size, policy=limits, **options), json=json)
 
@@ -34,9 +36,9 @@ def upload(*, where: str, paths: list[str], session: str | None, json: bool) -> 
     return run_action(type="upload", where=where, files=files, session=handle.id, json=json)
 
 
-def screenshot(*, path: str, full_page: bool, session: str | None, json: bool) -> None:
+def screenshot(*, path: str, session: str | None, json: bool, **options: Any) -> None:
     handle = _handle(session)
-    data = handle.pdf(path) if path.lower().endswith(".pdf") else handle.screenshot(path, full_page=full_page)
+    data = handle.pdf(path) if path.lower().endswith(".pdf") else handle.screenshot(path, **options)
     print(jsonlib.dumps({"path": path, "size": len(data)}) if json else path)
 
 

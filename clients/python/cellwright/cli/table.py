@@ -9,8 +9,10 @@ _JSON = Argument("--json", action="store_true", help="Print the API's reply as J
 _SESSION = Argument(
     "--session", "-s", help="Default: CELLWRIGHT_SESSION, or the session last opened from this folder or one above it."
 )
-_WHERE = Argument("where", help="A ref from a snapshot, or a CSS selector.")
-_MAYBE_WHERE = Argument("where", nargs="?", help="A ref from a snapshot, or a CSS selector.")
+_TARGET = """A ref from a snapshot, a role and name such as 'button "Edit" in "Tea"', or a CSS selector."""
+_WHERE = Argument("where", help=_TARGET)
+_MAYBE_WHERE = Argument("where", nargs="?", help=_TARGET)
+_REF = Argument("--ref", help="Only this element and what is in it.")
 _ENTER = Argument("--enter", action="store_true", help="Then press Enter.")
 _CURSOR = Argument("--cursor", help="Read on from where the last reply stopped.")
 _MAX_CHARS = Argument("--max-chars", type=int)
@@ -39,6 +41,9 @@ COMMANDS = {
         Argument("url", nargs="?", default="about:blank"),
         Argument("--profile", help="A saved login to use and update."),
         Argument("--viewport", help="Such as 1280x720."),
+        Argument("--device", help="iphone, ipad, android or android_tablet."),
+        Argument("--geolocation", help="Such as 59.91,10.75."),
+        Argument("--color-scheme", choices=["light", "dark"]),
         Argument("--locale"),
         Argument("--timezone"),
         Argument("--idle-timeout-s", type=int),
@@ -51,13 +56,23 @@ COMMANDS = {
         "Print the page as roles, names and refs.",
         "actions:snapshot",
         Argument("--find", help="Search the whole page for this text."),
-        Argument("--ref", help="Only this element and what is in it."),
+        _REF,
         Argument("--full", action="store_true", help="Read from the top, with lists, paragraphs and addresses."),
         _CURSOR,
         _MAX_CHARS,
     ),
     "click": _action("Click a ref or a selector.", "click", _WHERE, Argument("--count", type=int, default=1)),
     "fill": _action("Replace what a field holds.", "fill", _WHERE, Argument("text", any_text=True), _ENTER),
+    "type": _action("Type key by key.", "type", Argument("text", any_text=True), _MAYBE_WHERE, _ENTER),
+    "insert-text": _action(
+        "Enter text as it is, at the caret.", "insert_text", Argument("text", any_text=True), _MAYBE_WHERE
+    ),
+    "hover": _action("Move the mouse onto something.", "hover", _WHERE),
+    "drag": _on_session("Drag one thing onto another.", "actions:drag", _WHERE, Argument("to", help=_TARGET)),
+    "clipboard": _action(
+        "Print the session's clipboard, or set it.", "clipboard", Argument("text", nargs="?", any_text=True)
+    ),
+    "authenticate": _action("Answer an HTTP sign-in from the vault.", "authenticate", Argument("credential")),
     "fill-credential": _action(
         "Fill in a value from the vault, such as its username, password or totp.",
         "fill_credential",
@@ -107,6 +122,7 @@ COMMANDS = {
         "Print the page as Markdown, text or HTML.",
         "actions:content",
         Argument("--format", default="markdown", choices=_FORMATS[:3]),
+        _REF,
         _MAIN_CONTENT,
         _CURSOR,
         _MAX_CHARS,
@@ -115,6 +131,8 @@ COMMANDS = {
         "Save a picture of the page as .png, .jpg or .webp, or print it to .pdf.",
         "session_commands:screenshot",
         Argument("path", nargs="?", default="screenshot.png"),
+        _REF,
+        Argument("--labels", action="store_true", help="Draw each ref on its element."),
         _FULL_PAGE,
     ),
     "download": _on_session(

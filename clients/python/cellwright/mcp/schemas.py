@@ -43,14 +43,19 @@ def _action_schema() -> Schema:
         names = get_args(action.model_fields["type"].annotation)
         schema = compact_schema(action)
         fields = {name: field for name, field in schema["properties"].items() if name != "type"}
-        properties |= {name: {k: v for k, v in field.items() if k != "description"} for name, field in fields.items()}
+        properties |= {
+            name: {k: v for k, v in field.items() if k in ("type", "enum", "items")} for name, field in fields.items()
+        }
         targeted = issubclass(action, Target)
         own = [name for name in fields if not (targeted and name in _TARGET)]
         shown = [name if name in schema.get("required", ()) else f"{name}?" for name in own]
         target: list[str] = ["TARGET?" if action.optional else "TARGET"] if issubclass(action, Target) else []
         kinds += names
         signatures.append(f"{'|'.join(names)}({','.join([*target, *shown])})")
-    description = f"{' '.join(signatures)}. TARGET is ref, or selector (CSS), or x and y."
+    description = (
+        f"{' '.join(signatures)}. TARGET, from and to hold ref, or selector (CSS), or x and y, "
+        "or target{role,name,context?}, which is exact and waited for. context is a row's cell, a form or a heading."
+    )
     return {
         "type": "object",
         "description": description,

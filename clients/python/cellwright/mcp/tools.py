@@ -4,7 +4,7 @@ import asyncio
 import base64
 from abc import abstractmethod
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import Base64Bytes, Field
 
@@ -61,10 +61,15 @@ class Open(Tool):
     name = "open"
     url: str
     profile: str | None = Field(None, description="Name of a saved login to use and update.")
+    options: dict[str, Any] = Field(
+        {},
+        description="Any of device (iphone|ipad|android), viewport{width,height}, locale, timezone, color_scheme, "
+        "geolocation{latitude,longitude}, proxy, policy.",
+    )
 
     async def run(self, context: Context) -> Reply:
-        profile = self.profile or None
-        session = await context.client.sessions.create(self.url, profile=profile, metadata={"client": "mcp"})
+        options: dict[str, Any] = {"profile": self.profile or None, "metadata": {"client": "mcp"}} | self.options
+        session = await context.client.sessions.create(**options | {"url": self.url})
         context.opened.add(session.id)
         step = await session.act([])
         if session.info.policy.needs_approvals:  # Its first page may have been held.
@@ -108,17 +113,26 @@ class Screenshot(SessionTool):
     name = "screenshot"
     read_only = True
     full_page: bool = False
+    labels: bool = Field(False, description="Draw each ref.")
+    ref: str | None = Field(None, description="Crop to this.")
     tile: int = Field(1, ge=1, description="The first tile wanted.")
 
     async def run(self, context: Context) -> Reply:
         wanted = ScreenshotQuery(
-            format="jpeg", full_page=self.full_page, max_side=16_384 if self.full_page else MAX_SIDE
+            format="jpeg",
+            labels=self.labels,
+            ref=self.ref,
+            full_page=self.full_page,
+            max_side=16_384 if self.full_page else MAX_SIDE,
         )
         path = f"{self.handle(context).path}/screenshot"
         picture = await context.client.transport.send("GET", path, params=as_json(wanted))
         scale = float(picture.headers[SCALE_HEADER])
         if not self.full_page:
-            return [f"Scale {scale:.3g}." + " Divide by it to get x and y." * (scale != 1), picture.content]
+            return [
+                f"Scale {scale:.3g}." + " Divide by it to get x and y." * (scale != 1 and not self.ref),
+                picture.content,
+            ]
         tiles, count, shrunk = await asyncio.to_thread(cut_tiles, picture.content, self.tile, _TILES_A_CALL)
         if not tiles:
             raise INVALID_REQUEST(f"tile: the page has {count}")
@@ -137,6 +151,8 @@ class Read(SessionTool):
     read_only = True
     what: Literal["markdown", "text", "html", "console", "network", "files"] = "markdown"
     errors: bool = Field(False, description="Only a log's errors.")
+    main_content: bool = False
+    ref: str | None = None
     cursor: str | None = None
     max_chars: int = Field(_TEXT_CHARS, le=_MAX_TEXT_CHARS)
 
@@ -152,7 +168,13 @@ class Read(SessionTool):
             lines = [f"{r.method} {r.url[:200]} {r.error or r.status or 'pending'}" for r in requests.data]
             cursor = requests.next_cursor
         else:
-            page = await session.content(format=self.what, cursor=self.cursor, max_chars=self.max_chars)
+            page = await session.content(
+                format=self.what,
+                main_content=self.main_content,
+                ref=self.ref,
+                cursor=self.cursor,
+                max_chars=self.max_chars,
+            )
             lines, cursor = [render_page(page), page.content], page.next_cursor
         return ["\n".join(lines or ["None."]) + (f"\n(More: pass cursor={quoted(cursor)}.)" if cursor else "")]
 

@@ -2,6 +2,9 @@
 
 import { hear, keepHearing, tell } from "./model/channel";
 import { trackCauses } from "./hooks/causes";
+import { serveClipboard } from "./hooks/clipboard";
+import { serveEditors } from "./hooks/editors";
+import { serveFilePicker } from "./hooks/file-picker";
 import { trackHandlers } from "./hooks/handlers";
 
 // A node that has restarted runs this again.
@@ -10,4 +13,7 @@ if (!tell("present")) {
   keepHearing();
   trackHandlers();
   trackCauses();
+  serveEditors();
+  serveClipboard();
+  serveFilePicker();
 }

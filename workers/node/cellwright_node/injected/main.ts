@@ -1,15 +1,29 @@
 /** What the node calls in each frame's isolated world. */
 
 import type { DocumentScript, ElementScript } from "./model/bridge";
-import { outOfFrame, type Point } from "./input/pointer";
+import { besideFrame, outOfFrame, type Point } from "./input/pointer";
 import { real, unclobbered } from "./model/clobbering";
 import { content, showsText, summary } from "./read/content";
-import { catchUp, Refusal } from "./model/dom";
+import { tell } from "./model/channel";
+import { takeSuspects } from "./model/closed-roots";
+import { catchUp, keepRoot, Refusal } from "./model/dom";
+import { confirmCode, pasteCode } from "./input/code";
+import { hasMoved, isOver, watchMove } from "./input/drags";
+import { boxesHold } from "./input/entries";
+import { changeOfLook } from "./input/looks";
+import { beforeOpening, optionNamed, showsChoice } from "./input/options";
+import { cornersOf, drawLabels, removeLabels } from "./read/labels";
+import { undrawn } from "./read/undrawn";
 import {
   beginEntry,
   choose,
   chosenIn,
   confirmFill,
+  beforeInsertion,
+  confirmInsertion,
+  confirmTyping,
+  hasFocus,
+  holdsText,
   isTicked,
   labelsFor,
   takesFiles,
@@ -22,14 +36,15 @@ import { forgetLabels } from "./model/names";
 import { forgetNumbers } from "./model/notation";
 import { forgetStyles } from "./model/styles";
 import { forgetTables } from "./read/grid";
-import { forgetItems, held, peek, refer } from "./model/refs";
+import { forgetItems } from "./model/rows";
+import { held, peek, refer, resolve } from "./model/refs";
 import { afterWheel, beforeWheel, nextFrame, scroll } from "./input/scroll";
 import { codeBoxes, fillSecret, siteOf } from "./input/secrets";
-import { arm, changed, isShell, parsed, settle } from "./input/settle";
-import { snapshot } from "./read/snapshot";
+import { arm, changed, isShell, lendClipboard, parsed, settle } from "./input/settle";
+import { snapshot, stillDrawn } from "./read/snapshot";
 import { consequences } from "./guards/consequences";
 import { surroundings } from "./guards/surroundings";
-import { attributes, frames, prepare, prepareAt, prepareFocused, query } from "./input/targets";
+import { aimAgain, attributes, frames, prepare, prepareAt, prepareFocused, query } from "./input/targets";
 import { mask, sweep, setMasks } from "./model/masks";
 
 /** Takes an element's number in place of the element. */
@@ -37,7 +52,34 @@ function byId<A extends unknown[], R>(run: (element: Element, ...rest: A) => R) 
   return (id: number, ...rest: A) => run(held(id), ...rest);
 }
 
+const optional = (id: number | null) => (id === null ? null : (peek(id) ?? null));
+
 const functions = {
+  aimAgain: byId(aimAgain),
+  beforeOpening: byId(beforeOpening),
+  besideFrame: byId(besideFrame),
+  beforeInsertion: byId(beforeInsertion),
+  boxesHold: (ids: number[], code: string) => boxesHold(ids.map(held) as HTMLInputElement[], code),
+  confirmInsertion: byId(confirmInsertion),
+  hasFocus: byId(hasFocus),
+  holdsText: byId(holdsText),
+  changeOfLook: byId(changeOfLook),
+  confirmCode: byId(confirmCode),
+  confirmTyping: byId(confirmTyping),
+  cornersOf: (id: number) => cornersOf(resolve(id)),
+  drawLabels,
+  expectChooser: () => void tell("chooser"),
+  hasMoved: (destination: number | null) => hasMoved(optional(destination)),
+  isOver: byId(isOver),
+  lendClipboard,
+  optionNamed: byId(optionNamed),
+  pasteCode: byId(pasteCode),
+  removeLabels,
+  showsChoice: byId(showsChoice),
+  stillDrawn,
+  undrawn,
+  watchMove: (source: number | null, destination: number | null, isFreehand: boolean) =>
+    watchMove(optional(source), optional(destination), isFreehand),
   afterWheel,
   arm,
   attributes,
@@ -83,7 +125,9 @@ export async function call(name: keyof typeof functions, json: string): Promise<
   const run: (...args: never[]) => unknown = functions[name];
   catchUp();
   try {
-    return JSON.stringify({ value: (await run(...(JSON.parse(json) as never[]))) ?? null });
+    const value = (await run(...(JSON.parse(json) as never[]))) ?? null;
+    const hosts = name === "snapshot" || name === "content" ? takeSuspects().map((host) => refer(host)) : undefined;
+    return JSON.stringify({ value, hosts });
   } catch (error) {
     if (error instanceof Refusal) return JSON.stringify({ refusal: [error.code, error.message] });
     throw error;
@@ -97,5 +141,7 @@ export async function call(name: keyof typeof functions, json: string): Promise<
 }
 
 export const element = (id: number) => real(peek(id));
+
+export { keepRoot };
 
 export const adopt = (found: Element) => refer(unclobbered(found));

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
 from cellwright_node.cdp.connection import CdpError
@@ -17,7 +18,7 @@ from cellwright_node.page.model.tab import Tab
 from cellwright_node.page.pages import Pages
 from cellwright_node.page.read.content import Contents
 from cellwright_node.page.read.pictures import Pictures
-from cellwright_node.page.read.snapshots import Snapshots
+from cellwright_node.page.read.snapshots import STARTING, Snapshots
 from cellwright_wire.actions import BROWSER_ERROR, STALE_REF, TIMEOUT, ActionResult, Batch, Step
 from cellwright_wire.errors import INVALID_REQUEST, CellwrightError
 from cellwright_wire.reading import READ_TIMEOUT_S
@@ -36,9 +37,9 @@ class Engine:
         self.refs = Refs(assignment.journal.reserved_refs)
         self.files = Files(assignment, pages.exchange)
         self.snapshots = Snapshots(self.refs)
-        self.pictures = Pictures()
-        self.contents = Contents()
-        self.parts = PageParts(self.tabs, self.refs, self.network, self.files, self.downloads)
+        self.pictures = Pictures(self.refs)
+        self.contents = Contents(self.refs)
+        self.parts = PageParts(self.tabs, self.refs, self.network, self.files, self.downloads, pages.challenges)
         self._assignment = assignment
 
     async def apply_settings(self) -> None:
@@ -46,7 +47,7 @@ class Engine:
         self.network.assign(self._assignment.egress)
         self.downloads.assign(self.files, self._assignment.egress)
         if kinds := self._assignment.options.policy.block_resources:
-            await block_resources(self.tabs, kinds)
+            self.parts.challenges.other_patterns = await block_resources(self.tabs, kinds)
         await self.tabs.assign(self._assignment)
 
     async def observe(
@@ -55,10 +56,13 @@ class Engine:
         """The step that answers a batch. It never fails: a page that cannot be read is described as such."""
         step = Step(ok=all(result.ok for result in results), results=results, settled=settled)
         by = max(deadline, now() + _LAST_LOOK_S)
+        target, self.parts.last_target = self.parts.last_target, None
         try:
             if batch.snapshot != "none":
                 whole = batch.snapshot == "view" or bool(step.failure and step.failure.code == STALE_REF.name)
-                step.snapshot = await self.read(lambda tab: self.snapshots.for_step(tab, reader, whole=whole), by=by)
+                look = partial(self.snapshots.for_step, reader=reader, target=target, whole=whole)
+                step.snapshot = await self.read(look, by=by)
+                step.settled &= step.snapshot != STARTING
             if batch.screenshot:
                 step.screenshot = await self.read(self.pictures.viewport, by=max(by, now() + _LAST_LOOK_S))
         except CellwrightError as error:
@@ -71,6 +75,7 @@ class Engine:
         """Adds all that is known without asking the page."""
         if tab := self.tabs.active:
             step.url, step.title = tab.url, tab.title
+            step.challenge = self.parts.challenges.of(tab)
             step.dialog = next((other.dialog for other in (tab, *self.tabs.all.values()) if other.dialog), None)
         step.tabs, step.downloads = self.tabs.describe(), self.downloads.take_news()
         step.console_errors, step.network_errors = self.console.take_error_count(), self.network.take_error_count()

@@ -2,6 +2,7 @@
 
 from cellwright_node.browsers.runtimes.exchange import Exchange
 from cellwright_node.browsers.targets import Targets
+from cellwright_node.page.model.challenges import Challenges
 from cellwright_node.page.model.downloads import Downloads
 from cellwright_node.page.model.logs import Console
 from cellwright_node.page.model.network import Network
@@ -18,6 +19,7 @@ class Pages:
         watch_password_fields(self.tabs)
         self.console = Console(self.tabs)
         self.network = Network(self.tabs)
+        self.challenges = Challenges(self.tabs)
         self.downloads = Downloads(targets.browser, context_id, self.tabs, exchange)
 
     async def start(self) -> None:

@@ -11,7 +11,8 @@ from cellwright_node.page.input.devices import Spot
 from cellwright_node.page.input.interaction import Interaction
 from cellwright_node.page.input.locate import Located
 from cellwright_node.page.model.bridge import Needs
-from cellwright_wire.actions import BaseAction, Target
+from cellwright_node.page.model.frames import DocumentGoneError, RefusalError
+from cellwright_wire.actions import STALE_REF, BaseAction, Target
 
 
 @dataclass(kw_only=True)
@@ -32,6 +33,7 @@ class ActionContext(Interaction):
 
 
 Handler = Callable[[ActionContext, Any], Awaitable[JsonValue]]
+T = TypeVar("T")
 H = TypeVar("H", bound=Handler)
 
 HANDLERS: dict[type[BaseAction], Handler] = {}
@@ -45,3 +47,15 @@ def handles(model: type[BaseAction]) -> Callable[[H], H]:
         return handler
 
     return register
+
+
+async def read_back(reading: Awaitable[T]) -> T | None:
+    """None if the page has moved on, as it may have because of the action itself."""
+    try:
+        return await reading
+    except DocumentGoneError:
+        return None
+    except RefusalError as refusal:
+        if refusal.code != STALE_REF.name:
+            raise
+        return None

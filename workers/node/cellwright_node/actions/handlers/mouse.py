@@ -8,17 +8,12 @@ from pydantic import JsonValue
 from cellwright_node.actions.handlers.context import ActionContext, handles
 from cellwright_node.actions.handlers.secrets import require_no_paste
 from cellwright_node.cdp.connection import CdpError
-from cellwright_node.page.input.devices import Spot
 from cellwright_node.page.input.keys import parse_modifiers
 from cellwright_node.page.model.bridge import Needs
-from cellwright_node.page.model.frames import RefusalError
-from cellwright_wire.actions import Click, Drag, Hover, MouseButton, Scroll
+from cellwright_wire.actions import Click, Hover, MouseButton, Scroll
 
 PRESS = Needs(enabled=True, point=True, press=True)
 _POINT = Needs(point=True)
-_DRAG_STEPS = 5
-# Past the distance at which browsers and libraries take a press for a drag.
-_DRAG_START_PX = 12
 
 
 @handles(Click)
@@ -59,39 +54,6 @@ async def set_button(context: ActionContext, action: MouseButton) -> None:
     await context.press_at(spot)
     context.sent = True
     await context.input.set_button(spot, action.button, down=action.type == "mouse_down")
-
-
-@handles(Drag)
-async def drag(context: ActionContext, action: Drag) -> None:
-    mouse = context.input
-    destination = await context.locate(action.to, _POINT)
-    context.target, context.destination = None, destination.description
-    source = await context.locate(action.source, _POINT)
-    # A drag that ends where it began is a click, and one that ends on a bin deletes. One approval covers both ends.
-    await context.guard.before_drag(context, source.spot, destination)
-    # The innermost process that both ends are in.
-    shared = {spot.session for spot in destination.spots}
-    start = next(spot for spot in source.spots if spot.session in shared)
-    await mouse.set_button(start, "left", down=True)
-    try:
-        end = next(spot for spot in destination.spots if spot.session is start.session)
-        await mouse.move(_between(start, end, _DRAG_START_PX / max(abs(end.x - start.x), abs(end.y - start.y), 12)))
-        # Reaching the source may have scrolled. If what is being dragged now hides the destination, it did not.
-        with suppress(RefusalError):
-            spots = (await context.locate(action.to, _POINT)).spots
-            end = next(spot for spot in spots if spot.session is start.session)
-        for step in range(1, _DRAG_STEPS + 1):
-            await mouse.move(_between(start, end, step / _DRAG_STEPS))
-        await mouse.move(end)  # Some targets accept a drop only after a `dragover`, which takes a second move.
-    except BaseException:
-        context.page.tabs.spawn(mouse.set_button(mouse.spot, "left", down=False))
-        raise
-    context.sent = True
-    await mouse.set_button(end, "left", down=False)
-
-
-def _between(start: Spot, end: Spot, part: float) -> Spot:
-    return Spot(start.session, start.x + (end.x - start.x) * part, start.y + (end.y - start.y) * part)
 
 
 @handles(Scroll)

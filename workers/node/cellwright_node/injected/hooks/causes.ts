@@ -6,18 +6,29 @@
  */
 
 import { hear, tell } from "../model/channel";
-import { alive, shadowRoots } from "./handlers";
+import { newAnimations, noteWhatMoves } from "./animations";
+import { forgetChains, goesOn, noteRound, wasCutShort } from "./chains";
+import { followsLayout } from "./handlers";
 import { apply, type Callable, wrap } from "./wrap";
 
 const MAX_TIMER_MS = 1000;
 const MAX_REPEATED_MS = 350;
 const ANSWER_MS = 600;
+const NEXT_MESSAGE_MS = 150;
+const MESSAGE_ROUNDS = 5;
+const MAX_LOADING_INTERVAL_MS = 60;
+const FRAME_MS = 50;
 const ARMED_MS = 4000;
 /** How long a chain of promises may be and still be known as the callback's own. */
 const MICROTASKS = 40;
-const COSMETIC = /color|shadow|background|border|outline|fill|stroke|filter|decoration/;
 
-const { setTimeout: later, clearTimeout: cancel, queueMicrotask: soon, Promise: Native } = window;
+const {
+  setTimeout: later,
+  clearTimeout: cancel,
+  queueMicrotask: soon,
+  requestAnimationFrame: frame,
+  Promise: Native,
+} = window;
 const then = Native.prototype.then;
 const post = MessagePort.prototype.postMessage;
 const now = performance.now.bind(performance);
@@ -25,17 +36,19 @@ const now = performance.now.bind(performance);
 let armedUntil = document.readyState === "loading" ? Infinity : 0;
 let pending = new Set<unknown>();
 let finished = new Map<string, number>();
-let alreadyMoving = new WeakSet<Element>();
+let isLoading = true;
+let scrolls = 0;
 let unrelated = 0;
 let posts = 0;
 let wakers: (() => void)[] = [];
+const listenedTo = new WeakMap<EventTarget, () => void>();
 const ourRequests = new WeakSet<object>();
 
 function isCaused(): boolean {
   if (unrelated || now() > armedUntil) return false;
   const source = window.event?.target;
   if (source instanceof XMLHttpRequest) return ourRequests.has(source);
-  return source instanceof WebSocket ? pending.has(source) : !(source instanceof EventSource);
+  return source instanceof WebSocket || source instanceof EventSource ? pending.has(source) : true;
 }
 
 /** Marks the rest of this task as none of the action's doing. */
@@ -60,18 +73,25 @@ function finish(token: unknown, key: string): void {
 
 const repeats = (key: string) => finished.get(key) ?? 0;
 
-function trackCallbacks(start: string, stops: string[], limit?: (delay: number) => number): void {
+/** `patience` is how many rounds of it may pass with nothing drawn. */
+function trackCallbacks(start: string, stops: string[], patience: (delay: number) => number): void {
   wrap(window, start, (original, self, [callback, ...rest]) => {
     if (typeof callback !== "function") return apply(original, self, [callback, ...rest]);
     const delay = Number(rest[0]) || 0;
-    const counts = limit && delay <= MAX_TIMER_MS && isCaused();
+    const counts = patience(delay) > 0 && isCaused();
     const key = counts ? `${start} ${delay} ${Function.prototype.toString.call(callback).slice(0, 300)}` : "";
     function run(this: unknown, ...args: unknown[]) {
-      finish(start + id, key);
-      return apply(callback as Callable, this, args);
+      const isOurs = pending.has(start + id);
+      if (isOurs) noteRound(key);
+      else enterUnrelated();
+      try {
+        return apply(callback as Callable, this, args);
+      } finally {
+        if (isOurs && !(start === "setInterval" && goesOn(key, patience(delay), delay))) drop(start + id);
+      }
     }
     const id: number = apply(original, self, [run, ...rest]);
-    if (counts && repeats(key) < limit(delay)) pending.add(start + id);
+    if (counts && goesOn(key, patience(delay), delay)) pending.add(start + id);
     return id;
   });
   for (const stop of stops) {
@@ -134,29 +154,91 @@ function trackRequests(): void {
   });
 }
 
-/** A message to a server or a worker is waited for until the next one comes back. */
+/** Waits for a peer's next message, for a while. One that keeps the page drawing is listened to again. */
+function awaitMessage(peer: EventTarget, ms: number, onEnd: (answered: boolean) => void = () => {}): void {
+  const end = (answer?: Event) => {
+    cancel(timer);
+    peer.removeEventListener("message", end);
+    listenedTo.delete(peer);
+    onEnd(!!answer);
+    if (answer && pending.has(peer)) {
+      noteRound("message");
+      if (goesOn("message", MESSAGE_ROUNDS)) return awaitMessage(peer, NEXT_MESSAGE_MS);
+    }
+    finish(peer, "");
+  };
+  const timer = later(end, ms);
+  listenedTo.set(peer, () => (cancel(timer), peer.removeEventListener("message", end)));
+  peer.addEventListener("message", end);
+}
+
+/** A message to a server or a worker is waited for until its answers stop. */
 function trackMessages(owner: object, send: string): void {
   // Some only listen, as analytics do. Each holds one reply, and then no more until it has answered in time.
   const mute = new WeakSet<EventTarget>();
-  const asked = new WeakSet<EventTarget>();
   wrap(owner, send, (original, peer: EventTarget, args) => {
     const result = apply(original, peer, args);
-    if (!isCaused() || repeats(send) >= 3) return result;
+    if (!isCaused() || repeats(send) >= MESSAGE_ROUNDS) return result;
     if (!mute.has(peer)) pending.add(peer);
-    if (asked.has(peer)) return result;
-    asked.add(peer);
-    const end = (answer?: Event) => {
-      cancel(timer);
-      peer.removeEventListener("message", end);
-      asked.delete(peer);
-      if (answer) mute.delete(peer);
+    listenedTo.get(peer)?.();
+    awaitMessage(peer, ANSWER_MS, (answered) => {
+      finished.set(send, repeats(send) + 1);
+      if (answered) mute.delete(peer);
       else mute.add(peer);
-      finish(peer, send);
-    };
-    const timer = later(end, ANSWER_MS);
-    peer.addEventListener("message", end);
+    });
     return result;
   });
+}
+
+function trackStreams(): void {
+  window.EventSource = new Proxy(EventSource, {
+    construct(original, args, target) {
+      const source = Reflect.construct(original, args, target);
+      if (isCaused() && !isLoading) awaitMessage((pending.add(source), source), ANSWER_MS);
+      return source;
+    },
+  });
+  wrap(ReadableStreamDefaultReader.prototype, "read", (original, self, args) => {
+    const promise = apply(original, self, args);
+    if (isCaused() && goesOn("stream", 4 * MESSAGE_ROUNDS)) {
+      pending.add(promise);
+      const timer = later(drop, ANSWER_MS, promise);
+      const done = () => (cancel(timer), noteRound("stream"), drop(promise));
+      then.call(promise, done, done);
+    } else then.call(promise, enterUnrelated, () => {});
+    return promise;
+  });
+}
+
+/** Work that the browser does for the page on another thread, or at a time of its own choice. */
+function trackOtherWork(): void {
+  const scheduler = (window as { Scheduler?: { prototype: object } }).Scheduler?.prototype ?? {};
+  const owners: [object, string][] = [
+    [scheduler, "postTask yield"],
+    [Blob.prototype, "text arrayBuffer bytes"],
+    [
+      window.SubtleCrypto?.prototype ?? {},
+      "digest encrypt decrypt sign verify deriveBits deriveKey importKey generateKey",
+    ],
+    [window, "createImageBitmap"],
+  ];
+  for (const [owner, names] of owners) {
+    for (const name of names.split(" ")) {
+      const isLate = (options: unknown) => Number((options as { delay?: number })?.delay) > MAX_TIMER_MS;
+      trackPromise(owner, name, (_, args) => (goesOn(name, 50) && !isLate(args[1]) ? (noteRound(name), name) : null));
+    }
+  }
+  for (const name of ["readAsText", "readAsDataURL", "readAsArrayBuffer", "readAsBinaryString"]) {
+    wrap(FileReader.prototype, name, (original, reader: FileReader, args) => {
+      const result = apply(original, reader, args);
+      if (isCaused()) pending.add(reader);
+      reader.addEventListener("loadend", () => finish(reader, name), { once: true });
+      return result;
+    });
+  }
+  // Wrapping the window's `postMessage` would change which window a message seems to come from.
+  addEventListener("message", ({ source }) => source === window && isCaused() && posts++, true);
+  addEventListener("scroll", () => isCaused() && scrolls++, { capture: true, passive: true });
 }
 
 function trackDatabases(owner: object, start: string, endings: string[]): void {
@@ -168,21 +250,6 @@ function trackDatabases(owner: object, start: string, endings: string[]): void {
     }
     return work;
   });
-}
-
-function runningAnimations(): Animation[] {
-  const scopes = [document, ...alive(shadowRoots)];
-  return scopes.flatMap((scope) => scope.getAnimations()).filter((animation) => animation.playState === "running");
-}
-
-/** Whether it will end soon, and may change what can be read or clicked. A spinner, a ripple or a tint does not. */
-function matters(animation: Animation): boolean {
-  const effect = animation.effect as KeyframeEffect | null;
-  const target = effect?.target;
-  if (!target || effect.pseudoElement || alreadyMoving.has(target)) return false;
-  if (!target.hasChildNodes() && !target.shadowRoot) return false;
-  if (animation instanceof CSSTransition && COSMETIC.test(animation.transitionProperty)) return false;
-  return Number(effect.getComputedTiming().endTime) - Number(animation.currentTime) <= MAX_TIMER_MS;
 }
 
 let ticks: MessageChannel | undefined;
@@ -198,17 +265,28 @@ function nextTask(): Promise<void> {
   return new Native((resolve) => tickWaiters.push(resolve));
 }
 
+/** A frame that is off screen may never get one. */
+const nextFrame = () =>
+  new Native<void>((resolve) => {
+    frame(() => resolve());
+    later(resolve, FRAME_MS);
+  });
+
 async function quiet(givenUp: () => boolean): Promise<void> {
-  let animationRounds = 2;
-  let messageRounds = 200;
+  let animationRounds = 4;
+  let messageRounds = 2000;
+  let scrollsSeen = followsLayout ? -1 : scrolls;
   while (!givenUp()) {
     const postsBefore = posts;
     await nextTask();
     if (pending.size) await new Native<void>((resolve) => wakers.push(resolve));
-    else if (posts === postsBefore || messageRounds-- <= 0) {
-      const moving = animationRounds-- > 0 ? runningAnimations().filter(matters) : [];
-      if (!moving.length) return;
-      await Native.allSettled(moving.map((animation) => animation.finished));
+    else if (posts === postsBefore || messageRounds-- <= 0 || !(noteRound("post"), goesOn("post", 200))) {
+      const moving = animationRounds-- > 0 ? newAnimations() : [];
+      if (moving.length) await Native.allSettled(moving.map((animation) => animation.finished));
+      else if (scrollsSeen === scrolls) return;
+      scrollsSeen = scrolls;
+      await nextFrame();
+      await nextTask(); // Observers of intersection are told just after the frame.
     }
   }
 }
@@ -222,7 +300,7 @@ function settle(token: string, ms: number): void {
   };
   const timer = later(answer, ms, false);
   armedUntil = now() + ms + 500;
-  void quiet(() => over).then(() => answer(true));
+  void quiet(() => over).then(() => answer(!wasCutShort));
 }
 
 function arm(): void {
@@ -230,15 +308,24 @@ function arm(): void {
   pending = new Set();
   finished = new Map();
   wakers = [];
-  const targets = runningAnimations().map((animation) => (animation.effect as KeyframeEffect | null)?.target);
-  alreadyMoving = new WeakSet(targets.filter((target) => !!target));
+  isLoading = false;
+  forgetChains();
+  noteWhatMoves();
 }
 
 export function trackCauses(): void {
-  const timerRepeats = (delay: number) => Math.max(1, Math.min(10, Math.floor(MAX_REPEATED_MS / delay)));
-  trackCallbacks("setTimeout", ["clearTimeout", "clearInterval"], timerRepeats);
-  trackCallbacks("requestAnimationFrame", ["cancelAnimationFrame"], () => 4);
-  trackCallbacks("setInterval", []);
+  const rounds = (delay: number) => Math.max(1, Math.min(10, Math.floor(MAX_REPEATED_MS / delay)));
+  trackCallbacks("setTimeout", ["clearTimeout", "clearInterval"], (delay) =>
+    delay > MAX_TIMER_MS ? 0 : rounds(delay),
+  );
+  // Nearly every page starts a poll as it loads.
+  const intervals = (delay: number) =>
+    delay > (isLoading ? MAX_LOADING_INTERVAL_MS : MAX_REPEATED_MS) ? 0 : isLoading ? 2 : rounds(delay);
+  trackCallbacks("setInterval", ["clearTimeout", "clearInterval"], intervals);
+  trackCallbacks("requestAnimationFrame", ["cancelAnimationFrame"], () => (isLoading ? 4 : 12));
+  trackCallbacks("requestIdleCallback", ["cancelIdleCallback"], () => 4);
+  trackStreams();
+  trackOtherWork();
   trackRequests();
   trackMessages(WebSocket.prototype, "send");
   trackMessages(Worker.prototype, "postMessage");
@@ -263,6 +350,7 @@ export function trackCauses(): void {
     if (now() > armedUntil) return;
     armedUntil = now() + ARMED_MS;
     finished.clear();
+    forgetChains();
   };
   addEventListener("keydown", onKey, true);
 }

@@ -1,14 +1,32 @@
 /** Notes which elements listen for clicks, and which have closed shadow roots, and reports both when asked. */
 
-import { eventName, hear, send } from "../model/channel";
+import { answer, eventName, hear, send } from "../model/channel";
 import { apply, wrap } from "./wrap";
 
 const CLICKS = new Set(["click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup"]);
+const KEYS = new Set(["keydown", "keypress", "keyup"]);
 const MAX_UNREPORTED = 200_000;
 
 export const shadowRoots = new Set<WeakRef<ShadowRoot>>();
 
+/** Whether the page draws in answer to scrolling or layout, which it hears of only with the next frame. */
+export let followsLayout = false;
+
+/** React keeps an element's handlers in a property of its own. */
+function hasKeyHandler(element: HTMLElement): boolean {
+  const props = Object.entries(element).find(([name]) => name.startsWith("__reactProps"))?.[1];
+  return !!(
+    element.onkeydown ||
+    element.onkeypress ||
+    element.onkeyup ||
+    props?.onKeyDown ||
+    props?.onKeyPress ||
+    props?.onKeyUp
+  );
+}
+
 export function trackHandlers(): void {
+  const hearsKeys = new WeakSet<object>();
   const noted = new WeakSet<object>();
   const delegates = new WeakSet<object>();
   const clickables = new Set<WeakRef<HTMLElement>>();
@@ -20,6 +38,8 @@ export function trackHandlers(): void {
 
   wrap(EventTarget.prototype, "addEventListener", (original, self, args) => {
     if (CLICKS.has(args[0])) note(self);
+    else if (KEYS.has(args[0])) hearsKeys.add(self ?? window);
+    else if (args[0] === "scroll") followsLayout = true;
     // A framework's root listens for everything, on behalf of what is inside it.
     else if (args[0] === "gotpointercapture" && self) delegates.add(self);
     return apply(original, self, args);
@@ -35,6 +55,22 @@ export function trackHandlers(): void {
     const root = apply(original, self, args);
     shadowRoots.add(new WeakRef(root));
     return root;
+  });
+
+  for (const observer of [IntersectionObserver, ResizeObserver]) {
+    wrap(
+      observer.prototype,
+      "observe",
+      (original, self, args) => ((followsLayout = true), apply(original, self, args)),
+    );
+  }
+  answer("keys", (field) => {
+    const hears = (target: object) =>
+      (hearsKeys.has(target) && !delegates.has(target)) || hasKeyHandler(target as HTMLElement);
+    if (hears(field)) return "own";
+    for (let node: Node | null = field; node; node = node.parentNode ?? (node as ShadowRoot).host)
+      if (hears(node)) return "above";
+    return hearsKeys.has(window) || onkeydown || onkeyup ? "above" : undefined;
   });
 
   let reported = new WeakSet<object>();

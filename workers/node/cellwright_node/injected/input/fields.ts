@@ -1,6 +1,9 @@
 /** Filling, choosing and ticking: what must be checked before, and what is read back after. */
 
 import { closest, flatten, focused, holds, isShown, queryAll, Refusal, shorten } from "../model/dom";
+import { editorAround } from "../model/editors";
+import { noteEdited } from "../model/rows";
+import { keysWanted, meansTheSame } from "./entries";
 import { closePicker } from "./picker";
 import { CHECKABLE, checkedState, isEditingHost, isSensitive, roleOf } from "../model/roles";
 
@@ -29,12 +32,15 @@ export type FieldKind = keyof typeof KINDS;
 /** The field that is meant by its label, by a part of it, or by a wrapper that holds no other. */
 export function fieldFor(element: Element, kind: FieldKind): Element {
   const selector = KINDS[kind];
+  const editor = kind === "text" && !(element instanceof HTMLInputElement) && editorAround(element);
+  if (editor) return editor.field;
   const around = closest(element, (outer) => outer.matches(selector));
   if (around) return around;
   const labelled = (closest(element, (outer) => outer.localName === "label") as HTMLLabelElement | null)?.control;
   if (labelled?.matches(selector)) return labelled;
   const inside = queryAll(selector, element).filter((field) => kind !== "text" || isShown(field));
-  return inside.length === 1 ? inside[0]! : element;
+  const isOwnWidget = kind === "select" && roleOf(element) === "combobox" && !inside.some(isShown);
+  return inside.length === 1 && !isOwnWidget ? inside[0]! : element;
 }
 
 const isTextControl = (element: Element) =>
@@ -49,13 +55,13 @@ function announce(element: Element): void {
 
 /** Returns whether the element has the focus. */
 export function focus(element: Element): boolean {
-  const hasFocus = () =>
+  const isFocused = () =>
     !!focused() && (holds(element, focused()!) || (isEditingHost(focused()!) && holds(focused()!, element)));
   // A body is its document's active element even while another frame has the focus.
   if (!document.hasFocus()) window.focus();
-  if (hasFocus()) return true;
+  if (isFocused()) return true;
   ((closest(element, isEditingHost) ?? element) as HTMLElement).focus({ preventScroll: true });
-  if (!hasFocus()) return false;
+  if (!isFocused()) return false;
   // Typing adds to what is there.
   if (isTextControl(element) || isEditingHost(element)) getSelection()?.modify("move", "forward", "documentboundary");
   return true;
@@ -86,6 +92,8 @@ function setFormatted(input: HTMLInputElement, text: string): void {
   announce(input);
 }
 
+let earlier = "";
+
 /** Selects all that the field holds. Returns the text still to be entered, or null if it is a field without a caret. */
 export function beginFill(element: Element, text: string): string | null {
   if (!element.matches(TEXT_FIELDS) && !(element as HTMLElement).isContentEditable) {
@@ -98,6 +106,7 @@ export function beginFill(element: Element, text: string): string | null {
     throw new Refusal("wrong_element", `is a ${what(element)}, not a text field. ${instead}`);
   }
   requireWritable(element);
+  earlier = contentOf(element);
   if (element instanceof HTMLInputElement) {
     if (FORMATS.has(element.type)) return (setFormatted(element, text.trim()), null);
     if (element.type === "number") text = text.trim();
@@ -128,12 +137,15 @@ export function beginFill(element: Element, text: string): string | null {
   return text;
 }
 
-/** As `beginFill`, but says where that text is, in code points. The text itself would be redacted on its way back. */
-export function beginEntry(element: Element, text: string): [number, number] | null {
+/**
+ * As `beginFill`, but says where that text is, in code points, and how many at its end must be typed as keys.
+ * The text itself would be redacted on its way back.
+ */
+export function beginEntry(element: Element, text: string): [start: number, end: number, keys: number] | null {
   const rest = beginFill(element, text);
   if (rest === null) return null;
   const start = Array.from(text.slice(0, text.lastIndexOf(rest))).length;
-  return [start, start + Array.from(rest).length];
+  return [start, start + Array.from(rest).length, keysWanted(focused() ?? element, rest)];
 }
 
 function overlap(first: Element, second: Element): boolean {
@@ -141,8 +153,50 @@ function overlap(first: Element, second: Element): boolean {
   return a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
 }
 
-/** Returns what the field holds if the page has reformatted the text, as for a phone number. */
-export function confirmFill(element: Element, text: string): string | null {
+/** A date or a time as its field would give it. */
+function normalized(element: Element, text: string): string {
+  if (!(element instanceof HTMLInputElement) || !FORMATS.has(element.type) || element.type === "range") return text;
+  return Object.assign(document.createElement("input"), { type: element.type, value: text }).value;
+}
+
+export const holdsText = (element: Element) => contentOf(element) !== "";
+
+export const hasFocus = (element: Element) => document.hasFocus() && focused() === element;
+
+export function beforeInsertion(element: Element, text: string): void {
+  if (!element.matches(TEXT_FIELDS) && !(element as HTMLElement).isContentEditable)
+    throw new Refusal(
+      "wrong_element",
+      `is a ${what(element)}, which has no caret. Click a field first, or give one as the target`,
+    );
+  requireWritable(element);
+  if (element instanceof HTMLInputElement && text.includes("\n")) throw new Refusal("invalid_value", "holds one line");
+  earlier = contentOf(element);
+}
+
+export function confirmInsertion(element: Element, text: string): string | null {
+  const content = contentOf(element);
+  if (isTextControl(element) ? content.includes(text) : flatten(content).includes(flatten(text))) return null;
+  if (content === earlier) throw new Refusal("no_effect", "did not take the text. Try type");
+  return confirmTyping(element, text) ?? (isSensitive(element) ? null : shorten(content, 200));
+}
+
+/** What a field holds after typing, if that is not simply what was typed. */
+export function confirmTyping(element: Element, text: string): string | null {
+  if (!isTextControl(element) || focused() !== element || FORMATS.has(element.type) || element.value.includes(text))
+    return null;
+  if (element.maxLength >= 0 && element.value.length >= element.maxLength)
+    throw new Refusal("no_effect", `is full at ${element.maxLength} characters, and did not take all of the text`);
+  return isSensitive(element) ? null : shorten(element.value, 200);
+}
+
+/**
+ * Returns what the field holds if the page has reformatted the text, as for a phone number.
+ * `isLate` is for once the page has settled, by when it may have taken the text and emptied the field.
+ */
+export function confirmFill(element: Element, text: string, isLate = false): string | null {
+  text = normalized(element, text);
+  noteEdited(element);
   const content = contentOf(
     element.contains(focused()) || !focused()?.matches(TEXT_FIELDS) || !overlap(element, focused()!)
       ? element
@@ -152,9 +206,8 @@ export function confirmFill(element: Element, text: string): string | null {
   if (!isTextControl(element) && text.includes("\n") && isEditingHost(element))
     getSelection()?.modify("move", "forward", "documentboundary");
   if (content === text || (!isTextControl(element) && flatten(content) === flatten(text))) return null;
-  const core = (value: string) => value.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
   const shown = isSensitive(element) ? null : shorten(content, 200);
-  if (core(text) ? core(content).includes(core(text)) : !core(content)) return shown;
+  if (meansTheSame(content, text, earlier) || (isLate && !content.trim())) return shown;
   throw new Refusal(
     "no_effect",
     `did not keep the text${shown === null ? "" : `, and holds ${JSON.stringify(shown)}`}. Try type`,

@@ -2,7 +2,9 @@
 
 import { closest, elementAt, holds, isShown, lineage, parentOf, queryAll, Refusal, shorten } from "../model/dom";
 import { labelsOf, nameOf, textOf } from "../model/names";
-import { refer } from "../model/refs";
+import { editorOf } from "../model/editors";
+import { isInItsRow, refer } from "../model/refs";
+import { forgetItems } from "../model/rows";
 import { CONTROLS, roleOf } from "../model/roles";
 import { titled } from "../read/snapshot";
 
@@ -18,6 +20,19 @@ const SPOTS: Point[] = [
   [0.97, 0.9],
 ];
 const ALIGNMENTS: (ScrollLogicalPosition | null)[] = [null, "center", "end", "start"];
+type Alignment = [block: ScrollLogicalPosition, inline: ScrollLogicalPosition];
+/** Sticky rows and columns may cover the middle of a pane, or its edges. */
+const SIDES = ["center", "end", "start"] as const;
+const PLACES: (Alignment | null)[] = [
+  null,
+  ...SIDES.flatMap((inline) => SIDES.map((block): Alignment => [block, inline])),
+];
+const NUDGES = [0.25, -0.25, 0.12, -0.12, 0.38, -0.38];
+const GRID = 12;
+const FINE_SPOTS = Array.from({ length: GRID * GRID }, (_, n): Point => [
+  ((n % GRID) + 0.5) / GRID,
+  (Math.floor(n / GRID) + 0.5) / GRID,
+]);
 const MAX_DECORATED_HEIGHT = 100;
 
 const isControl = (element: Element) => CONTROLS.has(roleOf(element));
@@ -54,17 +69,29 @@ function areaBoxes(area: HTMLAreaElement): DOMRect[] {
   return [new DOMRect(image.left + left, image.top + top, Math.max(...xs) - left + 1, Math.max(...ys) - top + 1)];
 }
 
-function* pointsOn(element: Element): Generator<Point> {
+/** `finely` also finds a ring, a line or a corner that is all of it that shows. */
+function* pointsOn(element: Element, finely: boolean): Generator<Point> {
+  if (finely && element instanceof SVGGeometryElement) {
+    for (const part of [0.5, 0.25, 0.75, 0.1, 0.9]) {
+      const { x, y } = element
+        .getPointAtLength(element.getTotalLength() * part)
+        .matrixTransform(element.getScreenCTM()!);
+      yield [x, y];
+    }
+  }
   for (const box of boxesOf(element).slice(0, 4)) {
     const [left, top] = [Math.max(box.left, 0), Math.max(box.top, 0)];
     const [width, height] = [Math.min(box.right, innerWidth) - left, Math.min(box.bottom, innerHeight) - top];
-    if (width >= 1 && height >= 1) for (const [x, y] of SPOTS) yield [left + x * width, top + y * height];
+    if (width >= 1 && height >= 1)
+      for (const [x, y] of finely ? FINE_SPOTS : SPOTS) yield [left + x * width, top + y * height];
   }
 }
 
 /** Whether a click that lands on `hit` is a click on `target`. */
 export function reaches(hit: Element, target: Element): boolean {
   if (holds(target, hit)) return true;
+  const editor = editorOf(target);
+  if (editor) return holds(editor.root, hit);
   const nearest = closest(hit, (element) => element.localName === "label" || isControl(element));
   if (nearest instanceof HTMLLabelElement) return nearest.control === target || nearest.contains(target);
   if (nearest && holds(nearest, target)) return getComputedStyle(target).pointerEvents === "none";
@@ -90,21 +117,48 @@ export function coveredBy(hit: Element, target: Element): Refusal {
   return new Refusal("covered", `is under ${mention(cover)}${offers}`);
 }
 
-export function aim(target: Element): Point {
+/** Scrolls to one place after another, at each of which the element may be clear. */
+function* positions(element: Element): Generator<boolean> {
+  for (const place of PLACES) {
+    if (place) element.scrollIntoView({ block: place[0], inline: place[1], behavior: "instant" });
+    yield false;
+  }
+  const centre = () => element.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
+  centre();
+  yield true;
+  const scrolls = (outer: Element) => /auto|scroll/.test(getComputedStyle(outer).overflow);
+  const pane = closest(parentOf(element), scrolls) ?? document.scrollingElement!;
+  for (const [x, y] of NUDGES.flatMap((part): Point[] => [
+    [part, 0],
+    [0, part],
+  ])) {
+    pane.scrollBy({ left: x * pane.clientWidth, top: y * pane.clientHeight, behavior: "instant" });
+    yield false;
+    centre();
+  }
+}
+
+/** `passes` is what may lie over it and does not count, such as the thing that is being dragged. */
+export function aim(target: Element, passes: (hit: Element) => boolean = () => false): Point {
   const drawn = target instanceof HTMLAreaElement ? imageOf(target) : target;
-  const surfaces = [...(drawn && isShown(drawn) ? [target] : []), ...labelsOf(target).filter(isShown)];
+  const editor = editorOf(target);
+  const surfaces = editor
+    ? [editor.root]
+    : [...(drawn && isShown(drawn) ? [target] : []), ...labelsOf(target).filter(isShown)];
   // A switch is often an input of no size, in a wrapper that is painted and takes the click.
   if (surfaces[0] === target && target.matches("[type=checkbox], [type=radio]")) surfaces.push(parentOf(target)!);
   let cover: Element | undefined;
-  for (const block of ALIGNMENTS) {
-    for (const surface of surfaces) {
-      if (block)
-        (surface === target ? drawn! : surface).scrollIntoView({ block, inline: "center", behavior: "instant" });
+  const walks = surfaces.map((surface) => ({ surface, places: positions(surface === target ? drawn! : surface) }));
+  for (let more = walks.length > 0; more;) {
+    for (const { surface, places } of walks) {
+      const { value: finely, done } = places.next();
+      more = !done;
       let onInnerControl: Point | undefined;
-      for (const point of pointsOn(surface)) {
+      for (const point of done ? [] : pointsOn(surface, finely)) {
         const hit = elementAt(...point);
         if (!hit) continue;
         if (!reaches(hit, target)) {
+          if (passes(hit)) return point;
           // An ancestor is what shows where the element is clipped. A modal's backdrop belongs to its dialog.
           if (!holds(hit, surface)) cover = hit;
         } else if (closest(hit, (inner) => inner === target || isControl(inner)) === target || !holds(target, hit)) {
@@ -131,6 +185,12 @@ function placeOf(frame: Element) {
   return { left, top, scaleX, scaleY };
 }
 
+/** A point of a frame in this document's own coordinates, wherever that is. */
+export function besideFrame(frame: Element, [x, y]: Point): Point {
+  const { left, top, scaleX, scaleY } = placeOf(frame);
+  return [left + x * scaleX, top + y * scaleY];
+}
+
 export function intoFrame(frame: Element, [x, y]: Point): Point {
   const { left, top, scaleX, scaleY } = placeOf(frame);
   return [(x - left) / scaleX, (y - top) / scaleY];
@@ -139,10 +199,7 @@ export function intoFrame(frame: Element, [x, y]: Point): Point {
 /** Brings a point of a frame onto the screen, and gives it in this document's own coordinates. */
 export function outOfFrame(frame: Element, [x, y]: Point): Point {
   let cover: Element | null = null;
-  const here = (): Point => {
-    const { left, top, scaleX, scaleY } = placeOf(frame);
-    return [left + x * scaleX, top + y * scaleY];
-  };
+  const here = () => besideFrame(frame, [x, y]);
   for (const block of ALIGNMENTS) {
     if (block) {
       frame.scrollIntoView({ block, inline: "center", behavior: "instant" });
@@ -170,7 +227,7 @@ const PRESS_EVENTS = [
 let guard: { stop: AbortController; intruder?: Refusal } | undefined;
 
 /** The page can change between our hit test and the press, on hover for one. Then the press is swallowed. */
-export function guardPress(target: Element): void {
+export function guardPress(target: Element, hasScrolled: boolean): void {
   releaseGuard();
   const current: NonNullable<typeof guard> = (guard = { stop: new AbortController() });
   let judged = false;
@@ -183,6 +240,8 @@ export function guardPress(target: Element): void {
       // An element that redraws itself on hover has a successor in its place.
       if (hit && target.isConnected && !reaches(hit, target) && !isAtEdge(target, clientX, clientY))
         current.intruder = coveredBy(hit, target);
+      else if (hasScrolled && (forgetItems(), !isInItsRow(target)))
+        current.intruder = new Refusal("stale_ref", "had come to stand for another row");
     }
     if (!current.intruder) return;
     event.preventDefault();

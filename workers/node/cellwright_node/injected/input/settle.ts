@@ -4,6 +4,9 @@ import { releaseGuard } from "./pointer";
 import { hear, tell } from "../model/channel";
 import { queryAll } from "../model/dom";
 
+const MAX_SPLASH_CHARS = 60;
+const MAX_COPIED_CHARS = 1_000_000;
+
 const waiting = new Map<string, (settled: boolean) => void>();
 
 hear("settled", ({ detail }) => {
@@ -19,6 +22,19 @@ let downloads = false;
   if ((event as { downloadRequest?: string | null }).downloadRequest != null) downloads = true;
 });
 
+let copied: { text: string; html: string } | undefined;
+
+hear("copied", ({ detail }) => {
+  const { text, html } = JSON.parse(detail);
+  copied = {
+    text: String(text).slice(0, MAX_COPIED_CHARS),
+    html: String(html).length > MAX_COPIED_CHARS ? "" : String(html),
+  };
+});
+
+export const lendClipboard = (text: string, html: string, pastes: boolean) =>
+  void tell("clipboard", JSON.stringify({ text, html, pastes }));
+
 export function arm(): void {
   downloads = false;
   tell("arm");
@@ -32,7 +48,9 @@ export async function settle(ms: number) {
     if (tell("settle", `${token} ${Math.round(ms)}`)) waiting.set(token, resolve);
     else resolve(true);
   });
-  return { settled, missed, downloads, title: document.title };
+  const reply = { settled, missed, downloads, copied, title: document.title };
+  copied = undefined;
+  return reply;
 }
 
 /** Resolves once the markup has been read and deferred scripts have run. Images and fonts hold nothing up. */
@@ -65,8 +83,13 @@ export function isShell(): boolean {
   if (!body || !document.scripts.length || body.getElementsByTagName("*")[200]) return false;
   // With nothing to mount on and no code to fetch, it is no app.
   if (!body.querySelector(":not(script)") && !document.querySelector("script[src]")) return false;
-  if (queryAll("a, button, input, select, textarea, img, canvas, iframe, video, [contenteditable]", body).length)
+  if (queryAll("a, button, input, select, textarea, canvas, iframe, video, [contenteditable]", body).length)
     return false;
   const hasShadowText = queryAll("*", body).some((element) => element.shadowRoot?.childElementCount);
-  return !hasShadowText && /^\W*(loading\W*)?$/i.test(body.innerText.replace(/[^\p{ASCII}…]/gu, "x"));
+  const text = body.innerText.trim();
+  const spins = () =>
+    !!body.querySelector("[aria-busy=true], [role=progressbar], progress") || document.getAnimations().length > 0;
+  if (hasShadowText || text.length > MAX_SPLASH_CHARS) return false;
+  if (body.querySelectorAll("img").length > 1) return false; // One may be the app's logo.
+  return /^\W*(loading\W*)?$/i.test(text.replace(/[^\p{ASCII}…]/gu, "x")) || /(…|\.\.\.)$/.test(text) || spins();
 }

@@ -5,6 +5,10 @@ import { aim, guardPress, intoFrame, mention, type Point } from "./pointer";
 import { controlAround, describe } from "../model/describe";
 import { elementAt, focused, isFrame, isShown, queryAll, Refusal } from "../model/dom";
 import { fieldFor, focus, requireWritable } from "./fields";
+import { editorOf } from "../model/editors";
+import { isDragged } from "./drags";
+import { boxesAround } from "./entries";
+import { noteLook } from "./looks";
 import { drawPickerInPage } from "./picker";
 import { markUsed, refer, resolve } from "../model/refs";
 import { isDisabled, isDropdown, isPassword } from "../model/roles";
@@ -68,15 +72,23 @@ function ready(element: Element, needs: Needs, given: Point | null) {
       throw new Refusal("wrong_element", "is an option of a closed dropdown. Use select");
     drawPickerInPage(dropdown);
   }
+  const { x, y } = element.getBoundingClientRect();
   const point = given ?? (needs.point ? aim(element) : null);
-  if (needs.press && !given) guardPress(element);
+  const placed = element.getBoundingClientRect();
+  if (needs.press && !given) guardPress(element, placed.x !== x || placed.y !== y);
+  noteLook(element);
   if (needs.focus && needs.field) requireWritable(element);
   const hasFocus = needs.focus && focus(element);
   markUsed(element);
-  return { id, point, described, focused: hasFocus, sealed: isSealed(element) };
+  const takesText = needs.field === "text" || element instanceof HTMLInputElement;
+  const boxes = takesText ? boxesAround(element).map(([box, room]): [number, number] => [refer(box), room]) : [];
+  return { id, point, described, focused: hasFocus, sealed: isSealed(element), editor: !!editorOf(element), boxes };
 }
 
 export const prepare = (id: number, needs: Needs) => ready(resolve(id), needs, null);
+
+/** During a drag, when the list around the destination is changing. */
+export const aimAgain = (element: Element) => aim(element, isDragged);
 
 export function prepareAt(point: Point, needs: Needs) {
   const element = elementAt(...point);

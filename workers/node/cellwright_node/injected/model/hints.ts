@@ -22,7 +22,7 @@ function sourcesOn(element: Element) {
     ...parts.flatMap((part) => STATED.map((name) => part.getAttribute(name))),
     ...classes.filter((name) => ICON_CLASS.test(name)),
     ...parts.map(file),
-    element.getAttribute("id"),
+    element.getAttribute("id")?.replace(/^.{1,2}$/, ""),
     ...parts.map((part) => (part.childElementCount || part.localName === "textarea" ? "" : flatten(part.textContent))),
   ];
   return { sources, classes };

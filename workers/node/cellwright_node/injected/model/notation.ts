@@ -167,3 +167,9 @@ export function markerOf(item: Element, style: CSSStyleDeclaration): string {
 
 /** Whether the page draws this text's line breaks and runs of spaces. */
 export const keepsSpaces = (style: CSSStyleDeclaration) => style.whiteSpaceCollapse !== "collapse";
+
+/** A formula or a ruby annotation is a part of its line. */
+export function displayOf(style: CSSStyleDeclaration): string {
+  const display = style.display;
+  return display === "math" || display === "ruby" ? "inline" : display;
+}

@@ -1,9 +1,9 @@
 /** The items of a snapshot's tree, and the rules for which of them deserve a line. */
 
-import { flatten } from "../model/dom";
+import { flatten, hidden } from "../model/dom";
 import type { SnapshotOptions } from "../model/bridge";
 import { hintFor } from "../model/hints";
-import { Zone } from "./zones";
+import type { Zone } from "./zones";
 
 export interface Item {
   node: Node;
@@ -19,23 +19,43 @@ export interface Item {
 }
 
 const MAX_CLICKABLE_NAME_CHARS = 120;
-const CELLS = new Set(["cell", "gridcell", "columnheader", "rowheader"]);
+export const CELLS = new Set(["cell", "gridcell", "columnheader", "rowheader"]);
 const isRef = (item: Item) => item.ref > 0;
 
 /** Names a card or a row by its text, unless it only wraps controls that speak for themselves. */
-export function becomesClickable(item: Item, sure: boolean): boolean {
+export function becomesClickable(item: Item, sure: boolean, drags: boolean): boolean {
   const inside = descendants(item);
   const controls = inside.filter(isRef);
-  const text = inside.map((part) => (part.ref ? "" : `${part.name} ${part.value}`)).join(" ");
+  const text = inside.map((part) => (part.ref && !drags ? "" : `${part.name} ${part.value}`)).join(" ");
   const name = item.name || flatten(text);
-  if (controls.length && (!sure || !name || controls.length > 8)) return false;
+  const repeats = controls.length === 1 && !flatten(text) && controls[0]!.name === item.name;
+  if (controls.length && (!sure || !name || repeats || (controls.length > 8 && !drags))) {
+    if (repeats && !item.role) item.name = "";
+    return false;
+  }
+  if (drags) item.states += " [draggable]";
   item.role =
     ["row", "listitem", "heading", "img"].includes(item.role) || CELLS.has(item.role) ? item.role : "clickable";
-  if (!name) item.states += hint(item.node as Element);
+  if (!name && !CELLS.has(item.role)) item.states += hint(item.node as Element);
+  // A day of a calendar repeats the end of its cell's name.
+  if (item.name && CELLS.has(item.role))
+    item.children = item.children.filter((child) => child.children.length || child.name !== item.name);
   if (item.name) return true;
   item.name = name.length > MAX_CLICKABLE_NAME_CHARS ? `${name.slice(0, MAX_CLICKABLE_NAME_CHARS)}…` : name;
   if (name.length <= MAX_CLICKABLE_NAME_CHARS) item.children = outermostRefs(item);
   return true;
+}
+
+/** A custom button often holds a plain one, and the two are one control. */
+export function withoutTwin(item: Item): void {
+  const [inner] = item.children;
+  if (
+    item.children.length === 1 &&
+    inner!.role === item.role &&
+    [item.name, ""].includes(inner!.name) &&
+    item.role === "button"
+  )
+    item.children = inner!.children;
 }
 
 /** An item without a ref, or just its children if its own line would add nothing. */
@@ -43,19 +63,8 @@ export function simplified(item: Item, muted: boolean, options: SnapshotOptions)
   const { role, children } = item;
   if (!role || muted) return children;
   if (!children.length && !item.name && !item.value && !CELLS.has(role) && role !== "separator") return [];
-  if (options.full || item.name) return item;
+  if (options.full || item.name || role === "row") return item;
   if (role === "group" || (role === "listitem" && !needsGrouping(children))) return children;
-  if (role !== "row") return item;
-  const isPlain = (cell: Item) => CELLS.has(cell.role) && !cell.ref && cell.children.every((c) => c.role === "text");
-  const text = (cell: Item) => cell.children.map((child) => child.value).join(" ") || cell.name;
-  const joined = children.every(isPlain) ? children.map(text).join(" | ") : null;
-  if (joined !== null && joined.length <= options.pieceChars) {
-    const zone = children[0]?.zone ?? Zone.Screen;
-    item.children = [{ ...item, role: "text", value: joined, zone, children: [], piece: 1 }];
-  } else
-    item.children = children.flatMap((cell) =>
-      CELLS.has(cell.role) && !cell.ref && cell.children.length === 1 && cell.children[0]!.ref ? cell.children : cell,
-    );
   return item;
 }
 
@@ -87,4 +96,27 @@ export function split(text: string, length: number): string[] {
   }
   const last = text.slice(start).trim();
   return last ? [...pieces, last] : pieces;
+}
+
+/** Text whose white space matters, in pieces of whole lines. Each is a JSON string, unless it is one plain line. */
+export function linesOf(text: string, length: number): string[] {
+  text = hidden(text);
+  if (text === flatten(text) && !text.startsWith('"')) return split(text, length);
+  const pieces = [];
+  for (let start = 0; start < text.length;) {
+    let end = start + length >= text.length ? text.length : text.lastIndexOf("\n", start + length - 1) + 1;
+    if (end <= start) end = start + length - Number(/[\udc00-\udfff]/.test(text[start + length]!));
+    // Escapes make it longer.
+    while (end - start > 1 && JSON.stringify(text.slice(start, end)).length > 1.5 * length)
+      end = start + ((end - start) >> 1);
+    const quoted = JSON.stringify(text.slice(start, end));
+    pieces.push(
+      quoted.replace(
+        /[\u007f-\u009f\u2028\u2029]/g,
+        (sign) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, "0")}`,
+      ),
+    );
+    start = end;
+  }
+  return pieces;
 }

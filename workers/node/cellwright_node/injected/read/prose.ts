@@ -1,6 +1,6 @@
 /** Bare HTML with whole addresses, for the node to turn into Markdown. */
 
-import { markerOf, numberOf } from "../model/notation";
+import { displayOf, markerOf, numberOf } from "../model/notation";
 import { type Omission, read } from "./walk";
 
 export const VOID = new Set("area base br col embed hr img input link meta source track wbr".split(" "));
@@ -68,7 +68,7 @@ export function prose(root: Element, leavesOut: Omission): string {
     frame: (mark) => out.push(`<div>${mark}</div>`),
     strike: () => (inCode ? undefined : wrap("del")),
     open(element, tag, style, isCode) {
-      const display = style.display;
+      const display = displayOf(style);
       if (inCode) {
         if (tag === "br") out.push("\n");
         return /^(inline|contents|table-cell)/.test(display) ? undefined : (endLine(), endLine);

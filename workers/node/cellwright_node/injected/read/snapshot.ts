@@ -1,6 +1,6 @@
 /** Turns the tree into lines. The node gives the refs their numbers, joins the frames and applies the budget. */
 
-import { shorten } from "../model/dom";
+import { isShown, shorten } from "../model/dom";
 import type { SnapshotOptions } from "../model/bridge";
 import type { Item } from "./items";
 import { resolve } from "../model/refs";
@@ -13,10 +13,24 @@ export type Line = [key: number, depth: number, zone: Zone, head: string, elemen
 
 const keys = new WeakMap<Node, number>();
 let lastKey = 0;
+type Viewed = Map<number, [node: Node, text: string | null]>;
+let viewed: Viewed | undefined;
+const lateViews: Viewed[] = [];
+const KEPT_VIEWS = 6;
+
+/** Which of these lines of earlier views are still drawn as they were, though a view may now have no room for them. */
+export function stillDrawn(lineKeys: number[]): number[] {
+  return lineKeys.filter((key) => {
+    const [node, text] = lateViews.map((view) => view.get(key % 2 ** 30)).find(Boolean) ?? [];
+    const element = node instanceof Element ? node : node?.parentElement;
+    return !!element && node!.isConnected && isShown(element) && (text === null || text === node!.nodeValue);
+  });
+}
 
 function keyOf(item: Item): number {
   let key = keys.get(item.node);
   if (key === undefined) keys.set(item.node, (key = ++lastKey));
+  viewed?.set(key, [item.node, item.node.nodeType === Node.TEXT_NODE ? item.node.nodeValue : null]);
   return key + (item.piece ?? 0) * 2 ** 30;
 }
 
@@ -45,6 +59,8 @@ export function snapshot(options: SnapshotOptions, within: number | null) {
   const root = within === null ? document.documentElement : resolve(within);
   const walk = new Walk(options);
   const lines: Line[] = [];
+  viewed = options.budget === null ? undefined : new Map();
   if (root) render(walk.from(root), 0, lines);
+  if (viewed && lateViews.push(viewed) > KEPT_VIEWS) lateViews.shift();
   return { lines: filterLines(lines, options.words ?? []), ...walk.skipped, title: document.title };
 }

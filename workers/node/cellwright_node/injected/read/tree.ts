@@ -2,10 +2,18 @@
 
 import { eachChild, flatten, isShown, listensForClicks, shorten, UNDRAWN } from "../model/dom";
 import type { SnapshotOptions } from "../model/bridge";
-import { becomesClickable, hint, type Item, simplified, split } from "./items";
+import { noteIfHost } from "../model/closed-roots";
+import { codeIn, type Editor, editorOf, editorsByRoot } from "../model/editors";
+import { decorationOf, displayOf, following, keepsSpaces, markerOf, notationOf } from "../model/notation";
+import { drawnRows } from "./grid";
+import { becomesClickable, hint, type Item, linesOf, simplified, split, withoutTwin } from "./items";
+import { declaresHandler, dragsBy, hasDialog, isInPlainSight, isServedByParent, showsTick } from "./reactions";
+import { arrange, CELLS, hasOwnRef } from "./table-lines";
+import { shownText } from "./text";
+import { MAX_DEPTH, PARTLY_DRAWN, TOO_DEEP } from "./walk";
 import { type Name, nameOf } from "../model/names";
 import { refer } from "../model/refs";
-import { CONTROLS, GROUPS, isDropdown, REGIONS, roleOf, STRUCTURE } from "../model/roles";
+import { CONTROLS, GROUPS, isDropdown, isEditingHost, isPassword, REGIONS, roleOf, STRUCTURE } from "../model/roles";
 import { isOpen, scrollState, statesOf, valueOf } from "../model/states";
 import { bodyScrollsPage, Clip, clipOf, collapsed } from "../model/clipping";
 import { type Band, holdersOfOverlays, wholeScreen, Zone, zoneOf, zoneOfBox } from "./zones";
@@ -14,7 +22,12 @@ interface Context {
   band: Band;
   clip: Clip;
   visible: boolean;
-  pointer: boolean;
+  cursor: string;
+  /** In a button or a link, whose parts are not controls of their own. */
+  pressed: boolean;
+  /** Under `aria-hidden`, where only what can be clicked gets a line. */
+  unspoken: boolean;
+  grid: boolean;
   /** Text here is already the name of a control. */
   muted: boolean;
   /** A list listens for clicks on behalf of its items. */
@@ -22,8 +35,16 @@ interface Context {
   depth: number;
 }
 
+interface Traits {
+  outerBand: Band;
+  scroll: string;
+  clickable: boolean;
+  sure: boolean;
+  drags: boolean;
+  style: CSSStyleDeclaration;
+}
+
 export const MAX_NAME_CHARS = 300;
-const MAX_DEPTH = 700;
 const MAX_LISTED_OPTIONS = 30;
 const SMALL_PAGE_ELEMENTS = 1500;
 const LINE_CHARS = 10;
@@ -31,6 +52,14 @@ const LISTS = new Set(["ul", "ol", "table", "tbody"]);
 const NEVER_CLICKABLE = new Set([...LISTS, "html", "body", "main", "nav", "form", "slot", "details"]);
 const BREAKS_TEXT = new Set(["a", "button", "input", "select", "textarea"]);
 const MEDIA = new Set(["canvas", "video", "audio", "embed", "object"]);
+
+/** An editable block that keeps its white space, and has nothing in it that needs a line of its own. */
+const isPlainEditor = (element: Element, style: CSSStyleDeclaration) =>
+  isEditingHost(element) &&
+  keepsSpaces(style) &&
+  !element.querySelector("a, img, input, button, table, p, li, h1, h2, h3");
+
+const isVerbatim = (node: Node) => !!node.parentElement && keepsSpaces(getComputedStyle(node.parentElement));
 
 export class Walk {
   readonly skipped = { before: false, after: false };
@@ -40,7 +69,10 @@ export class Walk {
   private holders: Set<Element> | undefined;
   private spent = 0;
   private items: Item[] = [];
-  private run: { first: Text; last: Text; text: string; band: Band } | null = null;
+  private run: { first: Node; last: Node; text: string; band: Band; previous: Text | null } | null = null;
+  private readonly editors = editorsByRoot();
+  /** The parts of an editor, whose text has been given whole. */
+  private readonly told = new Set<Element>();
 
   constructor(private readonly options: SnapshotOptions) {
     this.prunes = options.budget !== null && document.getElementsByTagName("*")[SMALL_PAGE_ELEMENTS] !== undefined;
@@ -51,7 +83,10 @@ export class Walk {
       band: wholeScreen(),
       clip: Clip.None,
       visible: true,
-      pointer: false,
+      cursor: "",
+      pressed: false,
+      unspoken: false,
+      grid: !!root.parentElement?.closest("[role=grid], [role=treegrid]"),
       muted: false,
       delegated: false,
       depth: 0,
@@ -66,19 +101,26 @@ export class Walk {
       const type = child.nodeType;
       if (type === Node.ELEMENT_NODE) this.element(child as Element, context);
       else if (type === Node.TEXT_NODE && context.visible && !context.muted) {
-        const text = (child as Text).data;
-        if (this.run) {
-          this.run.text += text;
-          this.run.last = child as Text;
-        } else if (/\S/.test(text)) this.run = { first: child as Text, last: child as Text, text, band: context.band };
+        this.write(child, following(this.run?.previous ?? null, child as Text), context);
+        if (this.run) this.run.previous = child as Text;
       }
     });
   }
 
-  private nested(element: Element, tag: string, context: Context): Item[] {
+  private write(node: Node, text: string, context: Context): void {
+    if (this.run) Object.assign(this.run, { text: this.run.text + text, last: node, previous: null });
+    else if (/\S/.test(text) || (/^[ \t]{2,}$/.test(text) && isVerbatim(node)))
+      this.run = { first: node, last: node, text, band: context.band, previous: null };
+  }
+
+  private space(): void {
+    if (this.run) Object.assign(this.run, { text: `${this.run.text} `, previous: null });
+  }
+
+  private nested(element: Element, tag: string, style: CSSStyleDeclaration, context: Context): Item[] {
     const outer = this.items;
     const inner = (this.items = []);
-    this.children(element, tag, context);
+    this.contents(element, tag, style, context);
     this.endText();
     this.items = outer;
     return inner;
@@ -88,7 +130,12 @@ export class Walk {
     const run = this.run;
     if (!run) return;
     this.run = null;
-    const pieces = split(flatten(run.text), this.options.pieceChars);
+    const hasLayout =
+      /\S\s*\n\s*\S|\S\s\s+\S|^[ \t]{2}|\t/.test(run.text) && /\S/.test(run.text) && isVerbatim(run.first);
+    const { pieceChars } = this.options;
+    const pieces = hasLayout
+      ? linesOf(run.text.replace(/^\n+/, "").trimEnd(), pieceChars)
+      : split(flatten(run.text), pieceChars);
     let box: DOMRect | undefined;
     if (this.options.budget !== null) {
       this.range.setStart(run.first, 0);
@@ -130,16 +177,27 @@ export class Walk {
 
   private element(element: Element, outer: Context): void {
     const tag = element.localName;
-    if (UNDRAWN.has(tag) || outer.depth > MAX_DEPTH) return;
+    if (UNDRAWN.has(tag) || (this.told.size && this.told.has(element))) return;
     const style = getComputedStyle(element);
-    const display = style.display;
+    const display = displayOf(style);
     if (display === "none") return;
     const attributed = element.hasAttributes();
-    if (attributed && (element.ariaHidden === "true" || element.hasAttribute("inert"))) return;
+    if (attributed && element.hasAttribute("inert")) return;
+    if (attributed && !outer.unspoken && element.ariaHidden === "true") {
+      if (
+        outer.pressed ||
+        (element.firstElementChild && tag !== "svg" && hasDialog() && !element.closest("dialog, [role=dialog]"))
+      )
+        return;
+      outer = { ...outer, unspoken: true, muted: true };
+    }
+    if (outer.depth > MAX_DEPTH) return this.flattened(element, outer);
+    noteIfHost(element, tag, display);
     const inline = display === "inline" || display === "contents";
     if (tag === "br" || !inline) {
       if (!display.startsWith("inline")) this.endText();
-      else if (this.run) this.run.text += " ";
+      else if (tag === "br" && this.run && isVerbatim(element)) this.write(element, "\n", outer);
+      else this.space();
     }
 
     let band = outer.band;
@@ -162,44 +220,127 @@ export class Walk {
     }
 
     const visible = !clip && style.visibility === "visible";
-    const pointer = style.cursor === "pointer";
+    const cursor = style.cursor;
     const listens = listensForClicks(element);
     const context: Context = {
       band,
       clip,
       visible,
-      pointer,
+      cursor,
+      pressed: outer.pressed,
+      unspoken: outer.unspoken,
+      grid: outer.grid,
       muted: outer.muted,
       delegated: LISTS.has(tag) && (listens || outer.delegated),
       depth: outer.depth + 1,
     };
-    let role = visible ? roleOf(element, tag) : "";
+    const editor =
+      visible && !outer.unspoken && (this.editors.get(element) ?? (tag === "textarea" && editorOf(element)));
+    if (editor) this.editor(editor, context);
+    if (editor && this.told.has(element)) return;
+    let role = visible && !editor ? roleOf(element, tag) : "";
+    if (outer.unspoken && !(CONTROLS.has(role) && isInPlainSight(element))) role = "";
     if (!this.options.full && STRUCTURE.has(role)) role = "";
     const control = tag === "label" ? (element as HTMLLabelElement).control : null;
-    if (control && visible && !role) return this.label(element, control, context);
-    const invites = (pointer && !outer.pointer) || (attributed && element.getAttribute("draggable") === "true");
+    if (control && visible && !role && !outer.unspoken) return this.label(element, control, context);
+    const drags = (attributed || cursor !== outer.cursor) && dragsBy(element, cursor, outer.cursor);
+    const invites =
+      drags || (cursor === "pointer" && outer.cursor !== cursor) || (attributed && declaresHandler(element, tag));
+    const isCell = outer.grid && CELLS.has(role);
     const clickable =
       visible &&
+      !outer.pressed &&
+      !editor &&
       !CONTROLS.has(role) &&
       !NEVER_CLICKABLE.has(tag) &&
       !REGIONS.has(role) &&
-      (invites || (listens && !this.isBackdrop(element)) || (outer.delegated && (tag === "li" || tag === "tr")));
+      (isCell
+        ? hasOwnRef(element, this.options, invites)
+        : invites ||
+          (listens && !this.isBackdrop(element)) ||
+          (outer.delegated && (tag === "li" || tag === "tr")) ||
+          (attributed && !inline && cursor !== "pointer" && isServedByParent(element))) &&
+      (!outer.unspoken || isInPlainSight(element));
+    if (outer.unspoken) scroll = "";
+    if (role === "grid" || role === "treegrid" || role === "table") context.grid = role !== "table";
 
-    if (role || clickable || scroll || (visible && MEDIA.has(tag))) {
+    if (role || clickable || scroll || (visible && !outer.unspoken && MEDIA.has(tag))) {
       this.endText();
+      if (outer.unspoken) context.muted = false;
       if (role === "dialog" || role === "alertdialog") context.band = { ...band, overlay: true };
       this.item(element, tag, role, context, {
         outerBand: scroll ? outer.band : band,
         scroll,
         clickable,
-        sure: invites || listens,
+        sure: invites || listens || isCell,
+        drags,
+        style,
       });
     } else {
-      this.children(element, tag, context);
+      this.contents(element, tag, style, context);
       if (inline) return;
       if (!display.startsWith("inline")) this.endText();
-      else if (this.run) this.run.text += " ";
+      else this.space();
     }
+  }
+
+  /** Its children, and the text that its styles draw around them. */
+  private contents(element: Element, tag: string, style: CSSStyleDeclaration, context: Context): void {
+    if (!context.visible || context.muted) return this.children(element, tag, context);
+    const decoration = decorationOf(element, style);
+    if (decoration === "gutter") return;
+    const strike = decoration?.struck ? "~~" : "";
+    const marker = tag === "li" && markerOf(element, style);
+    if (marker) this.write(element, `${marker} `, context);
+    if (decoration) this.write(element, strike + decoration.before, context);
+    const notation = notationOf(element, tag);
+    if (notation === null) this.children(element, tag, context);
+    else this.write(element, notation, context);
+    if (decoration) this.write(element, decoration.after + (strike && `${strike} `), context);
+  }
+
+  /** Deeper than the stack allows. Its text and its controls are still given. */
+  private flattened(element: Element, context: Context): void {
+    this.endText();
+    this.add({ ...this.note(element, TOO_DEEP), zone: this.zone(element, context.band) });
+    this.write(element, (element as HTMLElement).innerText ?? "", context);
+    this.endText();
+    for (const control of element.querySelectorAll("a[href], button, input, select, textarea"))
+      if (isShown(control)) this.element(control, { ...context, depth: 0 });
+  }
+
+  private note(node: Node, value: string): Item {
+    return { node, role: "note", name: "", states: "", ref: 0, value, zone: Zone.Screen, children: [], piece: 2 ** 20 };
+  }
+
+  private editor(editor: Editor, context: Context): void {
+    const { field, layer, root } = editor;
+    if (this.told.has(field)) return;
+    this.told.add(field).add(layer);
+    this.endText();
+    const { text, whole } = codeIn(editor);
+    const item = this.described(field, "div", "textbox", nameOf(field, roleOf(field)), true);
+    item.zone = this.zone(root, context.band);
+    this.fillWith(item, text);
+    if (!whole) item.children.push({ ...this.note(field, PARTLY_DRAWN), zone: item.zone });
+    this.add(item);
+  }
+
+  /** A long text goes on in lines of its own, so that a cursor can give the rest. */
+  private fillWith(item: Item, text: string): void {
+    const { budget, pieceChars } = this.options;
+    const isCut = budget !== null && text.length > 2 * budget;
+    const pieces = linesOf(isCut ? text.slice(0, 2 * budget) : text, pieceChars);
+    this.skipped.after ||= isCut;
+    item.value = pieces.length === 1 ? pieces[0]! : "";
+    const zoneOf = (n: number) => (budget !== null && n > 3 && item.zone <= Zone.Screen ? Zone.After : item.zone);
+    if (pieces.length > 1)
+      item.children = pieces.map((value, n) => ({
+        ...this.note(item.node, value),
+        role: "text",
+        zone: zoneOf(n),
+        piece: n + 1,
+      }));
   }
 
   private isBackdrop(element: Element): boolean {
@@ -241,25 +382,49 @@ export class Walk {
     tag: string,
     role: string,
     context: Context,
-    { outerBand, scroll, clickable, sure }: { outerBand: Band; scroll: string; clickable: boolean; sure: boolean },
+    { outerBand, scroll, clickable, sure, drags, style }: Traits,
   ): void {
     const isControl = CONTROLS.has(role);
     const name = nameOf(element, role, tag);
     const item = this.described(element, tag, role, name, isControl);
     const whole = name.text.length <= MAX_NAME_CHARS;
     if (tag === "select") item.children = this.choices(element as HTMLSelectElement, context.band);
-    else if (!(name.covers === "everything" && whole) && !["textarea", "iframe", "frame", "svg"].includes(tag)) {
+    else if (tag === "textarea" ? !isPassword(element) : role === "textbox" && isPlainEditor(element, style)) {
+      item.zone = this.zone(element, outerBand);
+      this.fillWith(item, tag === "textarea" ? (element as HTMLTextAreaElement).value : shownText(element));
+    } else if (!(name.covers === "everything" && whole) && !["textarea", "iframe", "frame", "svg"].includes(tag)) {
+      const pressed = context.pressed || role === "button" || (role === "link" && !element.querySelector("div"));
       const muted = context.muted || (name.covers !== undefined && whole);
-      item.children = this.nested(element, tag, { ...context, muted, pointer: context.pointer || isControl });
-    } else if (tag === "svg" && !role) item.children = this.nested(element, tag, context);
+      item.children = this.nested(element, tag, style, {
+        ...context,
+        muted,
+        pressed,
+        cursor: isControl ? "pointer" : context.cursor,
+      });
+    } else if (tag === "svg" && !role) item.children = this.nested(element, tag, style, context);
     if (tag === "img" && element.hasAttribute("usemap")) item.children = this.areas(element);
 
-    if (clickable && becomesClickable(item, sure)) item.ref = refer(element, role, name.text);
+    if (isControl) withoutTwin(item);
+    arrange(item, this.options, context.grid);
+
+    if (clickable && becomesClickable(item, sure, drags)) item.ref = refer(element, role, name.text);
     else if (scroll || MEDIA.has(tag)) {
       item.role ||= MEDIA.has(tag) ? tag : "scrollable";
       item.ref ||= refer(element, role, name.text);
     }
     item.states += scroll;
+    if (
+      item.ref &&
+      role !== "button" &&
+      !REGIONS.has(role) &&
+      !scroll &&
+      !/checked|selected/.test(item.states) &&
+      item.children.length < 3 &&
+      showsTick(element)
+    )
+      item.states += " [ticked]";
+    const drawn = REGIONS.has(role) && drawnRows(element);
+    if (drawn) item.states += ` [rows=${drawn}]`;
     if (this.options.full && role === "link")
       item.states += ` [url=${JSON.stringify(shorten(element.getAttribute("href") ?? "", 500))}]`;
 

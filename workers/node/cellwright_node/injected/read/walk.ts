@@ -3,7 +3,7 @@
 import { noteIfHost } from "../model/closed-roots";
 import { eachChild, flatten, isFrame, shorten, UNDRAWN } from "../model/dom";
 import { codeIn, type Editor, editorOf, editorsByRoot } from "../model/editors";
-import { decorationOf, following, keepsSpaces, notationOf } from "../model/notation";
+import { decorationOf, displayOf, following, keepsSpaces, notationOf } from "../model/notation";
 import { refer } from "../model/refs";
 import { CHECKABLE, checkedState, isPassword } from "../model/roles";
 import { cellsOf, drawnRows, isIrregular, rowsOf, TABLES } from "./grid";
@@ -93,7 +93,7 @@ export function read(root: Element, leavesOut: Omission, writer: Writer): void {
     const tag = element.localName;
     if (UNDRAWN.has(tag) || leavesOut(element)) return;
     const style = getComputedStyle(element);
-    const display = style.display;
+    const display = displayOf(style);
     if (display === "none") return;
     if (depth > MAX_DEPTH) return void put(` (${TOO_DEEP}) ${(element as HTMLElement).innerText ?? element.textContent} `);
     const visible = style.visibility === "visible";

@@ -24,7 +24,9 @@ class Spot:
 
 
 class Input:
-    def __init__(self, session: CdpSession) -> None:
+    def __init__(self, session: CdpSession, *, taps: bool = False) -> None:
+        """With `taps`, a plain click is a finger's."""
+        self._taps = taps
         self._home = Spot(session, 0, 0)
         self._spot = self._home
         self._buttons: list[Button] = []
@@ -38,12 +40,21 @@ class Input:
     def holds_alt(self) -> bool:
         return bool(self._modifiers & MODIFIER_BITS["Alt"])
 
+    @property
+    def held_modifiers(self) -> set[str]:
+        return {name.lower() for name, bit in MODIFIER_BITS.items() if self._modifiers & bit}
+
     async def move(self, spot: Spot, modifiers: int = 0) -> None:
         await spot.session.send(*self._moved(spot, modifiers))
 
     async def click(
         self, spot: Spot, button: Button = "left", count: int = 1, modifiers: int = 0, first: int = 1
     ) -> None:
+        if self._taps and (button, count, modifiers | self._modifiers) == ("left", 1, 0):
+            touches = [("touchStart", [{"x": spot.x, "y": spot.y}]), ("touchEnd", [])]
+            self._spot = spot
+            await spot.session.send_all(("Input.dispatchTouchEvent", {"type": t, "touchPoints": p}) for t, p in touches)
+            return
         # A move alone waits for the next frame. Sent together, the press pushes it through.
         events = [self._moved(spot, modifiers)]
         for n in range(first, count + 1):
@@ -63,11 +74,10 @@ class Input:
             await spot.session.send("Input.dispatchDragEvent", event | {"type": stage})
 
     async def press(self, session: CdpSession, chord: list[KeyCap]) -> None:
-        held = self._modifiers
-        downs = [self._key(cap, down=True) for cap in chord]
-        ups = [self._key(cap, down=False) for cap in reversed(chord)]
-        self._modifiers = held
-        await session.send_all([*downs, *ups])
+        await session.send_all(self._stroke(chord))
+
+    async def type(self, session: CdpSession, keys: list[KeyCap]) -> None:
+        await session.send_all([event for cap in keys for event in self._stroke([cap])])
 
     async def set_keys(self, session: CdpSession, chord: list[KeyCap], *, down: bool) -> None:
         await session.send_all([self._key(cap, down=down) for cap in (chord if down else reversed(chord))])
@@ -75,6 +85,13 @@ class Input:
     async def insert(self, session: CdpSession, text: str) -> None:
         """As an input method or a paste does: one `input` event, and no keys."""
         await session.send("Input.insertText", {"text": text})
+
+    def _stroke(self, chord: list[KeyCap]) -> list[Command]:
+        held = self._modifiers
+        downs = [self._key(cap, down=True) for cap in chord]
+        ups = [self._key(cap, down=False) for cap in reversed(chord)]
+        self._modifiers = held
+        return [*downs, *ups]
 
     def _moved(self, spot: Spot, modifiers: int) -> Command:
         self._spot = spot

@@ -6,10 +6,12 @@ from cellwright_node.cdp.connection import Params
 from cellwright_node.page.input.devices import Input
 from cellwright_node.page.input.locate import Located, locate, subject
 from cellwright_node.page.model.bridge import Needs
+from cellwright_node.page.model.challenges import Challenges
 from cellwright_node.page.model.changes import now
+from cellwright_node.page.model.clipboard import Clipboard
 from cellwright_node.page.model.downloads import Downloads
 from cellwright_node.page.model.files import Files
-from cellwright_node.page.model.frames import Document
+from cellwright_node.page.model.frames import Document, Element
 from cellwright_node.page.model.network import Network
 from cellwright_node.page.model.refs import Refs
 from cellwright_node.page.model.tab import Tab
@@ -26,13 +28,17 @@ class PageParts:
     network: Network
     files: Files
     downloads: Downloads
+    challenges: Challenges
+    clipboard: Clipboard = field(default_factory=Clipboard)
+    last_target: Element | None = None
+    """What the batch under way last acted on."""
     _inputs: dict[Tab, Input] = field(default_factory=dict)
 
     def input_of(self, tab: Tab) -> Input:
         """Its mouse and keyboard, which stay as the last action left them."""
         if tab not in self._inputs:
             self._inputs = {other: held for other, held in self._inputs.items() if not other.closed}
-            self._inputs[tab] = Input(tab.session)
+            self._inputs[tab] = Input(tab.session, taps=self.tabs.has_touch)
         return self._inputs[tab]
 
 
@@ -58,7 +64,9 @@ class Interaction:
 
     async def locate(self, target: Target | None, needs: Needs) -> Located:
         self.subject = subject(target)
-        found = await locate(self.tab, self.page.refs, target, needs)
+        found = await locate(self.tab, self.page.refs, target, needs, self.deadline)
+        self.page.last_target = found.element
+        await self.page.clipboard.lend(found.element.document)
         self.target = self.target or found.description
         self.sensitive |= found.described["sensitive"]
         self.touched.update(frame.document for frame in found.frame.lineage)

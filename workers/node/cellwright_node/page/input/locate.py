@@ -1,12 +1,13 @@
 """Turns a target into an element that is ready for input. Every action finds its element through here."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from cellwright_node.cdp.connection import CdpSession, Params
 from cellwright_node.events.redactor import MARK
 from cellwright_node.page.input.devices import Spot
-from cellwright_node.page.model.bridge import Described, Matches, Needs, Point
+from cellwright_node.page.input.named import find_named, mention
+from cellwright_node.page.model.bridge import Described, Matches, Needs, Point, Prepared
 from cellwright_node.page.model.frame_search import MAX_FRAME_DEPTH, in_every_frame
 from cellwright_node.page.model.frames import Document, DocumentGoneError, Element, Frame, RefusalError
 from cellwright_node.page.model.refs import Refs, stale
@@ -24,6 +25,10 @@ class Located:
     """Whether it holds a value from the vault."""
     spots: list[Spot]
     """The same point in the element's own process and in each that surrounds it. Empty if none was needed."""
+    editor: bool = False
+    """Whether it takes the input of a code editor."""
+    boxes: list[tuple[int, int]] = field(default_factory=list)
+    """If it is part of a row of boxes for one code: each box, and how many characters that takes."""
 
     @property
     def spot(self) -> Spot:
@@ -48,21 +53,23 @@ def subject(target: Target | None) -> str:
     """How a message refers to a target."""
     if target is None or not target.has_target:
         return "The focused element"
+    if target.target:
+        return f"The {mention(target.target)}"
     if target.selector:
         return f"The selector {target.selector[:200]!r}"
     return target.ref or f"The point ({target.x:g}, {target.y:g})"
 
 
-async def locate(tab: Tab, refs: Refs, target: Target | None, needs: Needs) -> Located:
+async def locate(tab: Tab, refs: Refs, target: Target | None, needs: Needs, deadline: float) -> Located:
     """With no target, it is whatever has the focus."""
     try:
-        return await _locate(tab, refs, target, needs)
+        return await _locate(tab, refs, target, needs, deadline)
     except DocumentGoneError:
         if target and target.ref:
             raise stale(target.ref) from None
     # The page was already on its way to another.
     await tab.main.document.script.parsed()
-    return await _locate(tab, refs, target, needs)
+    return await _locate(tab, refs, target, needs, deadline)
 
 
 async def locate_spot(tab: Tab, spot: Spot) -> Located:
@@ -81,15 +88,30 @@ async def query(document: Document, selector: str) -> Matches:
     return await document.script.query(selector)
 
 
-async def _locate(tab: Tab, refs: Refs, target: Target | None, needs: Needs) -> Located:
+async def _locate(tab: Tab, refs: Refs, target: Target | None, needs: Needs, deadline: float) -> Located:
     if target is None or not target.has_target:
         return await _descend(tab.main.document, needs, None)
     if target.x is not None and target.y is not None:
         return await _descend(tab.main.document, needs, (target.x, target.y))
-    element = refs.find(target.ref) if target.ref else await _select(tab, refs, target)
+    if target.target:
+        return await prepare(await find_named(tab, refs, target.target, deadline), needs)
+    return await prepare(refs.find(target.ref) if target.ref else await _select(tab, refs, target), needs)
+
+
+async def prepare(element: Element, needs: Needs) -> Located:
     reply = await element.script.prepare(needs)
-    spots = await _climb(element.document, reply["point"]) if reply["point"] else []
-    return Located(Element(element.document, reply["id"]), reply["described"], reply["focused"], reply["sealed"], spots)
+    return _located(element.document, reply, await _climb(element.document, reply["point"]) if reply["point"] else [])
+
+
+async def aim_again(element: Element) -> tuple[Point, list[Spot]]:
+    """Where a drag's destination is now, in its own document and in each process."""
+    point = await element.script.aim_again()
+    return point, await _climb(element.document, point)
+
+
+def _located(document: Document, reply: Prepared, spots: list[Spot]) -> Located:
+    element, described = Element(document, reply["id"]), reply["described"]
+    return Located(element, described, reply["focused"], reply["sealed"], spots, reply["editor"], reply["boxes"])
 
 
 async def _select(tab: Tab, refs: Refs, target: Target) -> Element:
@@ -128,7 +150,7 @@ async def _descend(document: Document, needs: Needs, point: Point | None) -> Loc
             spots.insert(0, Spot(document.session, *point))
         reply = await (document.script.prepare_at(point, needs) if point else document.script.prepare_focused(needs))
         if "frame" not in reply:
-            return Located(Element(document, reply["id"]), reply["described"], reply["focused"], reply["sealed"], spots)
+            return _located(document, reply, spots)
         if (child := await document.child(reply["frame"])) is None:
             break
         document, point = child.document, reply.get("point")

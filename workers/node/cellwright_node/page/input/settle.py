@@ -132,7 +132,7 @@ class _Settler:
                 settled = await self._quiet(document)
                 while settled and is_new and not document.frame.parent and await document.script.is_shell():
                     if now() >= self._cap:
-                        break
+                        return False
                     await document.script.changed(min(100, (self._cap - now()) * 1000))
                     settled = await self._quiet(document)
                 return settled
@@ -150,6 +150,8 @@ class _Settler:
         if missed := reply.get("missed"):
             refusal = RefusalError(document, COVERED.name, f"was not clicked: once the mouse was over it, it {missed}")
             self.missed = interaction.page.refs.explain(refusal, interaction.subject)
+        if (copied := reply.get("copied")) and document in interaction.touched:
+            interaction.page.clipboard.keep(copied, document.origin)
         self._expects_download |= reply["downloads"] and document in interaction.touched
         return bool(reply["settled"])
 

@@ -20,11 +20,14 @@ _GIF = {
 }
 
 
-async def block_resources(tabs: Tabs, kinds: Collection[ResourceType]) -> None:
-    patterns = [{"resourceType": kind.capitalize()} for kind in kinds]
+async def block_resources(tabs: Tabs, kinds: Collection[ResourceType]) -> list[Params]:
+    """Returns the patterns that it intercepts by."""
+    patterns: list[Params] = [{"resourceType": kind.capitalize()} for kind in kinds]
 
     def answer(session: CdpSession, event: Params) -> None:
         request = {"requestId": event["requestId"]}
+        if event["resourceType"] == "Document":  # It is held for a sign-in.
+            return
         if event["resourceType"] == "Image":  # An image that loads keeps its place in the layout.
             tabs.spawn(session.post("Fetch.fulfillRequest", request | _GIF))
         else:
@@ -38,3 +41,4 @@ async def block_resources(tabs: Tabs, kinds: Collection[ResourceType]) -> None:
     tabs.on_target(intercept)
     for session in list(tabs.sessions):
         await intercept(session)
+    return patterns

@@ -3,12 +3,14 @@
 import re
 
 from cellwright_node.cdp.connection import Command, Params
+from cellwright_wire.devices import PRESETS
 from cellwright_wire.sessions import BrowserOptions, Viewport
 
 _PLATFORMS = [
     ("Android", "Android", "Linux armv81"),
     ("Windows", "Windows", "Win32"),
     ("iPhone", "iOS", "iPhone"),
+    ("iPad", "iOS", "iPad"),
     ("Macintosh", "macOS", "MacIntel"),
     ("CrOS", "Chrome OS", "Linux x86_64"),
 ]
@@ -32,6 +34,8 @@ class Emulation:
             commands.append(("Emulation.setTimezoneOverride", {"timezoneId": options.timezone}))
         if options.ignore_https_errors:
             commands.append(("Security.setIgnoreCertificateErrors", {"ignore": True}))
+        if kind in ("page", "iframe"):
+            commands += self._surroundings()
         if kind == "page":
             commands += [metrics(self.viewport), ("Emulation.setFocusEmulationEnabled", {"enabled": True})]
         return commands
@@ -40,8 +44,21 @@ class Emulation:
         brands = self._identity().get("userAgentMetadata", {}).get("brands", ())
         return {"sec-ch-ua": ", ".join(f'"{brand["brand"]}";v="{brand["version"]}"' for brand in brands)}
 
+    def _surroundings(self) -> list[Command]:
+        options, commands = self.options, list[Command]()
+        if options.has_touch:
+            commands.append(("Emulation.setTouchEmulationEnabled", {"enabled": True, "maxTouchPoints": 5}))
+        if options.geolocation:
+            commands.append(("Emulation.setGeolocationOverride", options.geolocation.model_dump()))
+        if options.color_scheme:
+            features = [{"name": "prefers-color-scheme", "value": options.color_scheme}]
+            commands.append(("Emulation.setEmulatedMedia", {"features": features}))
+        return commands
+
     def _identity(self) -> Params:
-        user_agent, locale = self.options.user_agent or self._user_agent, self.options.locale or "en-US"
+        device = self.options.device
+        usual = PRESETS[device].user_agent.format(version=self._version) if device else self._user_agent
+        user_agent, locale = self.options.user_agent or usual, self.options.locale or "en-US"
         system, platform = next((p[1:] for p in _PLATFORMS if p[0] in user_agent), ("Linux", "Linux x86_64"))
         languages = ",".join(dict.fromkeys([locale, locale.partition("-")[0]]))
         identity: Params = {"userAgent": user_agent, "acceptLanguage": languages, "platform": platform}

@@ -14,6 +14,7 @@ from cellwright_node.cdp.connection import CdpError, CdpSession, Params, parse_j
 from cellwright_node.events.redactor import Redactor
 from cellwright_node.page.model.bridge import DocumentScript, ElementScript
 from cellwright_node.page.model.changes import now
+from cellwright_node.page.model.closed_roots import closed_roots
 
 MAX_URL_CHARS = 8192
 MAX_KEPT_CHARS = 2**16
@@ -22,6 +23,9 @@ WORLD = "cellwright"
 _CALL = "function (name, json) { return this.call(name, json) }"
 _ELEMENT = "function (id) { return this.element(id) }"
 _ADOPT = "function (element) { return this.adopt(element) }"
+_KEEP_ROOTS = "function (...roots) { roots.forEach(this.keepRoot) }"
+_MAX_ROOT_SEARCHES = 50
+_MAX_SUSPECTS = 20
 _in_camel_case = cache(to_camel)
 _GONE = ("context", "navigated or closed", "Could not find object", "No frame", "Promise was collected")
 
@@ -83,6 +87,7 @@ class Document:
         self._world: asyncio.Task[str] | None = None
         self._context_id = 0
         self._masked = ""
+        self._root_searches = 0
         self._child_ids: dict[int, str] = {}
 
     @property
@@ -113,7 +118,20 @@ class Document:
             reply = redactor.json(reply)
         if "refusal" in reply:
             raise RefusalError(self, *reply["refusal"])
+        if reply.get("hosts") and await self._open_closed_roots(reply["hosts"]):
+            return await self._call(name, *arguments)
         return reply["value"]
+
+    async def _open_closed_roots(self, suspects: list[int]) -> bool:
+        """Returns whether the bundle has been given any that it could not see."""
+        self._root_searches += 1
+        if self._root_searches > _MAX_ROOT_SEARCHES:
+            return False
+        handles = await asyncio.gather(*map(self.handle, suspects[:_MAX_SUSPECTS]))
+        roots = await closed_roots(self.session, [*filter(None, handles)], self._context_id)
+        if roots:
+            await self._invoke(_KEEP_ROOTS, *map(_Handle, roots))
+        return bool(roots)
 
     async def handle(self, element: int) -> str | None:
         """The element's object id, for the commands that take one."""

@@ -1,11 +1,14 @@
 """Refs: a session's names for elements. No number is ever given twice, even by a node that has restarted."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import get_args
 
 from cellwright_node.disk.journal_fields import Value
 from cellwright_node.page.model.bridge import RefusalCode
 from cellwright_node.page.model.frames import Document, Element, RefusalError
+from cellwright_node.page.model.tab import Tab
 from cellwright_wire import actions
 from cellwright_wire.errors import INVALID_REQUEST, NOT_FOUND, CellwrightError, ErrorCode
 from cellwright_wire.refs import ref_number
@@ -45,6 +48,17 @@ class Refs:
         if element is None or not element.document.alive:
             raise stale(ref)
         return element
+
+    @contextmanager
+    def element(self, ref: str, tab: Tab) -> Iterator[Element]:
+        """For reading one element of this tab. What the page's script refuses meanwhile is said of that ref."""
+        element = self.find(ref)
+        if element.document.frame.id not in tab.frames:
+            raise INVALID_REQUEST(f"{ref} is not in tab {tab.id}. Name its own tab.")
+        try:
+            yield element
+        except RefusalError as refusal:
+            raise self.explain(refusal, ref) from None
 
     def spell(self, document: Document, text: str) -> str:
         """Puts refs in a message from the bundle."""

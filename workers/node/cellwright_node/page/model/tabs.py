@@ -92,10 +92,21 @@ class Tabs:
             self._restore(saved, journal.tabs_by_target.read())
         self._assignment = assignment
         self._save()
+        if assignment.options.geolocation:
+            await self._allow_geolocation()
         if assignment.options.ignore_https_errors and self._context_id is None:
             await self._browser.post("Security.setIgnoreCertificateErrors", {"ignore": True})
         if emulation.commands("page") != warm and (replies := await self._preparer.emulate()):
             await asyncio.wait(replies, timeout=SET_UP_S)
+
+    @property
+    def has_touch(self) -> bool:
+        return self._emulation.options.has_touch
+
+    async def _allow_geolocation(self) -> None:
+        where = {"browserContextId": self._context_id} if self._context_id else {}
+        granted: Params = {"permission": {"name": "geolocation"}, "setting": "granted"}
+        await self._browser.post("Browser.setPermission", granted | where)
 
     async def reapply(self) -> None:
         # Chromium skips metrics that equal the last ones that we sent, though another client has undone them.

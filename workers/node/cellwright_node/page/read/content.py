@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from cellwright_node.cdp.connection import CdpError
 from cellwright_node.page.model.bridge import Form
 from cellwright_node.page.model.frame_search import FRAME_ANSWERS_S, MAX_FRAME_DEPTH
-from cellwright_node.page.model.frames import Document
+from cellwright_node.page.model.frames import Document, Element
+from cellwright_node.page.model.refs import Refs
 from cellwright_node.page.model.tab import Tab
 from cellwright_node.page.read.cursors import Cursors, at
 from cellwright_wire.errors import TOO_LARGE
@@ -23,13 +24,17 @@ class Whole:
 
 
 class Contents:
-    def __init__(self) -> None:
+    def __init__(self, refs: Refs) -> None:
+        self._refs = refs
         self._cursors = Cursors[Whole](keep=2)
 
     async def page(self, tab: Tab, query: ContentQuery) -> Content:
         key, start = None, 0
         if query.cursor:
             key, whole, start = self._cursors.load(query.cursor)
+        elif query.ref:
+            with self._refs.element(query.ref, tab) as element:
+                whole = await read_part(tab, element, query.format)
         else:
             whole = await read_whole(tab, query.format, query.main_content)
         end, cursor = start + query.max_chars, None
@@ -57,6 +62,12 @@ def links_in(content: str) -> list[Link]:
         if url and not texts.get(url):
             texts[url] = text[:500]
     return [Link(url=url, text=text) for url, text in texts.items()]
+
+
+async def read_part(tab: Tab, element: Element, form: Form) -> Whole:
+    reply = await element.document.script.content(form, False, element.id)
+    content = await _with_frames(element.document, reply["content"], form)
+    return Whole(tab.url, tab.title, await asyncio.to_thread(_markdown, content) if form == "markdown" else content)
 
 
 async def _with_frames(document: Document, content: str, form: Form) -> str:

@@ -6,11 +6,12 @@ import unicodedata
 from cellwright_node.page.read.lines import Line
 
 _MAX_INSIDE = 10
+_ESCAPED_SPACE = re.compile(r"\\([nt\\])")
 
 
 def loose(text: str) -> str:
     """Without case, accents, or the difference between kinds of quote and of space."""
-    text = text.replace('\\"', '"').casefold()
+    text = _ESCAPED_SPACE.sub(lambda escape: "\\" if escape[1] == "\\" else " ", text).replace('\\"', '"').casefold()
     if not text.isascii():
         text = "".join(sign for sign in unicodedata.normalize("NFKD", text) if not unicodedata.combining(sign))
         text = text.translate(str.maketrans("‘’“”–—", "''\"\"--"))

@@ -2,17 +2,22 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
+from cellwright_node.cdp.connection import CdpError
 from cellwright_node.page.model.bridge import SnapshotOptions
+from cellwright_node.page.model.frame_search import in_every_frame
 from cellwright_node.page.model.frames import Document, Element, RefusalError
 from cellwright_node.page.model.refs import Refs
 from cellwright_node.page.model.tab import Tab
 from cellwright_node.page.read.cursors import STALE_CURSOR, Cursors, at
-from cellwright_node.page.read.diffs import Baselines
+from cellwright_node.page.read.diffs import NO_CHANGE, NO_CHANGE_IN_VIEW, Baselines, View
 from cellwright_node.page.read.find import find_lines, words_of
 from cellwright_node.page.read.lines import Line, Reading, Zone, read_lines
 from cellwright_wire.reading import Snapshot, SnapshotQuery
+
+STARTING = "# The page shows no text or controls yet, and may still be starting. Use wait."
 
 _NOTE_CHARS = 110
 _PIECE_CHARS = 1000
@@ -41,37 +46,53 @@ class Snapshots:
         self._baselines = Baselines()
 
     async def take(self, tab: Tab, query: SnapshotQuery) -> Snapshot:
-        room = query.max_chars - _NOTE_CHARS
+        return (await self._take(tab, query))[0]
+
+    async def for_step(self, tab: Tab, reader: str, target: Element | None, *, whole: bool) -> str:
+        """What has changed since the reader's last step, or a view if it is `whole`, or nearly everything has."""
+        document = tab.main.document
+        taken, view = await self._take(tab, SnapshotQuery())
+        assert view is not None
+        difference = None if whole else await self._baselines.difference(tab, reader, document, view)
+        self._baselines.reset(tab, reader, document, view)
+        if difference in (NO_CHANGE, NO_CHANGE_IN_VIEW):
+            return STARTING if taken.snapshot == STARTING else await self._change_of_look(target) or difference
+        return (
+            taken.snapshot if difference is None or len(difference) > len(taken.snapshot) + _NOTE_CHARS else difference
+        )
+
+    async def for_reader(self, tab: Tab, reader: str, query: SnapshotQuery) -> Snapshot:
+        document = tab.main.document
+        taken, view = await self._take(tab, query)
+        if view and query.max_chars - _NOTE_CHARS < _AMPLE_CHARS:
+            self._baselines.add(tab, reader, document, view)
+        return taken
+
+    async def _change_of_look(self, target: Element | None) -> str | None:
+        with suppress(CdpError, RefusalError):
+            if target and target.document.alive and (change := await target.script.change_of_look()):
+                return f"# The lines are the same, but {self._refs.name(target.document, target.id)} {change[:200]}."
+        return None
+
+    async def _take(self, tab: Tab, query: SnapshotQuery) -> tuple[Snapshot, View | None]:
+        room, view = query.max_chars - _NOTE_CHARS, None
         if query.cursor:
             text, cursor = await self._continue(query.cursor, room)
         else:
             scope = self._refs.find(query.ref) if query.ref else None
             try:
-                text, cursor = await self._begin(tab, query, scope, room)
+                text, cursor, view = await self._begin(tab, query, scope, room)
             except RefusalError as refusal:
                 raise self._refs.explain(refusal, query.ref or "The page") from None
-        return Snapshot(url=tab.url, title=tab.title, snapshot=text, next_cursor=cursor)
+        return Snapshot(url=tab.url, title=tab.title, snapshot=text, next_cursor=cursor), view
 
-    async def for_step(self, tab: Tab, reader: str, *, whole: bool) -> str:
-        """What has changed since the reader's last step, or a view if it is `whole`, or nearly everything has."""
-        document = tab.main.document
-        view = (await self.take(tab, SnapshotQuery())).snapshot
-        difference = None if whole else self._baselines.difference(tab, reader, document, view)
-        self._baselines.reset(tab, reader, document, view)
-        return view if difference is None or len(difference) > len(view) + _NOTE_CHARS else difference
-
-    async def for_reader(self, tab: Tab, reader: str, query: SnapshotQuery) -> Snapshot:
-        document = tab.main.document
-        taken = await self.take(tab, query)
-        is_view = not (query.mode == "full" or query.find or query.ref or query.cursor)
-        if is_view and query.max_chars - _NOTE_CHARS < _AMPLE_CHARS:
-            self._baselines.add(tab, reader, document, taken.snapshot)
-        return taken
-
-    async def _begin(self, tab: Tab, query: SnapshotQuery, scope: Element | None, room: int) -> tuple[str, str | None]:
+    async def _begin(
+        self, tab: Tab, query: SnapshotQuery, scope: Element | None, room: int
+    ) -> tuple[str, str | None, View | None]:
         root, within = (scope.document, scope.id) if scope else (tab.main.document, None)
         full = query.mode == "full"
         options: SnapshotOptions = {"full": full, "budget": None, "pieceChars": min(_PIECE_CHARS, room // 2)}
+        options["detailed"] = bool(scope or query.find)
         is_view = not (full or query.find or scope)
         reading = None
         if not is_view or room >= _AMPLE_CHARS:
@@ -83,18 +104,29 @@ class Snapshots:
         rest = _Rest(root, within, options, set(), reading.lines)
         if query.find:
             rest.lines, count = await asyncio.to_thread(find_lines, reading.lines, query.find)
-            found = f"# {count} {'match' if count == 1 else 'matches'}."
+            found = f"# {count} {'match' if count == 1 else 'matches'}.{await self._undrawn(root, room)}"
             text, cursor = self._page(rest, None, 0, room - len(found))
-            return f"{found}\n{text}".strip(), cursor
+            return f"{found}\n{text}".strip(), cursor, None
         if not is_view:
-            return self._page(rest, None, 0, room)
-        return self._view(rest, reading, room)
+            return (*self._page(rest, None, 0, room), None)
+        shown, note, cursor = self._view(rest, reading, room)
+        written = self._write(shown, room)
+        text = "\n".join([*written, *note]) or (STARTING if await root.script.is_shell() else "# The page is empty.")
+        return text, cursor, View(shown, written, is_whole=cursor is None)
 
-    def _view(self, rest: _Rest, reading: Reading, room: int) -> tuple[str, str | None]:
+    async def _undrawn(self, root: Document, room: int) -> str:
+        answers = await in_every_frame(root, lambda document: document.script.undrawn())
+        notes = " ".join(self._refs.spell(document, note) for document, found in answers for note in found)
+        return f" {' '.join(notes.split())} The rest was not searched: scroll, or use extract."[: room // 2] * bool(
+            notes
+        )
+
+    def _view(self, rest: _Rest, reading: Reading, room: int) -> tuple[list[Line], list[str], str | None]:
+        """The lines that fit, a note if some do not, and its cursor."""
         lines = reading.lines
         whole = not (reading.skipped_before or reading.skipped_after)
         if whole and sum(line.size for line in lines) <= room:
-            return "\n".join(self._write(lines, room)) or "# The page is empty.", None
+            return lines, [], None
         wanted = sorted((n for n, line in enumerate(lines) if line.zone != Zone.BEFORE), key=lambda n: lines[n].zone)
         count = _fitting([lines[n] for n in wanted], 0, room)
         shown = [lines[n] for n in sorted(wanted[:count])]
@@ -102,11 +134,14 @@ class Snapshots:
         rest.last = (lines[wanted[count - 1]].document, lines[wanted[count - 1]].key) if count else None
         above, below = reading.skipped_before or len(wanted) < len(lines), reading.skipped_after or count < len(wanted)
         if not (above or below):
-            return "\n".join(self._write(shown, room)), None
+            return shown, [], None
         cursor = at(self._cursors.save(rest), 0)
         where = "above and below" if above and below else "above" if above else "below"
-        note = f'# More {where} is left out. Scroll, use find, or take a snapshot with cursor "{cursor}".'
-        return "\n".join([*self._write(shown, room), note]), cursor
+        return (
+            shown,
+            [f'# More {where} is left out. Scroll, use find, or take a snapshot with cursor "{cursor}".'],
+            cursor,
+        )
 
     async def _continue(self, cursor: str, room: int) -> tuple[str, str | None]:
         key, rest, offset = self._cursors.load(cursor)
