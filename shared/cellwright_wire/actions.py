@@ -58,8 +58,6 @@ class BaseAction(Request):
     """Its timing out does not mean that the page has hung."""
     chooses_tab: ClassVar[bool] = False
     """It picks its own tab, so a routine's step names none."""
-    uses_vault: ClassVar[bool] = False
-    """The vault decides whether it needs an approval."""
     details: ClassVar[tuple[str, ...]] = ()
     """The fields that a description of it shows, besides its target."""
 
@@ -67,6 +65,11 @@ class BaseAction(Request):
     def targets(self) -> list["Target"]:
         """The elements that it is aimed at. The first decides its tab."""
         return [self] if isinstance(self, Target) else []
+
+    @property
+    def fills(self) -> list["FillCredential"]:
+        """What it asks of the vault, which then decides whether it needs an approval."""
+        return [self] if isinstance(self, FillCredential) else []
 
     @property
     def without_typing(self) -> dict[str, str]:
@@ -318,7 +321,6 @@ class CloseTab(BaseAction):
 
 
 class FillCredential(BaseAction, Target):
-    uses_vault = True
     details = ("credential", "field")
 
     type: Literal["fill_credential"] = "fill_credential"
@@ -329,11 +331,16 @@ class FillCredential(BaseAction, Target):
 class Authenticate(BaseAction):
     """Answers the page's HTTP Basic or Digest challenge with a credential's username and password."""
 
-    uses_vault = True
     details = ("credential",)
 
     type: Literal["authenticate"] = "authenticate"
     credential: Name
+
+    @property
+    def fills(self) -> list[FillCredential]:
+        return [
+            FillCredential(credential=self.credential, field=name, selector="html") for name in ("username", "password")
+        ]
 
 
 Action = Annotated[

@@ -61,7 +61,7 @@ async def test_a_pdf_past_the_limit_is_refused_and_its_stream_closed(monkeypatch
     reply = {"stream": "1", "data": base64.b64encode(bytes(MIB)).decode(), "base64Encoded": True, "eof": False}
     tab = Mock(redactor=Redactor(), session=AsyncMock(**{"send.return_value": reply}))
     with pytest.raises(CellwrightError, match="over the limit of 2 MiB") as refusal:
-        await pictures.Pictures().pdf(tab, PdfQuery())
+        await pictures.Pictures(Mock()).pdf(tab, PdfQuery())
     assert refusal.value.code == "too_large"
     assert [call.args[0] for call in tab.session.send.await_args_list] == ["Page.printToPDF", *["IO.read"] * 3]
     tab.session.post.assert_awaited_once_with("IO.close", {"handle": "1"})

@@ -21,7 +21,7 @@ async def act(
     route: Route, batch: Batch, idempotency_key: str | None = None, *, reviewed: bool = True, stored: bool = False
 ) -> bytes:
     """The step as JSON, unparsed, since most callers only pass it on. `stored` says that the caller will keep it."""
-    fills = [action for action in batch.actions if isinstance(action, FillCredential)]
+    fills = [fill for action in batch.actions for fill in action.fills]
     if fills:
         route.caller.require(Scope.CREDENTIALS_USE)
     headers = {"Idempotency-Key": idempotency_key} if idempotency_key else {}

@@ -3,7 +3,6 @@
 from contextlib import suppress
 from datetime import datetime, timedelta
 
-from pydantic import TypeAdapter
 from sqlalchemy import Connection
 
 from cellwright_core.domains.approvals.changes import publish_change, wait_for_change
@@ -16,7 +15,7 @@ from cellwright_core.plane import Plane
 from cellwright_core.workflows.actions.batch import converse
 from cellwright_core.workflows.actions.holds import LOOK_EVERY, drop_hold, read_hold
 from cellwright_core.workflows.routing.routes import Route, find_route
-from cellwright_wire.actions import FillCredential, Step
+from cellwright_wire.actions import ACTION_MODELS, Step
 from cellwright_wire.approvals import APPROVAL_CLOSED, APPROVAL_VOID, OWN_APPROVAL, Approval, ApprovalStatus
 from cellwright_wire.errors import (
     AuthenticationError,
@@ -88,7 +87,7 @@ async def _for_decision(plane: Plane, caller: Caller, approval_id: str) -> Appro
 
 async def _carry_out(plane: Plane, row: ApprovalRow) -> ApprovalRow:
     action = row.proposal.action
-    fills = [TypeAdapter(FillCredential).validate_python(action)] if action["type"] == "fill_credential" else []
+    fills = ACTION_MODELS[action["type"]].model_validate(action).fills if "credential" in action else []
     try:
         route = await _route_of(plane, row)
         route.caller.require_in_force()

@@ -11,8 +11,8 @@ import { trackHandlers } from "./hooks/handlers";
 if (!tell("present")) {
   hear("present", () => {});
   keepHearing();
-  trackHandlers();
   trackCauses();
+  trackHandlers(); // After that, whose own listeners are not the page's.
   serveEditors();
   serveClipboard();
   serveFilePicker();

@@ -5,7 +5,7 @@ from pydantic import JsonValue
 from cellwright_node.actions.handlers.context import ActionContext, handles
 from cellwright_node.actions.handlers.navigation import navigate
 from cellwright_node.page.model.bridge import Needs
-from cellwright_wire.actions import NO_EFFECT, Authenticate, FillCredential, Navigate
+from cellwright_wire.actions import NO_EFFECT, Authenticate, Navigate
 from cellwright_wire.errors import NOT_FOUND
 
 
@@ -16,8 +16,7 @@ async def authenticate(context: ActionContext, action: Authenticate) -> JsonValu
         raise NOT_FOUND("This page has not asked for an HTTP sign-in. For a form, use fill_credential.")
     page, values = await context.locate(None, Needs()), []
     context.target = None
-    for field in ("username", "password"):
-        asked = FillCredential(credential=action.credential, field=field, selector="html")
+    for asked in action.fills:
         values.append((await context.guard.fetch_secret(context, asked, page, challenge.origin, True)).value)
     async with challenges.answering(tab, challenge, *values):
         # Not a reload, which would send a form again.

@@ -5,6 +5,8 @@ import { apply, wrap } from "./wrap";
 
 const CLICKS = new Set(["click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup"]);
 const KEYS = new Set(["keydown", "keypress", "keyup"]);
+// A form's field may hide the form's own property of this name.
+const parentOf = Object.getOwnPropertyDescriptor(Node.prototype, "parentNode")!.get!;
 const MAX_UNREPORTED = 200_000;
 
 export const shadowRoots = new Set<WeakRef<ShadowRoot>>();
@@ -68,7 +70,7 @@ export function trackHandlers(): void {
     const hears = (target: object) =>
       (hearsKeys.has(target) && !delegates.has(target)) || hasKeyHandler(target as HTMLElement);
     if (hears(field)) return "own";
-    for (let node: Node | null = field; node; node = node.parentNode ?? (node as ShadowRoot).host)
+    for (let node: Node | null = field; node; node = node instanceof ShadowRoot ? node.host : apply(parentOf, node, []))
       if (hears(node)) return "above";
     return hearsKeys.has(window) || onkeydown || onkeyup ? "above" : undefined;
   });

@@ -5,7 +5,7 @@ import { flatten, shorten } from "./dom";
 const NOISE =
   /^(btn|button|icons?|octicon|codicon|svg|fa[srbl]?|bi|mdi|material|symbols|outlined|glyphicon|lucide|js|is|ui|el|ag|jp|lm|xs|sm|md|lg|png|img|wrapper|container|inner|input|field)$/i;
 const STATED = ["title", "data-tooltip", "data-tooltip-content", "data-testid", "data-icon", "data-action", "icon", "name"];
-const ICON_CLASS = /icon|^(fa|bi|mdi|lucide)-/i;
+const ICON_CLASS = /icon[-_]\w|^(fa|bi|mdi|lucide)-|[a-z]Icon$/;
 /** Made up by a framework or a bundler. */
 const GENERATED = /^(:|«|_r_|css-|sc-|ember\d|radix-|react-|mui-|ag-\d|id-|:r)|[0-9a-f]{8}/i;
 const MAX_PARTS = 8;
@@ -23,7 +23,7 @@ function sourcesOn(element: Element) {
     ...classes.filter((name) => ICON_CLASS.test(name)),
     ...parts.map(file),
     element.getAttribute("id")?.replace(/^.{1,2}$/, ""),
-    ...parts.map((part) => (part.childElementCount || part.localName === "textarea" ? "" : flatten(part.textContent))),
+    ...parts.map((part) => (part.childElementCount || part.localName === "textarea" || (part as HTMLElement).isContentEditable ? "" : flatten(part.textContent))),
   ];
   return { sources, classes };
 }

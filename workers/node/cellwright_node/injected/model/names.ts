@@ -164,7 +164,8 @@ export function nameOf(element: Element, role: string, tag = element.localName):
   if (FROM_CONTENT.has(role)) {
     const reader = new Reader(element).contents(element, tag);
     const text = flatten(reader.text);
-    if (text) return { text, covers: reader.sawControl ? "text" : "everything" };
+    const isGlyph = /^[\ue000-\uf8ff ]+$/.test(text) && element.hasAttribute("title");
+    if (text && !isGlyph) return { text, covers: reader.sawControl ? "text" : "everything" };
   }
   return { text: flatten(element.getAttribute("title") || element.getAttribute("placeholder") || "") };
 }

@@ -15,7 +15,7 @@ const ROMAN = Object.entries({ m: 1000, cm: 900, d: 500, cd: 400, c: 100, xc: 90
 export function generated(element: Element, pseudo: string): string {
   const style = getComputedStyle(element, pseudo);
   const content = style.content;
-  if (!content.includes('"') || style.display === "none") return "";
+  if (!content.includes('"') || style.display === "none" || style.visibility === "hidden") return "";
   // What follows a slash is the text for those who cannot see the rest.
   const spoken = content.replace(/url\("[^"]*"\)/g, "").replace(/^.*\s\/\s(?="|$)/, "");
   const strings = [...spoken.matchAll(/"((?:[^"\\]|\\.)*)"/g)].map((match) => match[1]!);

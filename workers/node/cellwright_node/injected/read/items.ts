@@ -27,7 +27,7 @@ export function becomesClickable(item: Item, sure: boolean, drags: boolean): boo
   const inside = descendants(item);
   const controls = inside.filter(isRef);
   const text = inside.map((part) => (part.ref && !drags ? "" : `${part.name} ${part.value}`)).join(" ");
-  const name = item.name || flatten(text);
+  const name = item.name || flatten(item.role === "row" ? text.replaceAll(" | ", " ") : text);
   const repeats = controls.length === 1 && !flatten(text) && controls[0]!.name === item.name;
   if (controls.length && (!sure || !name || repeats || (controls.length > 8 && !drags))) {
     if (repeats && !item.role) item.name = "";
@@ -100,7 +100,7 @@ export function split(text: string, length: number): string[] {
 
 /** Text whose white space matters, in pieces of whole lines. Each is a JSON string, unless it is one plain line. */
 export function linesOf(text: string, length: number): string[] {
-  text = hidden(text);
+  text = hidden(text).replace(/\p{Surrogate}/gu, "\ufffd");
   if (text === flatten(text) && !text.startsWith('"')) return split(text, length);
   const pieces = [];
   for (let start = 0; start < text.length;) {

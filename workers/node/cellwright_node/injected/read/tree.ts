@@ -50,6 +50,7 @@ const SMALL_PAGE_ELEMENTS = 1500;
 const LINE_CHARS = 10;
 const LISTS = new Set(["ul", "ol", "table", "tbody"]);
 const NEVER_CLICKABLE = new Set([...LISTS, "html", "body", "main", "nav", "form", "slot", "details"]);
+const HOLDS_CONTROLS = new Set(["toolbar", "tablist", "menubar"]);
 const BREAKS_TEXT = new Set(["a", "button", "input", "select", "textarea"]);
 const MEDIA = new Set(["canvas", "video", "audio", "embed", "object"]);
 
@@ -240,7 +241,9 @@ export class Walk {
     if (editor && this.told.has(element)) return;
     let role = visible && !editor ? roleOf(element, tag) : "";
     if (outer.unspoken && !(CONTROLS.has(role) && isInPlainSight(element))) role = "";
-    if (!this.options.full && STRUCTURE.has(role)) role = "";
+    // A list that listens for the mouse may be a place to drop things.
+    const takesDrops = role === "list" && listens && (!element.firstElementChild || element.hasAttribute("aria-label"));
+    if (!this.options.full && STRUCTURE.has(role) && !takesDrops) role = "";
     const control = tag === "label" ? (element as HTMLLabelElement).control : null;
     if (control && visible && !role && !outer.unspoken) return this.label(element, control, context);
     const drags = (attributed || cursor !== outer.cursor) && dragsBy(element, cursor, outer.cursor);
@@ -254,6 +257,7 @@ export class Walk {
       !CONTROLS.has(role) &&
       !NEVER_CLICKABLE.has(tag) &&
       !REGIONS.has(role) &&
+      !HOLDS_CONTROLS.has(role) &&
       (isCell
         ? hasOwnRef(element, this.options, invites)
         : invites ||
@@ -405,13 +409,14 @@ export class Walk {
     if (tag === "img" && element.hasAttribute("usemap")) item.children = this.areas(element);
 
     if (isControl) withoutTwin(item);
-    arrange(item, this.options, context.grid);
+    if (role) arrange(item, this.options, context.grid);
 
     if (clickable && becomesClickable(item, sure, drags)) item.ref = refer(element, role, name.text);
     else if (scroll || MEDIA.has(tag)) {
       item.role ||= MEDIA.has(tag) ? tag : "scrollable";
       item.ref ||= refer(element, role, name.text);
     }
+    if (role === "list" && listensForClicks(element)) item.ref ||= refer(element, role, name.text);
     item.states += scroll;
     if (
       item.ref &&
@@ -419,7 +424,7 @@ export class Walk {
       !REGIONS.has(role) &&
       !scroll &&
       !/checked|selected/.test(item.states) &&
-      item.children.length < 3 &&
+      item.children.every((child) => child.role === "text") &&
       showsTick(element)
     )
       item.states += " [ticked]";

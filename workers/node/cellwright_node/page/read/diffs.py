@@ -14,6 +14,7 @@ from cellwright_node.page.read.lines import Line
 
 _MAX_VIEWS = 4
 _MAX_LABEL_CHARS = 60
+_ITEMS = ("row", "listitem", "group", "article")
 NO_CHANGE = "# No change."
 NO_CHANGE_IN_VIEW = "# No change in this view. The page has more, which it leaves out."
 
@@ -123,7 +124,8 @@ def _parents(view: View, n: int) -> Iterable[int]:
 def _place(view: View, n: int, parents: list[int], listed: set[int]) -> str:
     line = view.lines[n]
     says_nothing = not line.element and not re.search(r'[^\W\d_]|"', line.tail + line.head.partition(" ")[2])
-    if line.element and '"' in line.head and not line.tail[2:]:
+    is_in_row = any(view.lines[parent].head.startswith(_ITEMS) for parent in parents[:2])
+    if line.element and '"' in line.head and not is_in_row:
         return ""  # Its ref and its name say which it is.
     labels = [label for parent in parents if (label := _label(view, parent, n))][:2]
     place = [f"in {' > '.join(reversed(labels))}"] if labels else []
@@ -136,9 +138,9 @@ def _place(view: View, n: int, parents: list[int], listed: set[int]) -> str:
 def _label(view: View, parent: int, child: int) -> str:
     """A row or an item has no name, so its first words stand for it."""
     line = view.lines[parent]
-    if '"' in line.head:
+    if '"' in line.head and not line.head.startswith("main"):
         return _words(line)
-    if not line.head.startswith(("row", "listitem", "group", "article")):
+    if not line.head.startswith(_ITEMS):
         return ""
     first = next((_words(each) for each in view.lines[parent + 1 : child] if _words(each)), "")
     return f"{line.head.partition(' ')[0]} of {first}" if first else ""
