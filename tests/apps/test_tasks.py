@@ -34,7 +34,7 @@ def test_gitea(session, gitea, sign_in):
     repository = "/repos/tester/demo"
     gitea.api("POST", f"{repository}/labels", {"name": "Beta", "color": "#00aabb"})
     issue = gitea.api("POST", f"{repository}/issues", {"title": "Fix login"})
-    sign_in(f"{gitea.url}/user/login", "Username or Email Address", "Password")
+    sign_in(f"{gitea.url}/user/login", "Username or Email Address *", "Password")
 
     session.navigate(f"{gitea.url}/tester/demo/_new/main/")
     session.fill('textbox "Name your file…"', "total.py")
@@ -58,7 +58,7 @@ def test_gitea(session, gitea, sign_in):
     placed = "INSERT INTO project_issue (issue_id, project_id, project_board_id, sorting) VALUES (?, ?, 0, 0)"
     gitea.sql(placed, issue["id"], project)
     board = session.navigate(f"{gitea.url}/tester/demo/projects/{project}").snapshot
-    session.drag(ref(board, "opened"), re.findall(r'clickable \[hint="cards.*?ref=(e\d+)', board)[-1])
+    session.drag(ref(board, "opened"), re.findall(r'clickable \[hint="board.*?ref=(e\d+)', board)[-1])
     where = (
         "SELECT title FROM project_board JOIN project_issue ON project_board_id = project_board.id WHERE issue_id = ?"
     )
@@ -74,8 +74,7 @@ def test_jupyterlab(session, jupyterlab, sign_in):
     session.press("Shift+Enter")
     assert json.dumps("a  1\nb  2") in session.wait(text="b 2").snapshot
     session.press("Control+s")
-    print(session.snapshot())
-    session.click('button "Rename"', timeout_ms=10_000)
+    session.click('button "Rename and Save"', timeout_ms=10_000)
     notebook = jupyterlab.files / "Untitled.ipynb"
     eventually(
         lambda: (

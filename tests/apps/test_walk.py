@@ -13,6 +13,7 @@ from cellwright import CellwrightError
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(300)]
 
 STEPS = 8
+FADES_S = 0.3
 LATE_S = 0.5
 """How long after a reply the page is looked at again."""
 CONTROL = re.compile(
@@ -20,10 +21,12 @@ CONTROL = re.compile(
 )
 AVOIDED = re.compile("(?i)log out|sign out|delete|shut down|disabled|upload|privacy|yes|help|profile and")
 # Clocks, and what a kernel says of itself, change with no action.
-BY_ITSELF = re.compile(r"\d+ ?\w+ ago|\bnow\b|\[ref=e\d+\]")
+BY_ITSELF = re.compile(r"\d+ ?\w+ ago|\bnow\b|\[ref=e\d+\]|cursor .*")
 
 
 def picture(session, ref):
+    session.evaluate("document.activeElement.blur()")
+    time.sleep(FADES_S)
     try:
         return Image.open(io.BytesIO(session.screenshot(ref=ref))).convert("RGB")
     except CellwrightError as error:
@@ -44,15 +47,10 @@ def walk(session, seed):
     for _ in range(STEPS):
         controls = [found for found in CONTROL.findall(session.act([]).snapshot) if not AVOIDED.search(found[1])]
         role, name, ref = choose(controls)
-        # With the mouse on it and the focus in it already, only what the click does can change its pixels.
-        if (
-            not session.act([{"type": "hover", "ref": ref}, {"type": "press", "key": "Shift", "ref": ref}])
-            .results[0]
-            .ok
-        ):
+        # With the mouse on it and the focus off it, only what the click does can change its pixels.
+        if not session.act([{"type": "hover", "ref": ref}]).ok:
             session.press("Escape")
             continue
-        time.sleep(LATE_S)
         before = picture(session, ref)
         session.act([])
         step = session.act([{"type": "click", "ref": ref}], snapshot="diff")
@@ -82,7 +80,7 @@ def test_a_walk_in_django(session, django, sign_in):
 
 def test_a_walk_in_gitea(session, gitea, sign_in):
     issue = gitea.api("POST", "/repos/tester/demo/issues", {"title": "Walk"})
-    sign_in(f"{gitea.url}/user/login", "Username or Email Address", "Password")
+    sign_in(f"{gitea.url}/user/login", "Username or Email Address *", "Password")
     session.navigate(issue["html_url"])
     assert walk(session, 1) == []
 

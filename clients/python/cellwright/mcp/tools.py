@@ -68,8 +68,9 @@ class Open(Tool):
     )
 
     async def run(self, context: Context) -> Reply:
-        options: dict[str, Any] = {"profile": self.profile or None, "metadata": {"client": "mcp"}} | self.options
-        session = await context.client.sessions.create(**options | {"url": self.url})
+        options: dict[str, Any] = {"profile": self.profile or None, "metadata": {"client": "mcp"}}
+        options |= {**self.options, "url": self.url}
+        session = await context.client.sessions.create(**options)
         context.opened.add(session.id)
         step = await session.act([])
         if session.info.policy.needs_approvals:  # Its first page may have been held.

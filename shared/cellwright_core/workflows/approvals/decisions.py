@@ -87,7 +87,7 @@ async def _for_decision(plane: Plane, caller: Caller, approval_id: str) -> Appro
 
 async def _carry_out(plane: Plane, row: ApprovalRow) -> ApprovalRow:
     action = row.proposal.action
-    fills = ACTION_MODELS[action["type"]].model_validate(action).fills if "credential" in action else []
+    fills = ACTION_MODELS[str(action["type"])].model_validate(action).fills if "credential" in action else []
     try:
         route = await _route_of(plane, row)
         route.caller.require_in_force()

@@ -71,7 +71,7 @@ class ActionGuard:
             self.vault.sent_to(action, interaction.tab.main.origin)
         if isinstance(action, actions.Evaluate):
             self.vault.require_scripts_allowed()
-        if self.policy.needs_approvals and not action.only_looks and not action.uses_vault:
+        if self.policy.needs_approvals and not action.only_looks and not action.fills:
             await self._review(interaction, action)
         if isinstance(action, actions.Evaluate):
             self.vault.allow_script()

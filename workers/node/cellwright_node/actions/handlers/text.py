@@ -121,12 +121,12 @@ async def _enter(context: ActionContext, field: Located, text: str) -> str:
         context.sent = True
         return text.strip()
     start, end, keys = span
+    if context.tab.redactor.text(text) != text:  # A part of a secret would not be recognized and hidden.
+        keys = 0
     if context.guard.holds_actions and " " in text[end - keys : end]:  # It could press whatever took the focus.
         keys = end - text.rindex(" ", start, end) - 1
     if text[start : end - keys]:
         await context.input.insert(field.session, text[start : end - keys])
-    elif keys and context.tab.redactor.text(text) != text:
-        await field.element.script.mask()
     if start == end or (keys == end - start and await field.element.script.holds_text()):
         await context.input.press(field.session, [parse_key("Delete")])
     context.sent = True

@@ -43,7 +43,10 @@ export function surroundings(target: Element | null): { amounts: string[]; words
     const visible = style.visibility === "visible";
     const gap = style.display === "inline" && element.localName !== "br" ? "" : " ";
     const value = shownValue(element);
-    write(gap + (visible ? generated(element, "::before") + (value ?? element.getAttribute("alt") ?? "") : ""), inMargin);
+    write(
+      gap + (visible ? generated(element, "::before") + (value ?? element.getAttribute("alt") ?? "") : ""),
+      inMargin,
+    );
     if (value === null)
       eachChild(element, element.localName, (child) => {
         if (child.nodeType === Node.ELEMENT_NODE) read(child as Element, inMargin);

@@ -46,7 +46,7 @@ export function watchMove(source: Element | null, destination: Element | null, i
       queryAll("*").length,
       near.map(
         (part) =>
-          `${part.isConnected && boxOf(part)} ${part.ariaValueNow} ${[...(part.parentElement?.children ?? [])].indexOf(part)}`,
+          `${part.isConnected && boxOf(part)} ${part.ariaValueNow} ${part.childElementCount} ${[...(part.parentElement?.children ?? [])].indexOf(part)}`,
       ),
       destination && [destination.className, ...Object.values((destination as HTMLElement).dataset ?? {})],
       isFreehand && [
@@ -63,7 +63,7 @@ export function watchMove(source: Element | null, destination: Element | null, i
     parent: item?.parentElement ?? null,
     signature,
     before: signature(),
-    dropped: false,
+    dropped: false as boolean,
     known: new WeakSet(queryAll("*")),
   });
   // A list takes a drop on itself too, and that is no move.

@@ -3,7 +3,8 @@
 import { closest, flatten, focused, holds, isShown, queryAll, Refusal, shorten } from "../model/dom";
 import { editorAround } from "../model/editors";
 import { noteEdited } from "../model/rows";
-import { keysWanted, meansTheSame } from "./entries";
+import { keysWanted } from "./entries";
+import { meansTheSame } from "./formats";
 import { closePicker } from "./picker";
 import { CHECKABLE, checkedState, isEditingHost, isSensitive, roleOf } from "../model/roles";
 

@@ -1,6 +1,6 @@
 /** How a target looks, so that a change which no line of a snapshot shows is not passed off as none. */
 
-import { lineage, queryAll } from "../model/dom";
+import { lineage, shadowOf } from "../model/dom";
 
 const MAX_PARTS = 12;
 const SHAPE = [
@@ -42,11 +42,17 @@ const attributesOf = (element: Element) =>
     .map((name) => `${name}=${element.getAttribute(name)}`)
     .join();
 
+function partsOf(element: Element): Element[] {
+  const parts: Element[] = [];
+  for (const root of [element, shadowOf(element)]) {
+    const walker = root && document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
+    for (let part; parts.length < MAX_PARTS && (part = walker?.nextNode());) parts.push(part as Element);
+  }
+  return parts;
+}
+
 function lookOf(element: Element): Look {
-  const parts =
-    element.firstElementChild || element.shadowRoot
-      ? [element, ...queryAll("*", element).slice(0, MAX_PARTS)]
-      : [element];
+  const parts = element.firstElementChild || element.shadowRoot ? [element, ...partsOf(element)] : [element];
   const styles = parts.map((part) => getComputedStyle(part));
   for (const part of parts.slice(0, 4)) {
     for (const pseudo of ["::before", "::after"]) {

@@ -3,7 +3,19 @@
  * The page can forge these. That gains it nothing but a wrong picture of itself.
  */
 
-export type Topic = "arm" | "settle" | "settled" | "report" | "clickable" | "root" | "present" | "answer" | "clipboard" | "copied" | "chooser" | Question;
+export type Topic =
+  | "arm"
+  | "settle"
+  | "settled"
+  | "report"
+  | "clickable"
+  | "root"
+  | "present"
+  | "answer"
+  | "clipboard"
+  | "copied"
+  | "chooser"
+  | Question;
 type Question = "editor" | "keys";
 
 const dispatch = EventTarget.prototype.dispatchEvent;

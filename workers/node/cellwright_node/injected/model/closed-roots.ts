@@ -5,7 +5,9 @@
 
 import { shadowOf } from "./dom";
 
-const HOSTS = new Set("article aside blockquote div footer h1 h2 h3 h4 h5 h6 header main nav p section span".split(" "));
+const HOSTS = new Set(
+  "article aside blockquote div footer h1 h2 h3 h4 h5 h6 header main nav p section span".split(" "),
+);
 const MAX_SUSPECTS = 20;
 
 const asked = new WeakSet<Element>();
@@ -36,7 +38,8 @@ export function noteIfHost(element: Element, tag: string, display: string): void
     askedTags.add(tag);
   } else if (HOSTS.has(tag) && !element.childElementCount && !asked.has(element)) {
     const first = element.firstChild;
-    if ((!first || (display !== "inline" && !/\S/.test(element.textContent))) && isFilledUnseen(element, display)) suspect(element);
+    if ((!first || (display !== "inline" && !/\S/.test(element.textContent))) && isFilledUnseen(element, display))
+      suspect(element);
   }
 }
 

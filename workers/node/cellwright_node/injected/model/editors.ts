@@ -12,7 +12,8 @@ export interface Editor {
 }
 
 const KNOWN = ".monaco-editor, .cm-editor, .CodeMirror, .ace_editor";
-const FIELDS = ".inputarea, .native-edit-context, .cm-content, .ace_text-input, .CodeMirror > div > textarea, .CodeMirror-code[contenteditable]";
+const FIELDS =
+  ".inputarea, .native-edit-context, .cm-content, .ace_text-input, .CodeMirror > div > textarea, .CodeMirror-code[contenteditable]";
 const LAYERS = ".view-lines, .cm-content, .CodeMirror-code, .ace_text-layer";
 const MAX_CLIMB = 4;
 
@@ -24,13 +25,16 @@ function known(root: Element): Editor | null {
 /** Any other has a text area that cannot be seen, over or under a layer that keeps its white space. */
 function byShape(field: HTMLTextAreaElement): Editor | null {
   const box = field.getBoundingClientRect();
-  if (!field.checkVisibility() || (box.width > 8 && box.height > 8 && getComputedStyle(field).opacity !== "0")) return null;
+  if (!field.checkVisibility() || (box.width > 8 && box.height > 8 && getComputedStyle(field).opacity !== "0"))
+    return null;
   for (const root of [...lineage(field)].slice(1, MAX_CLIMB)) {
     if (root === document.body || root.querySelectorAll("textarea, input").length > 1) break;
     const layer = [...root.querySelectorAll("*")].slice(0, 50).find((part) => {
       if (part.contains(field) || !keepsSpaces(getComputedStyle(part))) return false;
       const { left, right, top, bottom, width } = part.getBoundingClientRect();
-      return width > 50 && box.left <= right && box.right >= left - 60 && box.top <= bottom + 20 && box.bottom >= top - 20;
+      return (
+        width > 50 && box.left <= right && box.right >= left - 60 && box.top <= bottom + 20 && box.bottom >= top - 20
+      );
     });
     if (layer) return { root, field, layer };
   }
@@ -50,7 +54,8 @@ export function editorAround(element: Element): Editor | null {
   if (root) return element.matches("input, textarea") ? editorOf(element) : known(root);
   for (const outer of [...lineage(element)].slice(0, MAX_CLIMB)) {
     const editor = editorOf(outer.querySelector("textarea") ?? outer);
-    if (editor && (editor.field === element || editor.root === element || editor.layer.contains(element))) return editor;
+    if (editor && (editor.field === element || editor.root === element || editor.layer.contains(element)))
+      return editor;
   }
   return null;
 }
@@ -69,7 +74,9 @@ export function codeIn({ root, layer }: Editor): { text: string; whole: boolean 
   const lines = [...layer.children] as HTMLElement[];
   const arePlaced = lines.length > 0 && lines.every((line) => getComputedStyle(line).position === "absolute");
   const areBlocks = lines.length > 0 && lines.every((line) => getComputedStyle(line).display === "block");
-  const ordered = arePlaced ? lines.toSorted((a, b) => a.getBoundingClientRect().top - b.getBoundingClientRect().top) : lines;
+  const ordered = arePlaced
+    ? lines.toSorted((a, b) => a.getBoundingClientRect().top - b.getBoundingClientRect().top)
+    : lines;
   const text = areBlocks ? ordered.map((line) => line.textContent).join("\n") : (layer as HTMLElement).innerText;
   const scrolls = [layer, layer.parentElement!].some((box) => box.scrollHeight > 1.2 * root.clientHeight);
   return { text: text.replaceAll("\u00a0", " "), whole: !root.matches(KNOWN) && !(arePlaced && scrolls) };

@@ -4,7 +4,16 @@ import { flatten, shorten } from "./dom";
 
 const NOISE =
   /^(btn|button|icons?|octicon|codicon|svg|fa[srbl]?|bi|mdi|material|symbols|outlined|glyphicon|lucide|js|is|ui|el|ag|jp|lm|xs|sm|md|lg|png|img|wrapper|container|inner|input|field)$/i;
-const STATED = ["title", "data-tooltip", "data-tooltip-content", "data-testid", "data-icon", "data-action", "icon", "name"];
+const STATED = [
+  "title",
+  "data-tooltip",
+  "data-tooltip-content",
+  "data-testid",
+  "data-icon",
+  "data-action",
+  "icon",
+  "name",
+];
 const ICON_CLASS = /icon[-_]\w|^(fa|bi|mdi|lucide)-|[a-z]Icon$/;
 /** Made up by a framework or a bundler. */
 const GENERATED = /^(:|«|_r_|css-|sc-|ember\d|radix-|react-|mui-|ag-\d|id-|:r)|[0-9a-f]{8}/i;
@@ -16,14 +25,21 @@ const wordsIn = (text: string) => text.split(/[^\p{L}\p{N}×✕+]+/u).filter((wo
 function sourcesOn(element: Element) {
   const parts = [element, ...[...element.querySelectorAll("*")].slice(0, MAX_PARTS)];
   const file = (part: Element) =>
-    (part.getAttribute("src") ?? part.getAttribute("href") ?? "").replace(/^data:.*|\?.*/s, "").split(/[/#]/).pop();
+    (part.getAttribute("src") ?? part.getAttribute("href") ?? "")
+      .replace(/^data:.*|\?.*/s, "")
+      .split(/[/#]/)
+      .pop();
   const classes = parts.flatMap((part) => [...part.classList].filter((name) => !/\d|:/.test(name)));
   const sources = [
     ...parts.flatMap((part) => STATED.map((name) => part.getAttribute(name))),
     ...classes.filter((name) => ICON_CLASS.test(name)),
     ...parts.map(file),
     element.getAttribute("id")?.replace(/^.{1,2}$/, ""),
-    ...parts.map((part) => (part.childElementCount || part.localName === "textarea" || (part as HTMLElement).isContentEditable ? "" : flatten(part.textContent))),
+    ...parts.map((part) =>
+      part.childElementCount || part.localName === "textarea" || (part as HTMLElement).isContentEditable
+        ? ""
+        : flatten(part.textContent),
+    ),
   ];
   return { sources, classes };
 }
@@ -36,7 +52,17 @@ export function cluesOn(element: Element): string {
 
 export function hintFor(element: Element): string {
   const { sources, classes } = sourcesOn(element);
-  const stated = sources.map((text) => (text && !GENERATED.test(text) ? wordsIn(text) : [])).find((words) => words.length);
-  const fromClasses = () => [...new Set(classes.filter((name) => !GENERATED.test(name)).slice(0, 2).flatMap(wordsIn))].slice(0, MAX_CLASS_WORDS);
+  const stated = sources
+    .map((text) => (text && !GENERATED.test(text) ? wordsIn(text) : []))
+    .find((words) => words.length);
+  const fromClasses = () =>
+    [
+      ...new Set(
+        classes
+          .filter((name) => !GENERATED.test(name))
+          .slice(0, 2)
+          .flatMap(wordsIn),
+      ),
+    ].slice(0, MAX_CLASS_WORDS);
   return shorten((stated ?? fromClasses()).slice(0, 6).join(" "), 60);
 }

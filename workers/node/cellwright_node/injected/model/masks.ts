@@ -34,6 +34,8 @@ export function mask(element: Element): void {
   if (style && style.getPropertyValue(MASK) !== "disc") style.setProperty(MASK, "disc", "important");
 }
 
+export const isMasked = (element: Element) => masked.has(element);
+
 /** What an editor holds is sent to its site, so it must stay as it is, in `innerText` too. */
 function blankEditor(inner: HTMLElement): void {
   let editor = inner;

@@ -62,7 +62,10 @@ class Reader {
     eachChild(element, tag, (child) => {
       if (this.text.length > MAX_READ_CHARS) this.sawControl = true;
       else if (child.nodeType === Node.TEXT_NODE) {
-        this.text += following(/\S$/.test(this.text.slice(-1)) ? this.last : null, child as Text).replace(/\s{2,}/g, " ");
+        this.text += following(/\S$/.test(this.text.slice(-1)) ? this.last : null, child as Text).replace(
+          /\s{2,}/g,
+          " ",
+        );
         this.last = child as Text;
       } else if (child.nodeType === Node.ELEMENT_NODE && child !== this.subject) this.element(child as Element);
     });
@@ -88,8 +91,7 @@ class Reader {
     if (stated) {
       this.text += stated;
       this.last = null;
-    }
-    else if (tag !== "textarea" && !isFrame(element) && !(hasRole && this.isSubmenu(element))) {
+    } else if (tag !== "textarea" && !isFrame(element) && !(hasRole && this.isSubmenu(element))) {
       const before = this.text.length;
       const decoration = decorationOf(element, style);
       const strike = decoration !== "gutter" && decoration?.struck ? "~~" : "";

@@ -10,7 +10,21 @@ const READS_AS_IT_IS = /^(\[.*\]|[^\p{L}\p{N}]*|st|nd|rd|th|er?|re|[ºªoa])$/u;
 const ENDS_WORD = /[\p{L}\p{N}%\p{Sc}]$/u;
 const BEGINS_WORD = /^[-−+]?[\p{L}\p{N}\p{Sc}]/u;
 const ICON_GLYPHS = /[\ue000-\uf8ff]/g;
-const ROMAN = Object.entries({ m: 1000, cm: 900, d: 500, cd: 400, c: 100, xc: 90, l: 50, xl: 40, x: 10, ix: 9, v: 5, iv: 4, i: 1 });
+const ROMAN = Object.entries({
+  m: 1000,
+  cm: 900,
+  d: 500,
+  cd: 400,
+  c: 100,
+  xc: 90,
+  l: 50,
+  xl: 40,
+  x: 10,
+  ix: 9,
+  v: 5,
+  iv: 4,
+  i: 1,
+});
 
 export function generated(element: Element, pseudo: string): string {
   const style = getComputedStyle(element, pseudo);

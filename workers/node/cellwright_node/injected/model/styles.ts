@@ -37,7 +37,8 @@ function selectorsIn(rules: CSSRuleList): string[] {
 function selectorsOf(sheet: CSSStyleSheet): string[] {
   const rules = sheet.cssRules;
   let known = scanned.get(sheet);
-  if (known?.rules !== rules.length) scanned.set(sheet, (known = { rules: rules.length, selectors: selectorsIn(rules) }));
+  if (known?.rules !== rules.length)
+    scanned.set(sheet, (known = { rules: rules.length, selectors: selectorsIn(rules) }));
   const imported: string[] = [];
   for (const rule of rules) {
     if (rule instanceof CSSImportRule) imported.push(...(rule.styleSheet ? selectorsOf(rule.styleSheet) : []));

@@ -44,9 +44,7 @@ function source(root: Element, leavesOut: Omission): string {
 }
 
 function links(root: Element, leavesOut: Omission): string {
-  const found = queryAll("a[href], area[href], iframe, frame", root).filter(
-    (link) => !closest(link, leavesOut),
-  );
+  const found = queryAll("a[href], area[href], iframe, frame", root).filter((link) => !closest(link, leavesOut));
   const line = (link: Element) =>
     isFrame(link)
       ? marker(link)

@@ -59,12 +59,13 @@ function layOut(table: Element): Layout {
     if (row.localName === "tr" && row.parentElement !== layout.rows.at(-1)?.parentElement) above = [];
     const cells: Element[] = [];
     const carry = () => {
-      for (let held; (held = above[cells.length]) && held.left-- > 0; ) cells.push(held.cell);
+      for (let held; (held = above[cells.length]) && held.left-- > 0;) cells.push(held.cell);
     };
     const own = parts.flatMap((part) => outermost(part, CELLS));
     for (const cell of inOrder(own, "aria-colindex")) {
       carry();
-      for (let n = spanOf(cell, "col"); n > 0; n--) above[cells.push(cell) - 1] = { cell, left: spanOf(cell, "row") - 1 };
+      for (let n = spanOf(cell, "col"); n > 0; n--)
+        above[cells.push(cell) - 1] = { cell, left: spanOf(cell, "row") - 1 };
     }
     carry();
     layout.rows.push(row);
@@ -84,7 +85,8 @@ export function isIrregular(table: Element): boolean {
   return irregular.get(table)!;
 }
 
-export const tableOf = (element: Element) => closest(element, (outer) => outer.matches(TABLES) && outer.role !== "presentation");
+export const tableOf = (element: Element) =>
+  closest(element, (outer) => outer.matches(TABLES) && outer.role !== "presentation");
 
 export const rowsOf = (table: Element) => layoutOf(table).rows;
 

@@ -2,6 +2,7 @@
 
 import { reaches, type Point } from "../input/pointer";
 import { elementAt, isShown, Refusal } from "../model/dom";
+import { editorOf } from "../model/editors";
 import { peek } from "../model/refs";
 
 const COLOURS = ["#b3001b", "#0b5394", "#1b6b30", "#6a1b9a"];
@@ -49,6 +50,7 @@ export function drawLabels(refs: [element: number, ref: string][], beyondScreen:
 
 /** Its corners in the viewport, once it has been brought into view. */
 export function cornersOf(element: Element): [Point, Point] {
+  element = editorOf(element)?.root ?? element;
   element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
   const { left, top, right, bottom, width, height } = element.getBoundingClientRect();
   if (!width || !height || !isShown(element))

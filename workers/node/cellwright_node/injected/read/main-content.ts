@@ -21,4 +21,3 @@ export function mainOf(): Element | null {
 export function isAround(element: Element): boolean {
   return element.matches(AROUND) || (element.matches("header, footer") && !element.closest("article, section, main"));
 }
-

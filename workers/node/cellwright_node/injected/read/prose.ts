@@ -31,7 +31,8 @@ export const escapeValue = (text: string) => text.replace(/[&"<\0]/g, (sign) => 
 
 export const address = (url: unknown) => (typeof url === "string" && /^(https?|mailto|tel|ftp):/.test(url) ? url : "");
 
-const LANGUAGE = /\b(?:lang(?:uage)?|highlight(?:-source|-text)?|brush:\s*|sourceCode\s+)-?(?!(?:default|none|text|plain|er-rouge)\b)([a-z][\w+#]*)/;
+const LANGUAGE =
+  /\b(?:lang(?:uage)?|highlight(?:-source|-text)?|brush:\s*|sourceCode\s+)-?(?!(?:default|none|text|plain|er-rouge)\b)([a-z][\w+#]*)/;
 
 /** Highlighters name it on the block, on the code in it, or on a wrapper. */
 function languageOf(block: Element): string {
@@ -74,7 +75,8 @@ export function prose(root: Element, leavesOut: Omission): string {
         return /^(inline|contents|table-cell)/.test(display) ? undefined : (endLine(), endLine);
       }
       const role = element.getAttribute("role") ?? "";
-      let name = TAG_BY_ROLE.get(role) ?? (role === "heading" ? `h${Math.min(6, Number(element.ariaLevel) || 2)}` : tag);
+      let name =
+        TAG_BY_ROLE.get(role) ?? (role === "heading" ? `h${Math.min(6, Number(element.ariaLevel) || 2)}` : tag);
       if (name === "pre" || isCode()) {
         const language = languageOf(element);
         out.push(`<pre><code${language && ` class="language-${language}"`}>`);

@@ -249,6 +249,7 @@ export class Walk {
     const drags = (attributed || cursor !== outer.cursor) && dragsBy(element, cursor, outer.cursor);
     const invites =
       drags || (cursor === "pointer" && outer.cursor !== cursor) || (attributed && declaresHandler(element, tag));
+    const isServed = attributed && !inline && cursor !== "pointer" && isServedByParent(element);
     const isCell = outer.grid && CELLS.has(role);
     const clickable =
       visible &&
@@ -263,7 +264,7 @@ export class Walk {
         : invites ||
           (listens && !this.isBackdrop(element)) ||
           (outer.delegated && (tag === "li" || tag === "tr")) ||
-          (attributed && !inline && cursor !== "pointer" && isServedByParent(element))) &&
+          isServed) &&
       (!outer.unspoken || isInPlainSight(element));
     if (outer.unspoken) scroll = "";
     if (role === "grid" || role === "treegrid" || role === "table") context.grid = role !== "table";
@@ -276,7 +277,7 @@ export class Walk {
         outerBand: scroll ? outer.band : band,
         scroll,
         clickable,
-        sure: invites || listens || isCell,
+        sure: invites || listens || isCell || isServed,
         drags,
         style,
       });

@@ -42,7 +42,8 @@ function valueShownBy(element: Element, tag: string, inCell: boolean): string | 
   if (tag === "progress" || tag === "meter") return String((element as HTMLProgressElement).value);
   if (tag === "img" || !element.hasAttributes()) return null;
   const isPicture = element.role === "img" || (inCell && !/\S/.test(tag === "svg" ? "" : element.textContent));
-  if (!isPicture || element.querySelector("input, select, textarea, img, text") || CHECKABLE.has(element.role ?? "")) return null;
+  if (!isPicture || element.querySelector("input, select, textarea, img, text") || CHECKABLE.has(element.role ?? ""))
+    return null;
   const title = tag === "svg" ? element.querySelector(":scope > title")?.textContent : element.getAttribute("title");
   return element.ariaValueText ?? element.ariaValueNow ?? (element.ariaLabel || title || null);
 }
@@ -58,7 +59,8 @@ function looksLikeCode(element: Element, style: CSSStyleDeclaration): boolean {
 
 /** Closed `details` count, since they are one click away. */
 export function read(root: Element, leavesOut: Omission, writer: Writer): void {
-  const editors = root.firstElementChild || root.localName === "textarea" ? editorsByRoot() : new Map<Element, Editor>();
+  const editors =
+    root.firstElementChild || root.localName === "textarea" ? editorsByRoot() : new Map<Element, Editor>();
   let last: Text | null = null;
   let cells = 0;
   const put = (text: string, keeps = never) => (writer.text(text, keeps), (last = null));
@@ -95,7 +97,8 @@ export function read(root: Element, leavesOut: Omission, writer: Writer): void {
     const style = getComputedStyle(element);
     const display = displayOf(style);
     if (display === "none") return;
-    if (depth > MAX_DEPTH) return void put(` (${TOO_DEEP}) ${(element as HTMLElement).innerText ?? element.textContent} `);
+    if (depth > MAX_DEPTH)
+      return void put(` (${TOO_DEEP}) ${(element as HTMLElement).innerText ?? element.textContent} `);
     const visible = style.visibility === "visible";
     if (isFrame(element)) return visible ? writer.frame(marker(element)) : undefined;
     const editor = editors.get(element) ?? (tag === "textarea" ? editorOf(element) : null);
@@ -109,14 +112,18 @@ export function read(root: Element, leavesOut: Omission, writer: Writer): void {
       return /\n|^\s| {2}/.test(text) && !cells ? code(element, style, text) : void put(` ${text} `);
     }
     // A formula's typeset twin.
-    if (element.ariaHidden === "true" && element.previousElementSibling?.firstElementChild?.localName === "math") return;
+    if (element.ariaHidden === "true" && element.previousElementSibling?.firstElementChild?.localName === "math")
+      return;
     const decoration = visible ? decorationOf(element, style) : null;
     if (decoration === "gutter") return;
     noteIfHost(element, tag, display);
 
     const isInline = display === "inline";
     if (!isInline && display !== "contents") last = null;
-    const close = visible || !isInline ? writer.open(element, tag, style, () => !cells && looksLikeCode(element, style)) : undefined;
+    const close =
+      visible || !isInline
+        ? writer.open(element, tag, style, () => !cells && looksLikeCode(element, style))
+        : undefined;
     const unstrike = decoration?.struck ? writer.strike() : undefined;
     if (decoration?.before) put(decoration.before);
     const role = isInline && !element.hasAttributes() ? null : element.role;

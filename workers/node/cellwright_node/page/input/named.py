@@ -38,7 +38,7 @@ async def find_named(tab: Tab, refs: Refs, target: NamedTarget, deadline: float)
             near = [(owner, each) for owner, found in answers for each in found or ()]
             named = [pair for pair in near if (pair[1]["role"], _plain(pair[1]["name"])) == (target.role, name)]
             matches = [pair for pair in named if _is_placed(tab, pair[1], target.context)]
-            near = named or near
+            near = named or [pair for pair in near if pair[1]["name"]]
             # It is no guess to take one of several links that lead to the same place.
             destinations = {each["leads_to"] for _, each in matches}
             if len(matches) == 1 or (len(destinations) == 1 and all(destinations)):
