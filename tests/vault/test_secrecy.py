@@ -129,7 +129,8 @@ def test_a_filled_field_stays_masked_and_whole(start, credential):
     for action in [*edits, {"type": "type", "text": "x"}, {"type": "click", "button": "middle"}]:
         assert session.act([action | {"selector": "#pass"}]).failure.code == "secret_protected"
     session.click("#pass", count=3)
-    step = session.drag("#pass", "#note")
+    step = session.act([{"type": "drag", "from": {"selector": "#pass"}, "to": {"selector": "#note"}}])
+    assert step.failure.code == "no_effect"
     assert step.snapshot.count("••••••••") == 1
     assert not leaks(step.snapshot.encode())
     assert session.fill_credential("#note", "bank", "api_token").snapshot.count("••••••••") == 2

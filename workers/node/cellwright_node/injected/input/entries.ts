@@ -18,8 +18,8 @@ export function keysWanted(field: Element, text: string): number {
   if (isMasked(field)) return 0; // It can only be replaced whole.
   const listener = ask("keys", field);
   if (listener === undefined) return 0;
-  const isMasked = listener === "own" || !/\p{L}/u.test(text);
-  return isMasked && characters <= MAX_KEYED_CHARS ? characters : Math.min(1, characters);
+  const formatsAsItGoes = listener === "own" || !/\p{L}/u.test(text);
+  return formatsAsItGoes && characters <= MAX_KEYED_CHARS ? characters : Math.min(1, characters);
 }
 
 const roomIn = (input: HTMLInputElement) => (input.maxLength > 0 ? input.maxLength : 1);

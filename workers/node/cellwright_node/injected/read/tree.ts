@@ -1,22 +1,22 @@
 /** Builds the tree that a snapshot shows: one walk of the page, which skips what cannot fit the budget. */
 
-import { eachChild, flatten, isShown, listensForClicks, shorten, UNDRAWN } from "../model/dom";
-import type { SnapshotOptions } from "../model/bridge";
+import { eachChild, isShown, listensForClicks, shorten, UNDRAWN } from "../model/dom";
 import { noteIfHost } from "../model/closed-roots";
 import { codeIn, type Editor, editorOf, editorsByRoot } from "../model/editors";
 import { decorationOf, displayOf, following, keepsSpaces, markerOf, notationOf } from "../model/notation";
+import { Collector, isVerbatim } from "./collector";
 import { drawnRows } from "./grid";
-import { becomesClickable, hint, type Item, linesOf, simplified, split, withoutTwin } from "./items";
+import { becomesClickable, type Item, simplified, withoutTwin } from "./items";
 import { declaresHandler, dragsBy, hasDialog, isInPlainSight, isServedByParent, showsTick } from "./reactions";
 import { arrange, CELLS, hasOwnRef } from "./table-lines";
 import { shownText } from "./text";
 import { MAX_DEPTH, PARTLY_DRAWN, TOO_DEEP } from "./walk";
-import { type Name, nameOf } from "../model/names";
+import { nameOf } from "../model/names";
 import { refer } from "../model/refs";
-import { CONTROLS, GROUPS, isDropdown, isEditingHost, isPassword, REGIONS, roleOf, STRUCTURE } from "../model/roles";
-import { isOpen, scrollState, statesOf, valueOf } from "../model/states";
+import { CONTROLS, isEditingHost, isPassword, REGIONS, roleOf, STRUCTURE } from "../model/roles";
+import { scrollState } from "../model/states";
 import { bodyScrollsPage, Clip, clipOf, collapsed } from "../model/clipping";
-import { type Band, holdersOfOverlays, wholeScreen, Zone, zoneOf, zoneOfBox } from "./zones";
+import { type Band, wholeScreen, Zone } from "./zones";
 
 interface Context {
   band: Band;
@@ -45,9 +45,6 @@ interface Traits {
 }
 
 export const MAX_NAME_CHARS = 300;
-const MAX_LISTED_OPTIONS = 30;
-const SMALL_PAGE_ELEMENTS = 1500;
-const LINE_CHARS = 10;
 const LISTS = new Set(["ul", "ol", "table", "tbody"]);
 const NEVER_CLICKABLE = new Set([...LISTS, "html", "body", "main", "nav", "form", "slot", "details"]);
 const HOLDS_CONTROLS = new Set(["toolbar", "tablist", "menubar"]);
@@ -60,24 +57,10 @@ const isPlainEditor = (element: Element, style: CSSStyleDeclaration) =>
   keepsSpaces(style) &&
   !element.querySelector("a, img, input, button, table, p, li, h1, h2, h3");
 
-const isVerbatim = (node: Node) => !!node.parentElement && keepsSpaces(getComputedStyle(node.parentElement));
-
-export class Walk {
-  readonly skipped = { before: false, after: false };
-  private readonly width = innerWidth;
-  private readonly range = new Range();
-  private readonly prunes: boolean;
-  private holders: Set<Element> | undefined;
-  private spent = 0;
-  private items: Item[] = [];
-  private run: { first: Node; last: Node; text: string; band: Band; previous: Text | null } | null = null;
+export class Walk extends Collector {
   private readonly editors = editorsByRoot();
   /** The parts of an editor, whose text has been given whole. */
   private readonly told = new Set<Element>();
-
-  constructor(private readonly options: SnapshotOptions) {
-    this.prunes = options.budget !== null && document.getElementsByTagName("*")[SMALL_PAGE_ELEMENTS] !== undefined;
-  }
 
   from(root: Element): Item[] {
     const context = {
@@ -108,16 +91,6 @@ export class Walk {
     });
   }
 
-  private write(node: Node, text: string, context: Context): void {
-    if (this.run) Object.assign(this.run, { text: this.run.text + text, last: node, previous: null });
-    else if (/\S/.test(text) || (/^[ \t]{2,}$/.test(text) && isVerbatim(node)))
-      this.run = { first: node, last: node, text, band: context.band, previous: null };
-  }
-
-  private space(): void {
-    if (this.run) Object.assign(this.run, { text: `${this.run.text} `, previous: null });
-  }
-
   private nested(element: Element, tag: string, style: CSSStyleDeclaration, context: Context): Item[] {
     const outer = this.items;
     const inner = (this.items = []);
@@ -125,55 +98,6 @@ export class Walk {
     this.endText();
     this.items = outer;
     return inner;
-  }
-
-  private endText(): void {
-    const run = this.run;
-    if (!run) return;
-    this.run = null;
-    const hasLayout =
-      /\S\s*\n\s*\S|\S\s\s+\S|^[ \t]{2}|\t/.test(run.text) && /\S/.test(run.text) && isVerbatim(run.first);
-    const { pieceChars } = this.options;
-    const pieces = hasLayout
-      ? linesOf(run.text.replace(/^\n+/, "").trimEnd(), pieceChars)
-      : split(flatten(run.text), pieceChars);
-    let box: DOMRect | undefined;
-    if (this.options.budget !== null) {
-      this.range.setStart(run.first, 0);
-      this.range.setEnd(run.last.getRootNode() === run.first.getRootNode() ? run.last : run.first, 0);
-      this.range.setEndAfter(this.range.endContainer);
-      box = this.range.getBoundingClientRect();
-    }
-    pieces.forEach((value, piece) => {
-      const at = (n: number) => box!.top + (box!.height * n) / pieces.length;
-      const zone = !box
-        ? Zone.Screen
-        : pieces.length > 1
-          ? zoneOf(at(piece), at(piece + 1), run.band)
-          : zoneOfBox(box, run.band, this.width);
-      if (!this.skips(zone))
-        this.add({ node: run.first, role: "text", name: "", states: "", ref: 0, value, zone, children: [], piece });
-    });
-  }
-
-  private add(item: Item): void {
-    this.items.push(item);
-    if (item.zone !== Zone.Before) this.spent += item.name.length + item.value.length + LINE_CHARS * (item.ref ? 2 : 1);
-  }
-
-  private skips(zone: Zone): boolean {
-    if (!this.prunes || zone <= Zone.Screen) return false;
-    if (zone === Zone.Before) return (this.skipped.before = true);
-    return this.spent > this.options.budget! && (this.skipped.after = true);
-  }
-
-  private isOutOfReach(element: Element, band: Band): boolean {
-    const box = element.getBoundingClientRect();
-    const zone = zoneOf(box.top, box.bottom, band);
-    // A box with no height says nothing of where its children are drawn.
-    if (zone <= Zone.Screen || !box.height || (zone === Zone.After && this.spent <= this.options.budget!)) return false;
-    if (zone === Zone.Before && element.firstElementChild && box.top + element.scrollHeight > band.top) return false;
-    return !(this.holders ??= holdersOfOverlays()).has(element) && this.skips(zone);
   }
 
   private element(element: Element, outer: Context): void {
@@ -314,10 +238,6 @@ export class Walk {
       if (isShown(control)) this.element(control, { ...context, depth: 0 });
   }
 
-  private note(node: Node, value: string): Item {
-    return { node, role: "note", name: "", states: "", ref: 0, value, zone: Zone.Screen, children: [], piece: 2 ** 20 };
-  }
-
   private editor(editor: Editor, context: Context): void {
     const { field, layer, root } = editor;
     if (this.told.has(field)) return;
@@ -329,23 +249,6 @@ export class Walk {
     this.fillWith(item, text);
     if (!whole) item.children.push({ ...this.note(field, PARTLY_DRAWN), zone: item.zone });
     this.add(item);
-  }
-
-  /** A long text goes on in lines of its own, so that a cursor can give the rest. */
-  private fillWith(item: Item, text: string): void {
-    const { budget, pieceChars } = this.options;
-    const isCut = budget !== null && text.length > 2 * budget;
-    const pieces = linesOf(isCut ? text.slice(0, 2 * budget) : text, pieceChars);
-    this.skipped.after ||= isCut;
-    item.value = pieces.length === 1 ? pieces[0]! : "";
-    const zoneOf = (n: number) => (budget !== null && n > 3 && item.zone <= Zone.Screen ? Zone.After : item.zone);
-    if (pieces.length > 1)
-      item.children = pieces.map((value, n) => ({
-        ...this.note(item.node, value),
-        role: "text",
-        zone: zoneOf(n),
-        piece: n + 1,
-      }));
   }
 
   private isBackdrop(element: Element): boolean {
@@ -368,18 +271,6 @@ export class Walk {
     }
     this.children(label, "label", { ...context, muted: context.muted || names });
     this.endText();
-  }
-
-  private zone(element: Element, band: Band): Zone {
-    return this.options.budget === null ? Zone.Screen : zoneOfBox(element.getBoundingClientRect(), band, this.width);
-  }
-
-  private described(element: Element, tag: string, role: string, name: Name, isControl: boolean): Item {
-    let states = statesOf(element, role, tag, isControl);
-    if (isControl && !/[\p{L}\p{N}]/u.test(name.text)) states += hint(element);
-    const ref = isControl || REGIONS.has(role) ? refer(element, role, name.text) : 0;
-    const value = (isControl || GROUPS.has(role) ? valueOf(element, role, tag) : null) ?? "";
-    return { node: element, role, name: name.text, states, ref, value, zone: Zone.Screen, children: [] };
   }
 
   private item(
@@ -441,28 +332,5 @@ export class Walk {
       for (const child of kept.children) if (child.zone < kept.zone) kept.zone = child.zone;
     }
     this.add(kept);
-  }
-
-  private choices(select: HTMLSelectElement, band: Band): Item[] {
-    const options = [...select.options].filter((option) => !option.hidden);
-    const zone = this.zone(select, band);
-    if (this.options.full || !isDropdown(select) || isOpen(select)) {
-      const drawn = (option: Element) => (isDropdown(select) && !isOpen(select) ? zone : this.zone(option, band));
-      return options.map((o) => ({
-        ...this.described(o, "option", "option", nameOf(o, "option"), true),
-        zone: drawn(o),
-      }));
-    }
-    const listed = options.slice(0, MAX_LISTED_OPTIONS).map((option) => flatten(option.label));
-    if (options.length > listed.length) listed.push(`… ${options.length - listed.length} more`);
-    const line = { node: select, role: "options", name: "", states: "", ref: 0, zone, children: [], piece: 1 };
-    return options.length ? [{ ...line, value: listed.join(" | ") }] : [];
-  }
-
-  private areas(image: Element): Item[] {
-    const name = CSS.escape(image.getAttribute("usemap")!.slice(1));
-    const areas = [...document.querySelectorAll(`map[name="${name}"] area[href]`)];
-    const zone = this.zone(image, wholeScreen());
-    return areas.map((area) => ({ ...this.described(area, "area", "link", nameOf(area, "link"), true), zone }));
   }
 }
