@@ -75,9 +75,10 @@ def _mend_models(schemas: Json) -> None:
         schema["required"] = sorted({"type", *schema["required"]})
         schema["properties"]["type"].pop("default", None)
     schemas["Problem"] = Problem.model_json_schema()
-    # The live view's socket sends this, and no route does. The models within it are all there already.
+    # The live view's socket sends this, and no route does.
     schemas["ViewState"] = ViewState.model_json_schema(ref_template=_ref("{model}")["$ref"])
-    del schemas["ViewState"]["$defs"]
+    for name, part in schemas["ViewState"].pop("$defs").items():
+        schemas.setdefault(name, part)
 
 
 def _add_path_parameters(paths: Json) -> None:

@@ -83,6 +83,7 @@ class Stop(Reply):
 
 class Counters(Reply):
     actions: int = Field(0, ge=0, lt=2**31)
+    failed_steps: int = Field(0, ge=0, lt=2**31)
     egress_bytes: int = Field(0, ge=0, lt=2**63)
 
 

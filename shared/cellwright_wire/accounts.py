@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, StringConstraints
 
@@ -17,6 +17,7 @@ from cellwright_wire.scopes import Role
 SIGNUP_CLOSED = ErrorCode("signup_closed", 403)
 WRONG_PASSWORD = ErrorCode("wrong_password", 403)
 LINK_NOT_VALID = ErrorCode("link_not_valid", 400)
+MAIL_NOT_SENT = ErrorCode("mail_not_sent", 424)
 CSRF_FAILED = ErrorCode("csrf_failed", 403)
 
 SESSION_COOKIE = "cellwright_session"
@@ -61,6 +62,10 @@ class SignIn(Request):
 
 class LinkToken(Request):
     token: Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)] = Field(repr=False)
+
+
+class LinkCheck(LinkToken):
+    purpose: Literal["verify", "reset"]
 
 
 class PasswordReset(LinkToken):
@@ -110,6 +115,8 @@ class Membership(Reply):
 class Account(Reply):
     user: User
     workspaces: list[Membership]
+    may_create_workspace: bool
+    last_owner_of: list[str] = Field(description="The ids of the workspaces that this person cannot leave.")
     csrf_token: str = Field(description=f"Send it as {CSRF_HEADER} with every request but a GET.")
 
 

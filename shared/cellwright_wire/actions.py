@@ -379,6 +379,7 @@ class Step(Reply):
     approval: HeldAction | None = None
     console_errors: int = 0
     network_errors: int = 0
+    person_acted: bool = Field(False, description="Whether a person has had control since the last step.")
     blocked: list[str] = Field([], description="What the session's policy has refused since the last step, and why.")
 
     @property

@@ -28,6 +28,8 @@ class Proposal(Reply):
     action: dict[str, JsonValue]
     target: dict[str, JsonValue] | None = Field(None, description="Its role, name, origin and surroundings.")
     form: list[list[str]] = Field([], description="The label and the value of each field in the target's form.")
+    nearby: str = Field("", description="The page's words around the target.")
+    amounts: list[str] = Field([], description="The first sums of money on the page.")
     url: str
     title: str
 
@@ -45,6 +47,7 @@ class Approval(Proposal):
     decided_by: str | None = None
     decided_by_name: str | None = None
     note: str | None = Field(None, description="The reviewer's words, or why it is void.")
+    failure: str | None = Field(None, description="The error's code, if it was approved and its action then failed.")
     step: Step | None = Field(None, description="What the action did once approved. Lists leave it out.")
 
 

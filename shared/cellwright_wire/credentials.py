@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field, StringConstraints
 
 from cellwright_wire.base import Name, Printable, Reply, Request
+from cellwright_wire.changes import Changes
 from cellwright_wire.errors import ErrorCode
 from cellwright_wire.hosts import normalize_host, normalize_url
 from cellwright_wire.ids import ID_PATTERN
@@ -84,7 +85,7 @@ class CredentialOptions(Request):
     key_ids: list[KeyId] = Field([], max_length=100, description="The only keys that may use it. Empty means any.")
 
 
-class CredentialChanges(Request):
+class CredentialChanges(Changes):
     name: Name | None = None
     origins: list[Origin] | None = Field(None, min_length=1, max_length=100)
     fields: dict[FieldName, Value | None] = Field(

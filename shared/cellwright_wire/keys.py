@@ -24,6 +24,7 @@ class ApiKey(Reply):
     policy: Policy
     max_requests_per_s: int | None = None
     made_by: str | None = Field(None, description="The id of a key or of a person. Empty if the operator made it.")
+    made_by_name: str | None = Field(None, description="In lists, unless that person's account is gone.")
     created_at: datetime
     expires_at: datetime | None
     revoked_at: datetime | None = None

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field, StringConstraints
 from cellwright_wire.actions import Dialog, Tab
 from cellwright_wire.base import Reply, Request
 from cellwright_wire.errors import ErrorCode
+from cellwright_wire.help import HelpRequest, Message
 from cellwright_wire.hosts import normalize_host
 
 HUMAN_IN_CONTROL = ErrorCode("human_in_control", 409)
@@ -35,6 +36,7 @@ def _embedder(text: str) -> str:
 class LinkOptions(Request):
     control: bool = Field(False, description="Whether its holder can take over. It needs sessions:control.")
     expires_in_s: int = Field(900, ge=1, le=86_400)
+    message: Message | None = Field(None, description="What its holder is asked to do. Its page shows this.")
     embed_origins: list[Annotated[str, StringConstraints(max_length=200), AfterValidator(_embedder)]] = Field(
         [], max_length=10, description="The sites that may show it in a frame, and that get its messages."
     )
@@ -61,7 +63,8 @@ class LiveLink(Reply):
     embed_origins: list[str]
     expires_at: datetime
     status: Literal["active", "expired", "revoked"] = "active"
-    handoff: Handoff | None = Field(None, description="The latest one by this link.")
+    message: str | None = None
+    handoff: Handoff | None = Field(None, description="The latest one while this link was active, whoever took over.")
 
 
 class NewLiveLink(LiveLink):
@@ -76,6 +79,33 @@ class Viewer(Request):
     may_control: bool
 
 
+class HelpNotice(Request):
+    """Tells a node of a request for help, which it shows and keeps the session open for, or of its end."""
+
+    request: HelpRequest
+
+
+class FileChooser(Reply):
+    multiple: bool
+
+
+class FocusedField(Reply):
+    """One that takes text, or one whose own picker no frame shows."""
+
+    type: Literal["text", "date", "time", "datetime-local", "month", "week", "color"]
+    value: str = Field("", max_length=100, description="Empty for text.")
+    min: str = Field("", max_length=100)
+    max: str = Field("", max_length=100)
+
+
+class PageFocus(Reply):
+    """What a picture does not tell the person who has control."""
+
+    field: FocusedField | None = None
+    selection: str = Field("", max_length=MAX_TEXT_CHARS)
+    text_boxes: list[list[int]] = Field([], max_length=200, description="Left, top, right and bottom of each field.")
+
+
 class ViewState(Reply):
     """Sent when a socket opens, and whenever any of it changes."""
 
@@ -86,6 +116,12 @@ class ViewState(Reply):
     may_navigate: bool
     control: Literal["agent", "you", "other"]
     handoff: Handoff | None = Field(description="This viewer's latest.")
+    shown_tab: str | None = Field(None, description="The tab that this viewer's frames are of.")
+    pinned: bool = Field(False, description="Whether this viewer chose that tab, and so does not follow the agent.")
+    asked: str | None = Field(None, description="What the agent, or else the link's maker, asks a person to do.")
+    cdp_clients: int = Field(0, description="Raw CDP clients, which a take-over does not pause.")
+    file_chooser: FileChooser | None = None
+    focus: PageFocus | None = None
 
 
 class ViewEnded(Reply):
@@ -137,9 +173,30 @@ class DialogInput(Request):
 
 
 class BrowserInput(Request):
-    type: Literal["navigate", "back", "forward", "reload", "switch_tab"]
+    type: Literal["navigate", "back", "forward", "reload", "switch_tab", "close_tab"]
     to: str = Field("", max_length=8192, description="The URL, or the tab.")
 
 
-Input = MouseInput | KeyInput | TextInput | DialogInput | BrowserInput
-ViewerMessage = Annotated[Ack | Input, Field(discriminator="type")]
+class PickInput(Request):
+    """A value for the date, time or colour field that has the focus."""
+
+    type: Literal["pick"]
+    value: str = Field(max_length=100)
+
+
+class FilesInput(Request):
+    """Answers the page's file chooser with the files that were posted to /control/files, or cancels it."""
+
+    type: Literal["files"]
+    accept: bool
+
+
+class Watch(Request):
+    """Shows this viewer one tab, and changes nothing for anyone else. It needs no control."""
+
+    type: Literal["watch"]
+    tab: str = Field("", max_length=100, description="Empty follows the agent again.")
+
+
+Input = MouseInput | KeyInput | TextInput | DialogInput | BrowserInput | PickInput | FilesInput
+ViewerMessage = Annotated[Ack | Watch | Input, Field(discriminator="type")]

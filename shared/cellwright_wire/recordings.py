@@ -34,12 +34,12 @@ class EventQuery(Request):
     """What the plane asks of a recording, on its node or in storage."""
 
     after: int = 0
-    types: list[str] = Field([], description="Empty means every type but `frame`.")
+    types: list[str] = Field([], description="Empty means every type but `frame` and `snapshot`.")
     limit: int = 1000
     wait_s: float = Field(0, description="How long a node waits for a first match.")
 
     def wants(self, kind: str) -> bool:
-        return kind in self.types if self.types else kind != "frame"
+        return kind in self.types if self.types else kind not in ("frame", "snapshot")
 
 
 class RecordedStep(Reply):
@@ -59,6 +59,7 @@ class Frame(Reply):
     number: int
     time: datetime
     tab: str
+    url: str | None = Field(None, description="Null in recordings from release 0.1.")
     picture_url: str
 
 

@@ -14,6 +14,7 @@ from pydantic import AfterValidator, Field, JsonValue, StringConstraints, field_
 from cellwright_wire.base import Name, Printable, Reply, Request, Url
 from cellwright_wire.errors import ErrorCode
 from cellwright_wire.hosts import normalize_host
+from cellwright_wire.periods import Period
 from cellwright_wire.policy import MAX_DURATION_S, Policy
 
 SESSION_CLOSED = ErrorCode("session_closed", 410)
@@ -40,6 +41,9 @@ class EndReason(StrEnum):
     DISK_LIMIT = "disk_limit"
     PLAN_LIMIT = "plan_limit"
     SHUTDOWN = "shutdown"
+
+
+FAILED_ENDS = (EndReason.BROWSER_CRASHED, EndReason.NODE_LOST, EndReason.OPEN_FAILED, EndReason.DISK_LIMIT)
 
 
 @cache
@@ -144,6 +148,13 @@ class SessionOptions(BrowserOptions):
         return self.profile is not None and self.profile.save
 
 
+class SessionFilter(Period):
+    """Its period bounds when a session was created."""
+
+    failed: bool | None = None
+    id_suffix: Annotated[str, StringConstraints(to_lower=True, pattern=r"^[0-9a-fA-F]{1,32}$")] | None = None
+
+
 class ForkPoint(Reply):
     session_id: str
     seq: int | None = Field(description="Null for the newest state that it had.")
@@ -172,4 +183,5 @@ class Session(Reply):
     restrictions: list[str] = Field([], description="Those that it inherited, and once it has closed, all that it had.")
     record: bool
     actions: int | None = Field(None, description="How many actions ran. Known once the session has closed.")
+    failed_steps: int = Field(0, description="While it runs, as of its node's last heartbeat.")
     egress_bytes: int | None = Field(None, description="Traffic in both directions. Known once it has closed.")

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from cellwright_wire.accounts import Email
 from cellwright_wire.base import Name, Reply, Request
+from cellwright_wire.changes import Changes
 from cellwright_wire.errors import ErrorCode
 from cellwright_wire.policy import Policy
 from cellwright_wire.scopes import Role
@@ -17,7 +18,7 @@ class WorkspaceOptions(Request):
     name: Name
 
 
-class WorkspaceChanges(Request):
+class WorkspaceChanges(Changes):
     name: Name | None = None
     policy: Policy | None = Field(None, description="Replaces the whole policy, for sessions created from now on.")
 
@@ -37,7 +38,7 @@ class Member(Reply):
     joined_at: datetime
 
 
-class RoleChange(Request):
+class RoleChange(Changes):
     role: Role
 
 

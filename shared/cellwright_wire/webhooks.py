@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field, StringConstraints
 
 from cellwright_wire.base import Name, Printable, Reply, Request
+from cellwright_wire.changes import Changes
 from cellwright_wire.hosts import normalize_url
 
 EventType = Literal[
@@ -19,6 +20,8 @@ EventType = Literal[
     "run.failed",
     "handoff.started",
     "handoff.ended",
+    "help.requested",
+    "help.answered",
     "usage.threshold",
 ]
 DeliveryStatus = Literal["pending", "succeeded", "failed"]
@@ -42,7 +45,7 @@ class WebhookOptions(Request):
     description: Name | None = None
 
 
-class WebhookChanges(Request):
+class WebhookChanges(Changes):
     url: Target | None = None
     events: list[EventType] | None = Field(None, max_length=100)
     description: Name | None = None

@@ -1,11 +1,19 @@
 """What the console's tests share: axe-core, and the remote page as it appears in a viewer."""
 
+import os
 from pathlib import Path
 
 from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[2]
 _AXE = ROOT / "node_modules" / "axe-core" / "axe.min.js"
+PHONE = {"viewport": {"width": 390, "height": 780}, "has_touch": True, "is_mobile": True}
+
+
+def picture(page, name):
+    """Saves one for a developer to look at, if SCREENSHOTS names a folder."""
+    if folder := os.environ.get("SCREENSHOTS"):
+        page.screenshot(path=f"{folder}/{name}.png", full_page=True)
 
 
 def serious_faults(page):

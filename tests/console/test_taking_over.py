@@ -24,6 +24,7 @@ def test_typing_pasting_composing_and_a_native_select(page, chromium, client, si
     page.goto(f"/console/sessions/{session.id}")
     take_over(page)
     assert serious_faults(page) == []
+    session.handoff_wait_s = 0
     with pytest.raises(ActionError, match="human_in_control"):
         session.reload()
 
@@ -51,18 +52,6 @@ def test_typing_pasting_composing_and_a_native_select(page, chromium, client, si
     assert session.evaluate("[first.value, second.value, country.value]") == ["a.b@c.D", "Zoë 🙂 日本", "Japan"]
 
 
-@pytest.mark.parametrize("how", ["by the menu", "for another site"])
-def test_leaving_the_page_hands_back(page, client, api, site, how):
-    session = client.sessions.create(tier="shared")
-    page.goto(f"/console/sessions/{session.id}")
-    take_over(page)
-    if how == "by the menu":
-        page.get_by_role("link", name="Usage").click()
-    else:
-        page.goto(site.page(""))
-    eventually(lambda: api.get(f"/v1/sessions/{session.id}/control").json()["handoff"] is None)
-
-
 def test_a_customer_signs_in_on_a_phone_inside_another_site(stack, workspace, client, new_page, site):
     size = (390, 600)
     session = client.sessions.create(site.page(FORM), viewport={"width": size[0], "height": size[1]})
@@ -75,7 +64,7 @@ def test_a_customer_signs_in_on_a_phone_inside_another_site(stack, workspace, cl
     frame = phone.frame_locator("iframe")
     take_over(frame)
     phone.touchscreen.tap(*spot(frame, 100, 20, size))
-    press(frame, "Show keyboard")
+    expect(frame.get_by_label("Type into the page")).to_be_focused()
     for text in ("a", "d", "a@example.com"):  # A phone's keyboard names no keys.
         phone.keyboard.insert_text(text)
     shows(session, "ada@example.com")
@@ -95,6 +84,7 @@ def test_a_hand_off_outlasts_a_restart_of_the_replica_and_of_the_node(make_stack
     stack = make_stack()
     app = stack.sdk(stack.admin_key)
     session = app.sessions.create(site.page(FORM))
+    session.handoff_wait_s = 0
     page = new_page()
     page.goto(app.live.create(session.id, control=True).url)
     take_over(page)

@@ -20,7 +20,8 @@ class Seen:
 class Site:
     """`origin` and `other_origin` are the same server, but two sites to a browser."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
+        self._tls = tls
         self.requests = []
         self._handlers = {}
         self._numbers = itertools.count(1)
@@ -28,8 +29,9 @@ class Site:
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
         self.port = asyncio.run_coroutine_threadsafe(self._start(), self._loop).result()
-        self.origin = f"http://127.0.0.1:{self.port}"
-        self.other_origin = f"http://localhost:{self.port}"
+        scheme = "https" if tls else "http"
+        self.origin = f"{scheme}://127.0.0.1:{self.port}"
+        self.other_origin = f"{scheme}://localhost:{self.port}"
 
     def route(self, handler, path=None, *, other=False):
         """Serves an aiohttp handler, and returns its URL. A path that ends in "/*" takes everything below it."""
@@ -69,7 +71,7 @@ class Site:
         app.router.add_route("*", "/{path:.*}", self._dispatch)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.01, handler_cancellation=True)
         await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+        await web.TCPSite(self._runner, "127.0.0.1", 0, ssl_context=self._tls).start()
         return self._runner.addresses[0][1]
 
     async def _stop(self):

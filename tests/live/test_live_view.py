@@ -85,6 +85,7 @@ def test_a_hand_off_pauses_the_agent_is_announced_and_records_no_keys(stack, cli
     person.next("error")
     handoff = person.take_over()
     assert person.control("POST").json()["handoff"] == handoff
+    session.handoff_wait_s = 0
     with pytest.raises(ActionError, match="human_in_control"):
         session.click("input")
 

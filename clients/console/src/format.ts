@@ -2,6 +2,8 @@
 
 import { CellwrightError } from "cellwright";
 
+import { faultsOf } from "./faults";
+
 const UNITS = [
   ["day", 86_400],
   ["hour", 3600],
@@ -13,6 +15,19 @@ export const plural = (value: number, noun: string) => `${count(value, 1)} ${nou
 export const moment = (time: string) =>
   new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
 export const clock = (time: string) => new Date(time).toLocaleTimeString(undefined, { hourCycle: "h23" });
+export const preciseClock = (time: string) =>
+  `${clock(time)}.${String(new Date(time).getMilliseconds()).padStart(3, "0")}`;
+
+/** The API's `from` and `to` for whole days, such as 2027-01-31, in the time zone that times are shown in. */
+export function localPeriod(from: string, to: string): { from?: string; to?: string } {
+  function startOf(day: string, daysLater: number) {
+    const start = new Date(`${day}T00:00`);
+    start.setDate(start.getDate() + daysLater);
+    return Number.isNaN(start.getTime()) ? undefined : start.toISOString();
+  }
+  return { from: from ? startOf(from, 0) : undefined, to: to ? startOf(to, 1) : undefined };
+}
+
 export const secondsBetween = (from: string, to?: string | null) =>
   ((to ? Date.parse(to) : Date.now()) - Date.parse(from)) / 1000;
 
@@ -57,5 +72,9 @@ export function money(amount: number, currency: string): string {
 
 export const asText = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
 
-export const messageOf = (error: unknown) =>
-  error instanceof CellwrightError ? error.detail : error instanceof Error ? error.message : String(error);
+export function messageOf(error: unknown): string {
+  if (!(error instanceof CellwrightError)) return error instanceof Error ? error.message : String(error);
+  return faultsOf(error)
+    .map(({ path, message }) => (path[0] ? `${words(path.join(" "))}: ${message}` : message))
+    .join(" ");
+}

@@ -12,6 +12,8 @@ export interface Pages<T> extends Loading<T[]> {
   more?: () => void;
 }
 
+const KEPT_MS = 30 * 60_000;
+
 // The SDK retries by itself, and the server may be on this machine, where being offline does not matter.
 export const queries = new QueryClient({
   defaultOptions: { queries: { retry: false, networkMode: "always", gcTime: 0 } },
@@ -29,17 +31,20 @@ export interface Refreshing {
   everyMs?: number;
   /** A new value asks for a new reading of the same subject. */
   revision?: unknown;
+  /** Keeps what was read under this name for a while after the page is left. It must name the workspace. */
+  keptAs?: string;
 }
 
-/** The options of one component's query. Nothing is kept once it leaves, so no workspace shows another's data. */
-export function useQueryOptions(subject: unknown, { everyMs, revision }: Refreshing) {
-  const id = useId();
+/** The options of one component's query. By default nothing is kept once it leaves, so no workspace shows another's data. */
+export function useQueryOptions(subject: unknown, { everyMs, revision, keptAs }: Refreshing) {
+  const own = useId();
+  const id = keptAs ?? own;
   const read = useRef(revision);
   useEffect(() => {
     if (read.current !== revision) reload([id]);
     read.current = revision;
   }, [revision]);
-  return { queryKey: [id, subject], refetchInterval: everyMs || (false as const) };
+  return { queryKey: [id, subject], refetchInterval: everyMs || (false as const), gcTime: keptAs ? KEPT_MS : 0 };
 }
 
 /** What is shown stays while it is read again, unless `subject` changes. */

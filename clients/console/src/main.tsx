@@ -5,24 +5,28 @@ import "./styles/components.css";
 import "./styles/pages.css";
 
 import { render } from "preact";
-import { useEffect } from "preact/hooks";
+import { useEffect, useLayoutEffect } from "preact/hooks";
 import { LocationProvider } from "preact-iso/router";
 
-import { identity, refreshAccount } from "./account";
+import { identity, refreshAccount, setAccount } from "./account";
 import { useLoad } from "./loading";
 import { Gate, GATES, SignIn } from "./pages/gates";
-import { BASE, usePath } from "./router";
+import { BASE, usePath, workspaceInAddress } from "./router";
 import { Shell } from "./shell";
 import { setTheme, theme } from "./theme";
 import { Problem } from "./ui/basics";
 import { Toasts } from "./ui/buttons";
 import { closeDialog, Dialogs } from "./ui/dialogs";
 
+const ACCOUNT_EVERY_MS = 5000;
+
 function App() {
   const who = identity.use();
   const path = usePath();
-  const { error } = useLoad(async () => who === undefined && refreshAccount());
-  useEffect(closeDialog, [path, !who]);
+  const { error } = useLoad(() => refreshAccount(), "", { everyMs: ACCOUNT_EVERY_MS });
+  const misplaced = who && workspaceInAddress() !== who.workspace?.id;
+  useLayoutEffect(() => void (misplaced && setAccount(who.account)));
+  useEffect(closeDialog, [path, who?.account.user.id, who?.workspace?.id]);
   if (who === undefined) {
     return error ? (
       <Gate title="Cellwright is not answering">
@@ -31,7 +35,7 @@ function App() {
     ) : null;
   }
   const Outside = GATES[path] ?? (who ? undefined : SignIn);
-  return Outside ? <Outside /> : <Shell key={who?.workspace?.id} />;
+  return Outside ? <Outside /> : <Shell key={`${who?.account.user.id} ${who?.workspace?.id}`} />;
 }
 
 setTheme(theme.value);

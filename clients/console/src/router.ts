@@ -1,17 +1,36 @@
-/** The page is the path below /console. Plain links to it change the page without a load. */
+/**
+ * An address is /console, the workspace's id, and the page. Plain links to it change the page without a load.
+ * One that names no workspace opens in the one last used.
+ */
 
 import { useLocation } from "preact-iso/router";
 
 export const BASE = "/console";
-export const href = (path: string) => BASE + path;
-export const currentPath = () => location.pathname.slice(BASE.length).replace(/\/$/, "") || "/";
+const ADDRESS = /^\/console(?:\/([a-z]+_[0-9a-f]{32}))?(.*?)\/?$/;
 
-export const usePath = () => useLocation().path.slice(BASE.length) || "/";
+let workspaceId: string | undefined;
+
+const pathIn = (address: string) => ADDRESS.exec(address)?.[2] || "/";
+
+export const href = (path: string, workspace = workspaceId) => `${BASE}${workspace ? `/${workspace}` : ""}${path}`;
+export const currentPath = () => pathIn(location.pathname);
+export const workspaceInAddress = () =>
+  ADDRESS.exec(location.pathname)?.[1] ?? new URLSearchParams(location.search).get("workspace") ?? undefined;
+
+export const usePath = () => pathIn(useLocation().path);
 export const useQuery = (name: string) => useLocation().query[name] ?? "";
 
+/** Every link leads into this workspace from now on, and the address names it. */
+export function enterWorkspace(id: string | undefined): void {
+  workspaceId = id;
+  const query = new URLSearchParams(location.search);
+  query.delete("workspace");
+  history.replaceState(null, "", href(currentPath()) + `?${query}`.replace(/\?$/, "") + location.hash);
+}
+
 /** For code outside a component, which the router hears of as it does of the Back button. */
-export function go(path: string, { replace = false } = {}): void {
-  history[replace ? "replaceState" : "pushState"](null, "", href(path));
+export function go(path: string, { replace = false, workspace = workspaceId } = {}): void {
+  history[replace ? "replaceState" : "pushState"](null, "", href(path, workspace));
   dispatchEvent(new PopStateEvent("popstate"));
 }
 

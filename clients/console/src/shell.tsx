@@ -1,7 +1,7 @@
 /** The menu, and the page that the address names. */
 
 import { CircleUser, Compass, Lock, LogOut, Menu, Users } from "lucide-preact";
-import { useEffect, useErrorBoundary, useRef, useState } from "preact/hooks";
+import { useEffect, useErrorBoundary, useLayoutEffect, useRef, useState } from "preact/hooks";
 
 import { api, can, identity, me, setAccount } from "./account";
 import { useLoad } from "./loading";
@@ -32,18 +32,21 @@ function Content({ name, id }: { name: string; id?: string }) {
   if (error) return <Problem error={error} retry={retry} />;
   if (name === "account") return <AccountPage />;
   if (!identity.value?.workspace && section?.needs !== "operator") {
+    const mayCreate = identity.value?.account.may_create_workspace;
     return (
       <Page
         title="Welcome"
         actions={
-          <Button kind="primary" run={createWorkspace}>
-            New workspace
-          </Button>
+          mayCreate && (
+            <Button kind="primary" run={createWorkspace}>
+              New workspace
+            </Button>
+          )
         }
       >
         <Card>
           <Empty icon={Users} title="You are in no workspace">
-            Make one, or ask a teammate to invite you.
+            {mayCreate ? "Make one, or ask" : "Ask"} a teammate to invite you.
           </Empty>
         </Card>
       </Page>
@@ -83,7 +86,7 @@ export function Shell() {
   const pending = usePendingCount();
   const count = pending > 0 && <span class="count">{pending}</span>;
   const main = useRef<HTMLElement>(null);
-  useEffect(() => {
+  useLayoutEffect(() => {
     setOpen(false);
     scrollTo(0, 0);
     main.current!.focus({ preventScroll: true });
@@ -117,7 +120,7 @@ export function Shell() {
             <select
               aria-label="Workspace"
               value={workspace.id}
-              onChange={(event) => (setAccount(account, event.currentTarget.value), go(`/${name}`))}
+              onChange={(event) => go(`/${name}`, { workspace: event.currentTarget.value })}
             >
               {account.workspaces.map((each) => (
                 <option value={each.id}>{each.name}</option>

@@ -47,6 +47,8 @@ def render_step(step: Step, asked: int) -> str:
             value = json.dumps(result.value, ensure_ascii=False)
             cut = f"… ({len(value)} characters in all)" if len(value) > MAX_VALUE_CHARS else ""
             lines.append(f"Action {number} returned {value[:MAX_VALUE_CHARS]}{cut}")
+    if step.person_acted:
+        lines.append("A person took over and has handed back, so the page may have changed.")
     if step.approval:
         lines.append(f"A person must decide approval {step.approval.id}. Any other action first would void it.")
     if step.url:

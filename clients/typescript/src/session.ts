@@ -3,15 +3,15 @@
 import { REF_PATTERN } from "./constants.js";
 import { ActionError, ConflictError } from "./errors.js";
 import { follow, type FollowOptions } from "./events.js";
-import { bytesOf } from "./resource.js";
-import { sleep, type Transport } from "./transport.js";
+import { helpAnswer, nextHandoff, sendBatch } from "./handoffs.js";
+import { bytesOf, type Waiting } from "./resource.js";
+import type { Transport } from "./transport.js";
 import type { Action, Query, Schemas, SessionInfo, Step, StepOptions } from "./types.js";
 
 /** A ref such as "e3", a CSS selector, or a point in the viewport. */
 export type Where = string | { x: number; y: number };
 
 const PATH = "/v1/sessions/{session_id}";
-const HANDOFF_POLL_MS = 500;
 
 type Fields<Name extends keyof Schemas, Keys extends keyof Schemas[Name]> = Pick<Schemas[Name], Keys> & StepOptions;
 type Reading<Name extends string> = Query<"get", `${typeof PATH}/${Name}`>;
@@ -27,6 +27,8 @@ export class Session {
   readonly #api: Transport;
   readonly #at: { session_id: string };
   #info?: SessionInfo;
+  /** How long an action waits for a person to hand back. */
+  handoffWaitMs = Infinity;
 
   constructor(
     api: Transport,
@@ -70,7 +72,7 @@ export class Session {
 
   /** Runs a batch, which stops at its first failure. It does not throw for that: look at `ok`. */
   act(actions: Action[], options?: StepOptions): Promise<Step> {
-    return this.#api.post(`${PATH}/actions`, { ...this.#at, body: { actions, ...options } });
+    return sendBatch(this.#api, this.id, { actions, ...options }, this.handoffWaitMs);
   }
 
   navigate(url: string, options?: StepOptions) {
@@ -239,17 +241,19 @@ export class Session {
     return this.#api.delete(`${PATH}/live/{link_id}`, { ...this.#at, link_id: link.id });
   }
 
-  /** Waits until someone has taken over by this link and has stopped. Null if it lapsed unused. */
-  async waitForHandoff(link: { id: string }, signal?: AbortSignal): Promise<Schemas["Handoff"] | null> {
-    for (;;) {
-      const { handoff, status } = await this.#api.get(`${PATH}/live/{link_id}`, {
-        ...this.#at,
-        link_id: link.id,
-        signal,
-      });
-      if (handoff ? handoff.ended_at : status !== "active") return handoff;
-      await sleep(HANDOFF_POLL_MS, signal);
-    }
+  /** The next hand-off to end, by this link or any other way. Null if the link lapses first. */
+  waitForHandoff(link: { id: string }, signal?: AbortSignal): Promise<Schemas["Handoff"] | null> {
+    return nextHandoff(this.#api, this.id, link.id, signal);
+  }
+
+  /** Asks a person, and waits for the answer. Its `status` is `done` if they helped, and `pending` on timeout. */
+  async askForHelp(message: string, { expires_in_s, ...waiting }: Waiting & { expires_in_s?: number } = {}) {
+    const request = await this.#api.post(`${PATH}/help`, { ...this.#at, body: { message, expires_in_s } });
+    return this.waitForHelp(request, waiting);
+  }
+
+  waitForHelp(request: { id: string }, waiting: Waiting = {}) {
+    return helpAnswer(this.#api, this.id, request.id, waiting);
   }
 
   #handle(info: SessionInfo): Session {

@@ -8,6 +8,8 @@ export interface View {
   state?: ViewState;
   connected?: boolean;
   painted?: boolean;
+  /** How many frames have been drawn. It is reported once they pause. */
+  frames?: number;
   /** Why there is nothing more to see. */
   ended?: string;
   problem?: string;
@@ -22,6 +24,7 @@ export interface Source {
 
 const CONTROL = "/v1/sessions/{session_id}/control";
 const RECONNECT_MS = 1000;
+const AT_REST_MS = 300;
 const ENDINGS: Record<string, string> = {
   session_closed: "This session has ended.",
   revoked: "This link was revoked.",
@@ -32,7 +35,11 @@ export class Connection {
   /** The page's viewport, in its CSS pixels. */
   size = { width: 1, height: 1 };
   #socket?: WebSocket;
+  /** The latest that the node sent. */
+  state?: ViewState;
   #over = false;
+  #frames = 0;
+  #resting?: ReturnType<typeof setTimeout>;
   #drawing = Promise.resolve();
 
   constructor(
@@ -50,7 +57,17 @@ export class Connection {
   takeOver = () => this.source.api.post(CONTROL, this.#call);
   handBack = () => this.source.api.delete(CONTROL, this.#call);
 
+  async giveFiles(files: File[]): Promise<void> {
+    for (const file of files) {
+      const body = new FormData();
+      body.set("file", file);
+      await this.source.api.send("post", `${CONTROL}/files`, { ...this.#call, body });
+    }
+    this.send({ type: "files", accept: true });
+  }
+
   close(): void {
+    clearTimeout(this.#resting);
     this.#over = true;
     this.#socket?.close();
   }
@@ -74,8 +91,12 @@ export class Connection {
   }
 
   #hear(message: ViewState & { type: string; reason: string; detail: string }): void {
-    if (message.type === "state") this.report({ state: message, connected: true });
-    else if (message.type === "error") this.report({ problem: message.detail });
+    if (message.type === "state") {
+      // A complaint is about who had control when it was made.
+      const outdated = message.control !== this.state?.control;
+      this.state = message;
+      this.report({ state: message, connected: true, ...(outdated && { problem: undefined }) });
+    } else if (message.type === "error") this.report({ problem: message.detail });
     else if (message.type === "ended") this.#end(ENDINGS[message.reason]!);
   }
 
@@ -88,6 +109,8 @@ export class Connection {
     }
     canvas.getContext("2d")!.drawImage(picture, 0, 0);
     picture.close();
+    clearTimeout(this.#resting);
+    this.#resting = setTimeout(this.report, AT_REST_MS, { frames: ++this.#frames });
     if (this.size.width === 1) this.report({ painted: true });
     this.size = { width: header.getUint16(0), height: header.getUint16(2) };
   }

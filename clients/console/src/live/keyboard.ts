@@ -15,6 +15,21 @@ const ENTER = { key: "Enter", code: "Enter", key_code: 13 };
 
 const graphemesOf = (text: string) => Array.from(new Intl.Segmenter().segment(text), ({ segment }) => segment);
 
+/** Puts what is selected in the remote page on this device's clipboard. */
+export async function copySelection(connection: Connection): Promise<void> {
+  const text = connection.state?.focus?.selection;
+  if (!text) return connection.report({ problem: "Nothing is selected that may be copied." });
+  try {
+    await navigator.clipboard.writeText(text);
+  } catch {
+    // A frame in another site, or a page served without HTTPS, has only the older way.
+    const give = (event: ClipboardEvent) => (event.clipboardData?.setData("text/plain", text), event.preventDefault());
+    document.addEventListener("copy", give);
+    if (!document.execCommand("copy")) connection.report({ problem: "This browser did not allow copying." });
+    document.removeEventListener("copy", give);
+  }
+}
+
 export function forwardKeyboard(connection: Connection, field: HTMLTextAreaElement, signal: AbortSignal): void {
   let sent = PADDING;
 
@@ -49,6 +64,7 @@ export function forwardKeyboard(connection: Connection, field: HTMLTextAreaEleme
     const shortcut = modifiers && (event.ctrlKey || event.metaKey);
     if ((shortcut && key.toLowerCase() === "v") || (event.shiftKey && key === "Insert")) return; // A paste follows.
     event.preventDefault();
+    if (shortcut && event.type === "keydown" && ["c", "x"].includes(key.toLowerCase())) void copySelection(connection);
     if (event.shiftKey && key === "Escape") return field.blur();
     const type = event.type === "keydown" ? "key_down" : "key_up";
     connection.send({ type, key, code, key_code: keyCode & 0xff, modifiers });

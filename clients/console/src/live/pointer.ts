@@ -51,9 +51,18 @@ export function forwardPointer(connection: Connection, keyboard: HTMLElement, si
   on("pointermove", (event) => {
     if (event.pointerType !== "touch") return send("move", event, { button: event.buttons & 1 ? "left" : "none" });
     if (!event.isPrimary || !pressed || (!swiped && distance(event, pressed) < SLOP_PX)) return;
-    const [from, to] = [pointOf(swiped ?? pressed), pointOf(event)];
+    const last = swiped ?? pressed;
     swiped = event;
-    send("wheel", pressed, { buttons: 0, dx: from.x - to.x, dy: from.y - to.y });
+    // A zoomed picture moves first, and what is left of the swipe scrolls the page.
+    const frame = canvas.parentElement!;
+    const { scrollLeft, scrollTop } = frame;
+    frame.scrollBy(last.clientX - event.clientX, last.clientY - event.clientY);
+    const [from, to] = [pointOf(last), pointOf(event)];
+    const [dx, dy] = [
+      frame.scrollLeft === scrollLeft ? from.x - to.x : 0,
+      frame.scrollTop === scrollTop ? from.y - to.y : 0,
+    ];
+    if (dx || dy) send("wheel", pressed, { buttons: 0, dx, dy });
   });
 
   on("pointerup", (event) => {
@@ -61,6 +70,10 @@ export function forwardPointer(connection: Connection, keyboard: HTMLElement, si
     if (event.pointerType === "touch") {
       send("move", event);
       send("down", event, { button: "left", buttons: 1, count });
+      const { x, y } = pointOf(event);
+      const boxes = (connection.state?.focus?.text_boxes ?? []) as [number, number, number, number][];
+      if (boxes.some(([left, top, right, bottom]) => x >= left && x <= right && y >= top && y <= bottom))
+        keyboard.focus({ preventScroll: true });
     }
     send("up", event, { button: BUTTONS[event.button], count });
   });

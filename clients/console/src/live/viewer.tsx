@@ -1,80 +1,48 @@
 /** A live browser, with the means to take it over. The console and the embeddable page share it. */
 
-import { ArrowLeft, ArrowRight, Hand, Keyboard, type LucideIcon, RotateCw, Undo2 } from "lucide-preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { ArrowLeft, ArrowRight, Copy, Hand, Keyboard, Maximize, RotateCw, Undo2, ZoomIn, ZoomOut } from "lucide-preact";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 
 import { messageOf } from "../format";
-import { Connection, type Source, type View, type ViewState } from "./connection";
-import { forwardKeyboard } from "./keyboard";
+import { Address, Guidance, TabBar, Tool } from "./bars";
+import { Connection, type Source, type View } from "./connection";
+import { copySelection, forwardKeyboard } from "./keyboard";
 import { forwardPointer } from "./pointer";
-
-type Send = (message: object) => void;
+import { FilePrompt, PageDialog, Picker, type Send } from "./prompts";
 
 const DRIVERS = { agent: "Live", you: "You are in control", other: "A person is in control" };
+const ZOOMS = [1, 2, 3, 4];
 
-function Tool({ icon: Icon, label, run }: { icon: LucideIcon; label: string; run: () => void }) {
-  return (
-    <button class="button quiet" aria-label={label} title={label} onClick={run}>
-      <Icon />
-    </button>
-  );
-}
-
-function Address({ url, editable, send }: { url: string; editable: boolean; send: Send }) {
-  const [typed, setTyped] = useState<string>();
-  function open(event: Event) {
-    event.preventDefault();
-    if (typed) send({ type: "navigate", to: typed });
-    setTyped(undefined);
+/** The picture's size as a multiple of what fits. What is in the middle of its frame stays there. */
+function useZoom(canvas: { current: HTMLCanvasElement | null }) {
+  const [zoom, setZoom] = useState(1);
+  const middle = useRef({ x: 0.5, y: 0.5 });
+  function step(by: number) {
+    const { scrollLeft, scrollTop, clientWidth, clientHeight, scrollWidth, scrollHeight } =
+      canvas.current!.parentElement!;
+    middle.current = {
+      x: (scrollLeft + clientWidth / 2) / scrollWidth,
+      y: (scrollTop + clientHeight / 2) / scrollHeight,
+    };
+    setZoom(ZOOMS[ZOOMS.indexOf(zoom) + by] ?? zoom);
   }
-  return (
-    <form class="address" onSubmit={open}>
-      <input
-        aria-label="Address"
-        value={typed ?? url}
-        readOnly={!editable}
-        spellcheck={false}
-        autocapitalize="off"
-        onInput={(event) => setTyped(event.currentTarget.value)}
-        onBlur={() => setTyped(undefined)}
-      />
-    </form>
-  );
+  useLayoutEffect(() => {
+    const frame = canvas.current!.parentElement!;
+    const { x, y } = middle.current;
+    frame.scrollTo(x * frame.scrollWidth - frame.clientWidth / 2, y * frame.scrollHeight - frame.clientHeight / 2);
+  }, [zoom]);
+  return [zoom, step] as const;
 }
 
-function PageDialog({ dialog, send }: { dialog: NonNullable<ViewState["dialog"]>; send?: Send }) {
-  const text = useRef<HTMLInputElement>(null);
-  const answer = (accept: boolean) => send?.({ type: "dialog", accept, text: text.current?.value ?? "" });
-  return (
-    <div class="veil">
-      <div class="page-dialog" role="alertdialog" aria-label="The page asks">
-        <strong>The page says</strong>
-        <p>{dialog.message || "Leave this page?"}</p>
-        {send && dialog.type === "prompt" && (
-          <input ref={text} aria-label="Answer" defaultValue={dialog.default_text} />
-        )}
-        {send && (
-          <div class="row">
-            {dialog.type !== "alert" && (
-              <button class="button" onClick={() => answer(false)}>
-                Cancel
-              </button>
-            )}
-            <button class="button primary" onClick={() => answer(true)}>
-              OK
-            </button>
-          </div>
-        )}
-      </div>
-    </div>
-  );
-}
-
+/** Control stays with a person who reloads or leaves, until they hand back or have been away for two minutes. */
 export function Viewer({ source, onView }: { source: Source; onView?: (view: View) => void }) {
+  const root = useRef<HTMLDivElement>(null);
   const canvas = useRef<HTMLCanvasElement>(null);
   const keyboard = useRef<HTMLTextAreaElement>(null);
   const connection = useRef<Connection>(null);
   const [view, setView] = useState<View>({});
+  const [zoom, stepZoom] = useZoom(canvas);
+  const [droveFor, setDroveFor] = useState<string | null>();
   const { state, connected, ended, problem } = view;
   const driving = state?.control === "you" && !ended;
   const send: Send = (message) => (report({ problem: undefined }), connection.current!.send(message));
@@ -86,29 +54,33 @@ export function Viewer({ source, onView }: { source: Source; onView?: (view: Vie
 
   useEffect(() => {
     const opened = (connection.current = new Connection(source, canvas.current!, report));
-    // Whoever leaves the console's page must not leave the agent waiting. If this fails, control lapses later.
-    const leave = () => {
-      const { state, ended } = latest.current;
-      if (state?.control === "you" && !ended && !source.query.ticket) opened.handBack().catch(() => {});
-    };
-    addEventListener("pagehide", leave);
-    return () => {
-      removeEventListener("pagehide", leave);
-      leave();
-      opened.close();
-    };
+    return () => opened.close();
   }, []);
 
   useEffect(() => {
     if (!driving) return;
+    setDroveFor(state.asked ?? null);
     const stop = new AbortController();
     forwardPointer(connection.current!, keyboard.current!, stop.signal);
     forwardKeyboard(connection.current!, keyboard.current!, stop.signal);
-    if (matchMedia("(pointer: fine)").matches) keyboard.current!.focus({ preventScroll: true });
     return () => stop.abort();
   }, [driving]);
 
-  function toggle() {
+  const prompting = Boolean(state?.dialog ?? state?.file_chooser);
+  const typing = state?.focus?.field?.type === "text";
+  useEffect(() => {
+    const isFree = !root.current!.querySelector("input:focus");
+    if (driving && !prompting && isFree && (typing || matchMedia("(pointer: fine)").matches))
+      keyboard.current!.focus({ preventScroll: true });
+  }, [driving, prompting, typing]);
+
+  function toggleFullScreen() {
+    const change = document.fullscreenElement ? document.exitFullscreen() : root.current!.requestFullscreen();
+    change.catch(() => report({ problem: "This browser did not allow full screen." }));
+  }
+
+  function toggle({ detail }: MouseEvent) {
+    if (detail > 1) return; // A double click would take over and hand straight back.
     report({ problem: undefined });
     connection.current![driving ? "handBack" : "takeOver"]().catch((error) => report({ problem: messageOf(error) }));
   }
@@ -116,7 +88,7 @@ export function Viewer({ source, onView }: { source: Source; onView?: (view: Vie
   const tabs = state?.tabs ?? [];
   const waiting = ended ?? (connected && view.painted ? undefined : view.painted ? "Reconnecting…" : "Connecting…");
   return (
-    <div class={driving ? "viewer driving" : "viewer"}>
+    <div ref={root} class={driving ? "viewer driving" : "viewer"}>
       <div class="viewer-bar">
         <span
           class={`badge ${driving ? "accent" : !connected ? "" : state?.control === "other" ? "warn" : "good"}`}
@@ -130,9 +102,19 @@ export function Viewer({ source, onView }: { source: Source; onView?: (view: Vie
             <Tool icon={ArrowRight} label="Forward" run={() => send({ type: "forward" })} />
             <Tool icon={RotateCw} label="Reload" run={() => send({ type: "reload" })} />
             <Tool icon={Keyboard} label="Show keyboard" run={() => keyboard.current!.focus({ preventScroll: true })} />
+            <Tool icon={Copy} label="Copy the selection" run={() => void copySelection(connection.current!)} />
           </span>
         )}
-        <Address url={tabs.find((tab) => tab.active)?.url ?? ""} editable={driving && state.may_navigate} send={send} />
+        <Address
+          url={tabs.find((tab) => tab.id === state?.shown_tab)?.url ?? ""}
+          editable={driving && state.may_navigate}
+          send={send}
+        />
+        <span class="tools zoom">
+          {zoom > 1 && <Tool icon={ZoomOut} label="Zoom out" run={() => stepZoom(-1)} />}
+          <Tool icon={ZoomIn} label="Zoom in" run={() => stepZoom(1)} />
+          {document.fullscreenEnabled && <Tool icon={Maximize} label="Full screen" run={toggleFullScreen} />}
+        </span>
         {state?.may_control && !ended && (
           <button class="button primary" onClick={toggle}>
             {driving ? <Undo2 /> : <Hand />}
@@ -140,18 +122,13 @@ export function Viewer({ source, onView }: { source: Source; onView?: (view: Vie
           </button>
         )}
       </div>
-      {tabs.length > 1 && (
-        <div class="viewer-tabs">
-          {tabs.map((tab) => (
-            <button
-              key={tab.id}
-              aria-current={tab.active}
-              disabled={!driving}
-              onClick={() => send({ type: "switch_tab", to: tab.id })}
-            >
-              {tab.title || tab.url}
-            </button>
-          ))}
+      {state && <TabBar state={state} driving={driving} send={send} />}
+      {state && (
+        <Guidance state={state} justEnded={droveFor !== undefined && (!state.asked || state.asked === droveFor)} />
+      )}
+      {driving && state.cdp_clients > 0 && (
+        <div class="notice warn" role="status">
+          A script such as Playwright is connected, and is not paused. It can still click, type and move the focus.
         </div>
       )}
       {problem && (
@@ -160,7 +137,13 @@ export function Viewer({ source, onView }: { source: Source; onView?: (view: Vie
         </div>
       )}
       <div class="screen">
-        <canvas ref={canvas} role="img" aria-label="The remote browser's page" />
+        <div
+          class={zoom > 1 ? "picture zoomed" : "picture"}
+          style={{ "--zoom": zoom }}
+          tabIndex={zoom > 1 ? 0 : undefined}
+        >
+          <canvas ref={canvas} role="img" aria-label="The remote browser's page" />
+        </div>
         <textarea
           ref={keyboard}
           hidden={!driving}
@@ -174,13 +157,17 @@ export function Viewer({ source, onView }: { source: Source; onView?: (view: Vie
           <div class="veil">
             <p role="status">{waiting}</p>
           </div>
+        ) : state?.dialog ? (
+          <PageDialog key={state.dialog.message} dialog={state.dialog} send={driving ? send : undefined} />
+        ) : state?.file_chooser ? (
+          <FilePrompt multiple={state.file_chooser.multiple} connection={connection.current!} />
         ) : (
-          state?.dialog && <PageDialog dialog={state.dialog} send={driving ? send : undefined} />
+          <Picker focus={state?.focus ?? null} send={send} />
         )}
       </div>
       {driving && (
         <p class="viewer-hint">
-          The agent waits until you hand back. Your keystrokes are not recorded.{" "}
+          {state.cdp_clients ? "" : "The agent waits until you hand back. "} Your keystrokes are not recorded.{" "}
           <span>Shift+Esc frees the keyboard.</span>
         </p>
       )}

@@ -56,7 +56,9 @@ function changePassword(): void {
 
 function leave({ id, name }: Schemas["Membership"]): void {
   confirm(`Leave ${name}?`, "The keys that you made there are revoked.", "Leave", () =>
-    api.delete("/v1/account/workspaces/{workspace_id}", { workspace_id: id }).then(() => refreshAccount()),
+    api
+      .delete("/v1/account/workspaces/{workspace_id}", { workspace_id: id })
+      .then(() => refreshAccount(id === identity.value?.workspace?.id ? null : undefined)),
   );
 }
 
@@ -74,7 +76,7 @@ function remove(): void {
 }
 
 export function AccountPage() {
-  const { user, workspaces } = identity.use()!.account;
+  const { user, workspaces, may_create_workspace, last_owner_of } = identity.use()!.account;
   const rename = ({ text }: Values) =>
     api.patch("/v1/account", { body: { name: text("name") } }).then(() => refreshAccount());
   return (
@@ -101,9 +103,11 @@ export function AccountPage() {
       <Card
         title="Workspaces"
         actions={
-          <Button icon={Plus} run={createWorkspace}>
-            New workspace
-          </Button>
+          may_create_workspace && (
+            <Button icon={Plus} run={createWorkspace}>
+              New workspace
+            </Button>
+          )
         }
         flush
       >
@@ -112,11 +116,14 @@ export function AccountPage() {
           columns={{
             Name: ({ name }) => <strong class="long">{name}</strong>,
             Role: ({ role }) => words(role),
-            Actions: (joined) => (
-              <Button kind="danger" run={() => leave(joined)}>
-                Leave
-              </Button>
-            ),
+            Actions: (joined) =>
+              last_owner_of.includes(joined.id) ? (
+                <small>You are its only owner</small>
+              ) : (
+                <Button kind="danger" run={() => leave(joined)}>
+                  Leave
+                </Button>
+              ),
           }}
           empty={<Empty icon={Users} title="You are in no workspace" />}
         />
@@ -142,13 +149,17 @@ export function AccountPage() {
       </Card>
       <Card
         title="Your data"
-        about="Take a copy, or delete your account."
+        about={
+          last_owner_of.length
+            ? "Take a copy. To delete your account, first hand on or delete the workspaces that only you own."
+            : "Take a copy, or delete your account."
+        }
         actions={
           <>
-            <Download icon={DownloadIcon} url="/v1/account/export">
+            <Download icon={DownloadIcon} url="/v1/account/export" name="cellwright-account.json">
               Export
             </Download>
-            <Button kind="danger" run={remove}>
+            <Button kind="danger" run={remove} disabled={last_owner_of.length > 0}>
               Delete…
             </Button>
           </>

@@ -2,6 +2,7 @@ import { History, ShieldCheck } from "lucide-preact";
 import { useEffect } from "preact/hooks";
 
 import { api, can, fileUrl } from "../account";
+import { words } from "../format";
 import { type Loading, useLoad } from "../loading";
 import { usePages } from "../paging";
 import { href } from "../router";
@@ -9,9 +10,11 @@ import { Store } from "../store";
 import { type Approval, HeldAction, PENDING_EVERY_MS, pendingOf } from "../ui/approval";
 import { Card, Empty, Loaded, Page, Status, Time } from "../ui/basics";
 import { Table } from "../ui/table";
+import { HelpCard, type HelpRequest } from "./help";
 import { SessionLink } from "./sessions";
 
 const pending = new Store<Loading<Approval[]>>({});
+const asked = new Store<HelpRequest[]>([]);
 
 /** The menu calls this, and every page shares what it reads. It polls, since a browser has few connections to hold open. */
 export function usePendingCount(): number {
@@ -19,7 +22,10 @@ export function usePendingCount(): number {
   const load = async () => (can("sessions:read") ? (await pendingOf(api)).data.reverse() : []);
   const { data, error } = useLoad(load, "", { everyMs: PENDING_EVERY_MS });
   useEffect(() => pending.set({ data, error }), [data, error]);
-  return data?.length ?? 0;
+  const loadHelp = async () => (can("sessions:read") ? (await api.get("/v1/help")).data.reverse() : []);
+  const help = useLoad(loadHelp, "", { everyMs: PENDING_EVERY_MS }).data;
+  useEffect(() => asked.set(help ?? []), [help]);
+  return (data?.length ?? 0) + (help?.length ?? 0);
 }
 
 export function HeldInSession({ id }: { id: string }) {
@@ -27,6 +33,9 @@ export function HeldInSession({ id }: { id: string }) {
   const details = <a href={href("/approvals")}>Details</a>;
   return (
     <>
+      {asked
+        .use()
+        .map((request) => request.session_id === id && <HelpCard key={request.id} request={request} inSession />)}
       {held.map((approval) => (
         <Card key={approval.id} flush>
           <HeldAction api={api} approval={approval} mayDecide={can("approvals:decide")} link={details} brief />
@@ -53,12 +62,16 @@ function Held({ approval }: { approval: Approval }) {
 
 export function Approvals() {
   const waiting = pending.use();
+  const help = asked.use();
   const all = usePages("/v1/approvals", undefined, { revision: waiting.data?.map(({ id }) => id).join() });
   return (
-    <Page title="Approvals" about="Actions that wait for a person. Approving one runs it, once.">
+    <Page title="Approvals" about="Agents that wait for a person. Approving an action runs it, once.">
+      {help.map((request) => (
+        <HelpCard key={request.id} request={request} />
+      ))}
       <Loaded of={waiting}>
         {(held) =>
-          held.length ? (
+          held.length || help.length ? (
             held.map((approval) => <Held key={approval.id} approval={approval} />)
           ) : (
             <Card flush>
@@ -79,7 +92,15 @@ export function Approvals() {
                 <small>{note}</small>
               </span>
             ),
-            Outcome: ({ status }) => <Status of={status} />,
+            Outcome: ({ status, failure }) =>
+              failure ? (
+                <>
+                  <span class="badge bad">Approved, then failed</span>
+                  <small>{words(failure)}</small>
+                </>
+              ) : (
+                <Status of={status} />
+              ),
             By: ({ decided_by_name }) => decided_by_name ?? "—",
             When: ({ decided_at }) => <Time at={decided_at} />,
             Session: ({ session_id }) => <SessionLink id={session_id} />,

@@ -6,14 +6,12 @@ import { usePages } from "../paging";
 import { setQuery, useQuery } from "../router";
 import { Card, Empty, Page, Tags } from "../ui/basics";
 import { Download } from "../ui/buttons";
+import { usePeriod } from "../ui/period";
 import { Table } from "../ui/table";
 
 export function Audit() {
-  const query = { q: useQuery("q") || undefined, from: useQuery("from") || undefined, to: useQuery("to") || undefined };
-  const filter = (name: keyof typeof query) => ({
-    defaultValue: query[name],
-    onChange: (event: Event) => setQuery({ [name]: (event.target as HTMLInputElement).value.trim() }),
-  });
+  const [period, periodFields] = usePeriod();
+  const query = { q: useQuery("q") || undefined, ...period };
   return (
     <Page
       title="Audit log"
@@ -26,15 +24,14 @@ export function Audit() {
     >
       <Card flush>
         <div class="toolbar">
-          <input type="search" aria-label="Search" placeholder="Search people, actions and ids" {...filter("q")} />
-          <label class="row muted dated">
-            From
-            <input type="date" {...filter("from")} />
-          </label>
-          <label class="row muted dated">
-            To
-            <input type="date" {...filter("to")} />
-          </label>
+          <input
+            type="search"
+            aria-label="Search"
+            placeholder="Search people, actions and ids"
+            defaultValue={query.q}
+            onChange={(event) => setQuery({ q: event.currentTarget.value.trim() })}
+          />
+          {periodFields}
         </div>
         <Table
           of={usePages("/v1/audit", { query })}

@@ -7,7 +7,7 @@ import { count, duration, moment, money, plural, words } from "../format";
 import { useLoad } from "../loading";
 import { Card, Facts, Loaded, Meter, Page, Status } from "../ui/basics";
 import { Button, toast } from "../ui/buttons";
-import { ask, closeDialog, show } from "../ui/dialogs";
+import { ask, closeDialog, confirm, show } from "../ui/dialogs";
 
 type Plan = Schemas["Plan"];
 type State = Schemas["Billing"];
@@ -60,11 +60,32 @@ function choose(plan: Plan, { subscription }: State) {
   );
 }
 
-function Allowance({ label, used, limit }: { label: string; used: number; limit?: number | null }) {
-  if (limit == null) return <>{count(used, 1)}, with no limit</>;
+function cancel({ plan, subscription }: State): void {
+  const until = subscription?.period_end ? moment(subscription.period_end) : "the end of this period";
+  confirm(`Cancel ${nameOf(plan)}?`, `You keep it until ${until}, and it does not renew.`, "Cancel the plan", () =>
+    api.post("/v1/billing/cancel"),
+  );
+}
+
+/** Rounded down, so that an allowance never looks spent before it is. */
+const hours = (value: number) =>
+  duration(value < 1 / 60 ? Math.floor(value * 3600) : Math.floor(value * 60 + 1e-9) * 60);
+
+function Allowance({
+  label,
+  used,
+  limit,
+  format = count,
+}: {
+  label: string;
+  used: number;
+  limit?: number | null;
+  format?: (value: number) => string;
+}) {
+  if (limit == null) return <>{format(used)}, with no limit</>;
   return (
     <>
-      {count(used, 1)} of {count(limit, 1)}
+      {format(used)} of {format(limit)}
       <Meter label={label} used={used} limit={limit} />
     </>
   );
@@ -113,10 +134,18 @@ export function Billing() {
   const state = useLoad(() => Promise.all([api.get("/v1/billing"), api.get("/v1/billing/plans")]), "", {
     everyMs: 4000,
   });
-  const portal = state.data?.[0].subscription && can("billing:manage") && (
-    <Button icon={ExternalLink} run={openPortal}>
-      Invoices and payment
-    </Button>
+  const held = state.data?.[0].subscription;
+  const portal = held && can("billing:manage") && (
+    <>
+      <Button icon={ExternalLink} run={openPortal}>
+        Invoices and payment
+      </Button>
+      {IN_FORCE.includes(held.status) && !held.cancel_at && (
+        <Button kind="danger" run={() => cancel(state.data![0])}>
+          Cancel plan
+        </Button>
+      )}
+    </>
   );
   return (
     <Page title="Billing" about="Your plan, and how much of it this month has used." actions={portal}>
@@ -125,7 +154,9 @@ export function Billing() {
           const { plan, subscription } = billing;
           const facts = {
             Plan: <strong>{nameOf(plan)}</strong>,
-            "Browser hours": <Allowance label="Browser hours" used={billing.hours_used} limit={plan.monthly_hours} />,
+            "Browser hours": (
+              <Allowance label="Browser hours" used={billing.hours_used} limit={plan.monthly_hours} format={hours} />
+            ),
             Seats: <Allowance label="Seats" used={billing.seats_used} limit={plan.seats} />,
             Subscription: subscription && <Status of={subscription.status} />,
             Ends: subscription?.cancel_at && moment(subscription.cancel_at),

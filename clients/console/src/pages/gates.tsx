@@ -113,7 +113,7 @@ function RequestLink({ route, title, about }: { route: "signup" | "forgot"; titl
   }
   if (sentTo) {
     const sent =
-      route === "signup" ? `We sent a link to ${sentTo}.` : `If ${sentTo} has an account, we sent it a link.`;
+      route === "signup" ? `We sent a link to ${sentTo}.` : `If ${sentTo} has an account, a link is on its way.`;
     return (
       <Gate title="Check your email" about={sent} foot={backToSignIn}>
         {options?.sends_mail === false && (
@@ -131,13 +131,26 @@ function RequestLink({ route, title, about }: { route: "signup" | "forgot"; titl
   );
 }
 
+/** Nobody should choose a password only to be told then that their link was spent. */
+function WithLink({ purpose, children }: Parent & { purpose: "verify" | "reset" }) {
+  const token = linkToken();
+  const check = useLoad(() => api.post("/v1/auth/link", { body: { token, purpose } }).then(() => true), token);
+  if (check.data) return <>{children}</>;
+  return (
+    <Gate title={check.error ? "This link does not work" : "Checking your link…"} foot={backToSignIn}>
+      <Loaded of={check}>{() => null}</Loaded>
+      {check.error !== undefined && <a href={href(purpose === "reset" ? "/forgot" : "/signup")}>Ask for a new link</a>}
+    </Gate>
+  );
+}
+
 function Verify() {
   const run = async ({ raw, optional }: Values) => {
     const body = {
       token: linkToken(),
       password: raw("password"),
       name: optional("name"),
-      workspace_name: optional("workspace"),
+      workspace_name: optional("workspace_name"),
     };
     enter(await api.post("/v1/auth/verify", { body }));
   };
@@ -145,7 +158,7 @@ function Verify() {
     <Gate title="Finish your account" foot={backToSignIn}>
       <Form submit="Create account" run={run}>
         <Name />
-        <Field label="Workspace name" name="workspace" autocomplete="organization" hint="Your company or team." />
+        <Field label="Workspace name" name="workspace_name" autocomplete="organization" hint="Your company or team." />
         <NewPassword />
       </Form>
     </Gate>
@@ -201,7 +214,15 @@ export const GATES: Record<string, FunctionComponent> = {
     <RequestLink route="signup" title="Create an account" about="Real browsers for your agents, in a minute." />
   ),
   "/forgot": () => <RequestLink route="forgot" title="Reset your password" about="We will send you a link." />,
-  "/verify": Verify,
-  "/reset": Reset,
+  "/verify": () => (
+    <WithLink purpose="verify">
+      <Verify />
+    </WithLink>
+  ),
+  "/reset": () => (
+    <WithLink purpose="reset">
+      <Reset />
+    </WithLink>
+  ),
   "/invite": Invite,
 };

@@ -102,6 +102,9 @@ export function Keys() {
             ),
             Status: (key) => <Status of={statusOf(key)} />,
             Scopes: ({ scopes }) => plural(scopes.length, "scope"),
+            "Made by": ({ made_by, made_by_name }) => (
+              <span class="long">{made_by_name ?? (made_by ? "A deleted account" : "The operator")}</span>
+            ),
             Created: ({ created_at }) => <Time at={created_at} />,
             Expires: ({ expires_at }) => <Time at={expires_at} none="Never" />,
             Actions: (key) => (

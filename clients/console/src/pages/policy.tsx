@@ -17,6 +17,7 @@ const LIMITS = {
 };
 
 export function PolicyFields({ of = {} }: { of?: Policy }) {
+  const closed = of.allow_domains?.length === 0;
   return (
     <div class="form">
       <Select label="Ask a person for approval" name="approvals" options={APPROVALS} initial={of.approvals} />
@@ -25,11 +26,19 @@ export function PolicyFields({ of = {} }: { of?: Policy }) {
           label="Allowed domains"
           name="allow_domains"
           initial={of.allow_domains?.join("\n")}
-          placeholder="*.example.com"
-          hint="Empty allows every public site."
+          placeholder={closed ? "" : "*.example.com"}
+          hint={closed ? "One to a line. No site is allowed now." : "One to a line. Empty allows every public site."}
         />
         <TextArea label="Blocked domains" name="block_domains" initial={of.block_domains?.join("\n")} />
       </div>
+      {closed && (
+        <Checkbox
+          label="Allow no site while that list is empty"
+          name="closed"
+          hint="Clear this to allow every public site."
+          on
+        />
+      )}
       <div class="pair">
         {Object.entries(LIMITS).map(([name, label]) => (
           <Field label={label} name={name} type="number" min={1} initial={of[name as keyof typeof LIMITS]} />
@@ -40,15 +49,15 @@ export function PolicyFields({ of = {} }: { of?: Policy }) {
   );
 }
 
-/** What the form has no field for is kept from `before`, and so is an allow-list that allows nothing. */
+/** What the form has no field for is kept from `before`. */
 export function policyFrom(values: Values, before: Policy = {}): Policy {
-  const allowed = values.list("allow_domains");
+  const allowed = values.lines("allow_domains");
   return {
     ...before,
     ...Object.fromEntries(Object.keys(LIMITS).map((name) => [name, values.number(name)])),
     approvals: values.text("approvals") as Policy["approvals"],
-    allow_domains: allowed.length || before.allow_domains?.length === 0 ? allowed : null,
-    block_domains: values.list("block_domains"),
+    allow_domains: allowed.length || values.has("closed") ? allowed : null,
+    block_domains: values.lines("block_domains"),
     block_trackers: values.has("block_trackers"),
   };
 }
@@ -57,5 +66,7 @@ export function PolicyTags({ of }: { of: Policy }) {
   const limits = Object.entries(of).filter(
     ([name, value]) => value && value !== "none" && (name === "allow_domains" || asText(value) !== "[]"),
   );
-  return <Tags of={limits.map(([name, value]) => `${name}: ${[value].flat().join(", ")}`)} none="No limits" />;
+  return (
+    <Tags of={limits.map(([name, value]) => `${name}: ${[value].flat().join(", ") || "no site"}`)} none="No limits" />
+  );
 }

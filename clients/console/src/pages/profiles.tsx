@@ -1,8 +1,9 @@
-import type { Schemas } from "cellwright";
+import { InvalidRequestError, type Schemas } from "cellwright";
 import { Download as DownloadIcon, Fingerprint, Plus, Trash2 } from "lucide-preact";
 
 import { api, can, fileUrl } from "../account";
-import { bytes } from "../format";
+import { bytes, messageOf } from "../format";
+import { collect } from "../loading";
 import { usePages } from "../paging";
 import { Card, Empty, Page, Tags, Time } from "../ui/basics";
 import { Button, Download } from "../ui/buttons";
@@ -15,9 +16,17 @@ const SITES_SHOWN = 4;
 
 function create(): void {
   async function run({ text, data }: Values) {
-    const { id } = await api.post("/v1/profiles", { body: { name: text("name") } });
     const body = data.get("file") as File;
-    if (body.name) await api.send("put", "/v1/profiles/{id}/storage_state", { id, body, query: { merge: true } });
+    const known = body.name ? await collect(api.list("/v1/profiles")) : [];
+    const { id } = await api.post("/v1/profiles", { body: { name: text("name") } });
+    if (!body.name) return;
+    try {
+      await api.send("put", "/v1/profiles/{id}/storage_state", { id, body, query: { merge: true } });
+    } catch (error) {
+      if (!known.some((profile) => profile.id === id)) await api.delete("/v1/profiles/{profile}", { profile: id });
+      if (!(error instanceof InvalidRequestError)) throw error;
+      throw new InvalidRequestError("invalid_request", `file: Nothing was imported. ${messageOf(error)}`, error.status);
+    }
   }
   ask(
     "New profile",
@@ -81,7 +90,11 @@ export function Profiles() {
               <>
                 <Button run={() => newSession(profile.name)}>Open</Button>
                 {can("profiles:export") && profile.size > 0 && (
-                  <Download icon={DownloadIcon} url={fileUrl(`/v1/profiles/${profile.id}/storage_state`)}>
+                  <Download
+                    icon={DownloadIcon}
+                    url={fileUrl(`/v1/profiles/${profile.id}/storage_state`)}
+                    name={`${profile.name}.json`}
+                  >
                     Export
                   </Download>
                 )}

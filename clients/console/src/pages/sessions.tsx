@@ -1,17 +1,20 @@
 import type { SessionInfo, SessionOptions } from "cellwright";
 import { AppWindow, Plus } from "lucide-preact";
+import { useEffect } from "preact/hooks";
 
-import { api, can } from "../account";
-import { count, duration, secondsBetween, shortId, words } from "../format";
+import { api, can, me, workspace } from "../account";
+import { count, duration, plural, secondsBetween, shortId, words } from "../format";
 import { usePages } from "../paging";
-import { go, href, setQuery, useQuery } from "../router";
+import { currentPath, go, href, setQuery, useQuery } from "../router";
 import { Card, Empty, Page, Status, Tags, Time } from "../ui/basics";
 import { Button } from "../ui/buttons";
 import { Choice } from "../ui/choice";
 import { ask } from "../ui/dialogs";
 import { Checkbox, Field, Select, type Values } from "../ui/forms";
+import { usePeriod } from "../ui/period";
 import { Table } from "../ui/table";
 import { PolicyFields, policyFrom } from "./policy";
+import { filtersOf } from "./session-search";
 
 const SCREENS = { "": "Desktop", phone: "Phone" };
 
@@ -23,6 +26,10 @@ export function SessionLink({ id }: { id: string }) {
       {shortId(id)}
     </a>
   );
+}
+
+export function FailedSteps({ of: { failed_steps } }: { of: SessionInfo }) {
+  return failed_steps ? <span class="badge bad">{plural(failed_steps, "failed step")}</span> : null;
 }
 
 export async function openSession(options: SessionOptions): Promise<void> {
@@ -55,17 +62,34 @@ export function newSession(profile?: string): void {
   );
 }
 
-/** "order=7, user=ada" as the API's filters. */
-function metadataFilters(search: string): Record<`metadata.${string}`, string> {
-  const pairs = [...search.matchAll(/([^,=:]+)[=:]([^,]*)/g)];
-  return Object.fromEntries(pairs.map(([, name, value]) => [`metadata.${name!.trim()}`, value!.trim()]));
+/** Where the list was left: its address, with its filters, and how far down. */
+let place = { address: "", top: 0 };
+
+export const listAddress = () => (place.address.startsWith(href("/sessions")) ? place.address : href("/sessions"));
+
+function useKeptPlace(): void {
+  const address = location.pathname + location.search;
+  useEffect(() => {
+    if (place.address === address) scrollTo(0, place.top);
+    const keep = () => currentPath() === "/sessions" && (place = { address, top: scrollY });
+    keep();
+    addEventListener("scroll", keep);
+    return () => removeEventListener("scroll", keep);
+  }, [address]);
 }
 
 export function Sessions() {
-  const status = useQuery("status") as SessionInfo["status"] | "";
+  const status = useQuery("status") as "" | "running" | "closed" | "failed";
   const search = useQuery("q");
-  const filters = metadataFilters(search);
-  const sessions = usePages("/v1/sessions", { query: { status: status || undefined, ...filters } }, { everyMs: 3000 });
+  const [period, periodFields] = usePeriod();
+  const filters = filtersOf(search);
+  const query = {
+    ...(status === "failed" ? { failed: true } : { status: status || undefined }),
+    ...period,
+    ...filters,
+  };
+  const sessions = usePages("/v1/sessions", { query }, { everyMs: 3000, keptAs: `${me().id} ${workspace().id}` });
+  useKeptPlace();
   function find(text: string) {
     if (/^ses_[0-9a-f]{32}$/.test(text)) go(`/sessions/${text}`);
     else setQuery({ q: text });
@@ -86,8 +110,8 @@ export function Sessions() {
         <div class="toolbar">
           <Choice
             label="Status"
-            options={{ "": "All", running: "Running", closed: "Closed" }}
-            value={status as "" | "running" | "closed"}
+            options={{ "": "All", running: "Running", closed: "Closed", failed: "Failed" }}
+            value={status}
             onChange={(status) => setQuery({ status })}
           />
           <input
@@ -97,15 +121,21 @@ export function Sessions() {
             defaultValue={search}
             onChange={(event) => find(event.currentTarget.value.trim())}
           />
+          {periodFields}
         </div>
         {search && !Object.keys(filters).length && (
-          <p class="notice warn">Give a whole session id, or metadata such as order=7.</p>
+          <p class="notice warn">Give the end of a session's id, or metadata such as order=7.</p>
         )}
         <Table
           of={sessions}
           columns={{
             Session: ({ id }) => <SessionLink id={id} />,
-            Status: (session) => <Status of={statusOf(session)} />,
+            Status: (session) => (
+              <span class="row">
+                <Status of={statusOf(session)} />
+                <FailedSteps of={session} />
+              </span>
+            ),
             Started: ({ created_at }) => <Time at={created_at} />,
             Duration: ({ created_at, ended_at }) => (
               <span class="whole">{duration(secondsBetween(created_at, ended_at))}</span>
@@ -115,7 +145,7 @@ export function Sessions() {
             Metadata: ({ metadata }) => <Tags of={metadata} />,
           }}
           empty={
-            status || search ? (
+            status || search || period.from || period.to ? (
               <Empty icon={AppWindow} title="No session matches">
                 Try another filter.
               </Empty>

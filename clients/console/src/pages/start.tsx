@@ -3,7 +3,7 @@
 import { KeyRound } from "lucide-preact";
 import { useState } from "preact/hooks";
 
-import { api, can } from "../account";
+import { api, can, workspace } from "../account";
 import { Card, Page } from "../ui/basics";
 import { Button, Code } from "../ui/buttons";
 import { Choice } from "../ui/choice";
@@ -42,9 +42,23 @@ with client.sessions.create() as session, session.playwright() as page:
 
 type Client = keyof typeof SNIPPETS;
 
+const INSTALLS: Partial<Record<Client, string>> = {
+  Python: "pip install ./clients/python",
+  TypeScript:
+    "scripts/install && npm pack ./clients/typescript\n# Then, in your project:\nnpm install /path/to/cellwright-*.tgz",
+  Playwright: "pip install ./clients/python playwright",
+};
+
+/** The server shows a key once, so this tab keeps it until it is closed or signs out. */
+function useFirstKey() {
+  const name = `cellwright.first-key.${workspace().id}`;
+  const [key, setKey] = useState(sessionStorage.getItem(name));
+  return [key, (made: string) => (sessionStorage.setItem(name, made), setKey(made))] as const;
+}
+
 export function Start() {
   const [client, setClient] = useState<Client>("Python");
-  const [key, setKey] = useState<string>();
+  const [key, setKey] = useFirstKey();
   const createKey = async () => setKey((await api.post("/v1/keys", { body: { name: "First agent" } })).key);
   const names = Object.fromEntries(Object.keys(SNIPPETS).map((name) => [name, name])) as Record<Client, string>;
   return (
@@ -59,7 +73,9 @@ export function Start() {
       <Card
         title="2. Connect your agent"
         about={
-          key ? "Your new key is in the code below. It is not shown again." : "Make a key, and it is filled in below."
+          key
+            ? "Your new key is in the code below. Copy it before you close this tab."
+            : "Make a key, and it is filled in below."
         }
         actions={
           !key &&
@@ -72,7 +88,13 @@ export function Start() {
         flush
       >
         <Choice look="tabs" label="Client" options={names} value={client} onChange={setClient} />
-        <div class="padded">
+        <div class="padded form">
+          {INSTALLS[client] && (
+            <>
+              <p>Install the SDK from a checkout of Cellwright's repository:</p>
+              <Code>{INSTALLS[client]}</Code>
+            </>
+          )}
           <Code>{SNIPPETS[client](location.origin, key ?? "YOUR_API_KEY")}</Code>
         </div>
       </Card>

@@ -1,7 +1,7 @@
 import type { Schemas } from "cellwright";
 import { Mail, UserPlus, Users } from "lucide-preact";
 
-import { api, can, me, refreshAccount } from "../account";
+import { api, can, identity, me, refreshAccount, workspace } from "../account";
 import { words } from "../format";
 import { usePages } from "../paging";
 import { Card, Empty, Page, Time } from "../ui/basics";
@@ -21,6 +21,14 @@ const ROLES: Record<Role, string> = {
   owner: "Owner: everything",
 };
 
+const isOwner = () => workspace().role === "owner";
+const grantable = () => Object.fromEntries(Object.entries(ROLES).filter(([role]) => role !== "owner" || isOwner()));
+
+/** Only an owner may change an owner, and the last one must stay. */
+function mayChange({ role }: Member): boolean {
+  return role !== "owner" || (isOwner() && !identity.value!.account.last_owner_of.includes(workspace().id));
+}
+
 function invite(): void {
   async function run({ text }: Values) {
     const { email } = await api.post("/v1/workspace/invitations", {
@@ -34,21 +42,23 @@ function invite(): void {
     { submit: "Send invitation", run },
     <>
       <Field label="Email" name="email" type="email" required />
-      <Select label="Role" name="role" options={ROLES} initial="member" />
+      <Select label="Role" name="role" options={grantable()} initial="member" />
     </>,
   );
 }
 
 function changeRole({ id, name, role }: Member): void {
   const run = ({ text }: Values) =>
-    api.patch(MEMBER, { user_id: id, body: { role: text("role") as Role } }).then(() => refreshAccount());
+    api
+      .patch(MEMBER, { user_id: id, body: { role: text("role") as Role, expected: { role } } })
+      .then(() => refreshAccount());
   ask(
     `Change the role of ${name}`,
     { submit: "Save", run },
     <Select
       label="Role"
       name="role"
-      options={ROLES}
+      options={grantable()}
       initial={role}
       hint="Their keys lose, for good, any scope that the new role lacks."
     />,
@@ -101,7 +111,7 @@ export function Team() {
     >
       <Card flush>
         <Table
-          of={usePages("/v1/workspace/members")}
+          of={usePages("/v1/workspace/members", undefined, { everyMs: 5000 })}
           columns={{
             Name: ({ id, name, email }) => (
               <span class="long">
@@ -113,7 +123,8 @@ export function Team() {
             Role: ({ role }) => words(role),
             Joined: ({ joined_at }) => <Time at={joined_at} />,
             Actions: (member) =>
-              manages && (
+              manages &&
+              mayChange(member) && (
                 <>
                   <Button run={() => changeRole(member)}>Change role</Button>
                   {member.id !== me().id && (

@@ -7,7 +7,7 @@ import { usePages } from "../paging";
 import { Card, Empty, Page, Tags, Time } from "../ui/basics";
 import { Button } from "../ui/buttons";
 import { ask, confirm } from "../ui/dialogs";
-import { Checkbox, Field, TextArea, type Values } from "../ui/forms";
+import { Checkbox, Checkboxes, Field, TextArea, type Values } from "../ui/forms";
 import { Table } from "../ui/table";
 
 type Credential = Schemas["Credential"];
@@ -17,8 +17,8 @@ const USUAL = ["username", "password", "totp"];
 
 function edit(before?: Credential): void {
   const names = [...new Set([...USUAL, ...(before?.fields ?? [])])];
-  async function run({ raw, text, list, has }: Values) {
-    const typed = [...names.map((name) => [name, raw(`field.${name}`)]), [text("other"), raw("other_value")]];
+  async function run({ raw, text, list, has, all }: Values) {
+    const typed = [...names.map((name) => [name, raw(`fields.${name}`)]), [text("other"), raw("other_value")]];
     const body = {
       name: text("name"),
       origins: list("origins"),
@@ -27,12 +27,15 @@ function edit(before?: Credential): void {
       allow_scripts: has("allow_scripts"),
       key_ids: list("key_ids"),
     };
-    await (before ? api.patch(ONE, { credential_id: before.id, body }) : api.post("/v1/credentials", { body }));
+    if (!before) return api.post("/v1/credentials", { body });
+    const fields = { ...body.fields, ...Object.fromEntries(all("remove").map((name) => [name, null])) };
+    const expected = { updated_at: before.updated_at };
+    return api.patch(ONE, { credential_id: before.id, body: { ...body, fields, expected } });
   }
   const field = (name: string) => (
     <Field
       label={name === "totp" ? "One-time code key" : words(name)}
-      name={`field.${name}`}
+      name={`fields.${name}`}
       type={name === "username" ? "text" : "password"}
       autocomplete={name === "username" ? "off" : "new-password"}
       placeholder={before?.fields.includes(name) ? "Unchanged" : name === "totp" ? "otpauth:// or base32" : ""}
@@ -50,6 +53,9 @@ function edit(before?: Credential): void {
         placeholder="https://example.com"
       />
       <div class="pair">{names.map(field)}</div>
+      {before && before.fields.length > 1 && (
+        <Checkboxes label="Remove these fields" name="remove" options={before.fields} on={[]} />
+      )}
       <Checkbox label="Ask for approval at each use" name="require_approval" on={before?.require_approval} />
       <details>
         <summary>More</summary>

@@ -25,16 +25,22 @@ const EVENTS: EventType[] = [
   "run.failed",
   "handoff.started",
   "handoff.ended",
+  "help.requested",
+  "help.answered",
   "recording.ready",
   "usage.threshold",
 ];
 
-const statusOf = (hook: Webhook) => (!hook.enabled ? "disabled" : hook.failing_since ? "failed" : "enabled");
+const statusOf = (hook: Webhook) => (!hook.enabled ? "disabled" : hook.failing_since ? "failing" : "enabled");
 
 function edit(hook?: Webhook): void {
   async function run({ text, optional, all }: Values) {
     const body = { url: text("url"), description: optional("description") ?? null, events: all<EventType>("events") };
-    if (hook) await api.patch(ONE, { webhook_id: hook.id, body });
+    if (hook)
+      await api.patch(ONE, {
+        webhook_id: hook.id,
+        body: { ...body, expected: { url: hook.url, description: hook.description, events: hook.events } },
+      });
     else showSecret("Its signing secret", (await api.post("/v1/webhooks", { body })).secret);
   }
   ask(
@@ -81,7 +87,7 @@ export function Webhooks() {
     >
       <Card flush>
         <Table
-          of={usePages("/v1/webhooks")}
+          of={usePages("/v1/webhooks", undefined, { everyMs: 2000 })}
           columns={{
             Endpoint: ({ id, url, description }) => (
               <>
@@ -108,7 +114,7 @@ export function Webhooks() {
 
 export function WebhookPage({ id }: { id: string }) {
   const at = { webhook_id: id };
-  const hook = useLoad(() => api.get(ONE, at));
+  const hook = useLoad(() => api.get(ONE, at), id, { everyMs: 2000 });
   const deliveries = usePages(`${ONE}/deliveries`, at, { everyMs: 2000 });
   const rotate = () =>
     confirm("Rotate the secret?", "The old one goes on signing too for a day.", "Rotate", async () =>
@@ -154,7 +160,7 @@ export function WebhookPage({ id }: { id: string }) {
             <Card
               title="Deliveries"
               actions={
-                <Button icon={Send} run={() => api.post(`${ONE}/ping`, at)}>
+                <Button icon={Send} disabled={!hook.enabled} run={() => api.post(`${ONE}/ping`, at)}>
                   Send a test
                 </Button>
               }
@@ -164,7 +170,14 @@ export function WebhookPage({ id }: { id: string }) {
                 of={deliveries}
                 columns={{
                   Event: ({ event_type }) => <code>{event_type}</code>,
-                  Status: ({ status }) => <Status of={status} />,
+                  Status: ({ status, attempts }) => (
+                    <>
+                      <Status of={status} />
+                      {status !== "succeeded" && attempts.length > 0 && (
+                        <small>{attempts.at(-1)!.error ?? `It answered ${attempts.at(-1)!.status}.`}</small>
+                      )}
+                    </>
+                  ),
                   Attempts: ({ attempts }) => attempts.length,
                   Created: ({ created_at }) => <Time at={created_at} />,
                   Actions: (delivery) => (
@@ -175,6 +188,7 @@ export function WebhookPage({ id }: { id: string }) {
                           api.post(`${ONE}/deliveries/{delivery_id}/redeliver`, { ...at, delivery_id: delivery.id })
                         }
                         done="It will be sent again."
+                        disabled={!hook.enabled}
                       >
                         Resend
                       </Button>

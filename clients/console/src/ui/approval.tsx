@@ -5,8 +5,9 @@ import { Check, X } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useRef } from "preact/hooks";
 
-import { Facts, Time } from "./basics";
+import { Facts, Tags, Time } from "./basics";
 import { Button, toast } from "./buttons";
+import { useSteady } from "./steadiness";
 
 export type Approval = Schemas["Approval"];
 
@@ -26,6 +27,7 @@ interface Props {
 
 export function HeldAction({ api, approval, mayDecide = true, brief, picture, link }: Props) {
   const note = useRef<HTMLInputElement>(null);
+  const steady = useSteady();
   async function decide(verdict: "approve" | "deny") {
     const body = { note: note.current?.value.trim() || null };
     const { step } = await api.post(`/v1/approvals/{approval_id}/${verdict}`, { approval_id: approval.id, body });
@@ -44,6 +46,12 @@ export function HeldAction({ api, approval, mayDecide = true, brief, picture, li
         <h2>{approval.summary}</h2>
         <p>{approval.reason}</p>
         {row && <p>In the row “{row}”</p>}
+        {approval.nearby && <p class="nearby">On the page: “{approval.nearby}”</p>}
+        {!!approval.amounts?.length && (
+          <div class="row">
+            Amounts on the page: <Tags of={approval.amounts} />
+          </div>
+        )}
         {typeof given === "string" && <pre tabIndex={0}>{given}</pre>}
         {!brief && <p class="mono">{approval.url}</p>}
         {!brief && fields.length > 0 && <Facts of={Object.fromEntries(fields)} />}
@@ -64,10 +72,10 @@ export function HeldAction({ api, approval, mayDecide = true, brief, picture, li
               maxLength={1000}
             />
           )}
-          <Button kind="danger" icon={X} run={() => decide("deny")}>
+          <Button kind="danger" icon={X} disabled={!steady} run={() => decide("deny")}>
             Deny
           </Button>
-          <Button kind="primary" icon={Check} run={() => decide("approve")}>
+          <Button kind="primary" icon={Check} disabled={!steady} run={() => decide("approve")}>
             Approve
           </Button>
         </div>

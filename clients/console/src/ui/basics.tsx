@@ -15,7 +15,7 @@ export interface Parent {
 const TONES = {
   good: "running active succeeded up approved complete enabled stored trialing",
   warn: "pending closing draining silent in_progress queued waiting past_due paused",
-  bad: "failed lost denied browser_crashed node_lost disk_limit open_failed plan_limit unpaid disabled",
+  bad: "failed failing lost denied browser_crashed node_lost disk_limit open_failed plan_limit unpaid disabled",
 };
 
 export function useTitle(title: string): void {

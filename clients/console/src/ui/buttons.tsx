@@ -35,9 +35,14 @@ export interface ButtonProps extends Parent {
   disabled?: boolean;
 }
 
+let lastPressed: EventTarget | null = null;
+
 export function Button({ run, done, kind, icon: Icon, label, disabled, children }: ButtonProps) {
   const [busy, setBusy] = useState(false);
-  async function press() {
+  async function press({ detail, currentTarget }: MouseEvent) {
+    // The second half of a double click was not meant for a button that has since slid under the pointer.
+    if (detail > 1 && currentTarget !== lastPressed) return;
+    lastPressed = currentTarget;
     const work = busy || run();
     if (!(work instanceof Promise)) return;
     setBusy(true);
@@ -64,9 +69,15 @@ export function Button({ run, done, kind, icon: Icon, label, disabled, children 
   );
 }
 
-export function Download({ url, icon: Icon, children }: Parent & { url: string; icon?: LucideIcon }) {
+/** With no `name`, the file is named as the server says. */
+export function Download({
+  url,
+  name = "",
+  icon: Icon,
+  children,
+}: Parent & { url: string; name?: string; icon?: LucideIcon }) {
   return (
-    <a class="button" href={url} download>
+    <a class="button" href={url} download={name}>
       {Icon && <Icon />}
       {children}
     </a>

@@ -1,6 +1,7 @@
-import type { ComponentChildren, InputHTMLAttributes } from "preact";
-import { useId, useState } from "preact/hooks";
+import { type ComponentChildren, createContext, type InputHTMLAttributes } from "preact";
+import { useContext, useId, useState } from "preact/hooks";
 
+import { faultsOf } from "../faults";
 import { reloadAll } from "../loading";
 import { type Parent, Problem } from "./basics";
 import { toast } from "./buttons";
@@ -21,6 +22,12 @@ export class Values {
     this.text(name)
       .split(/[\s,]+/)
       .filter(Boolean);
+  /** One to a line. A comma separates only before a space, since inside a name it is a slip for a dot. */
+  lines = (name: string) =>
+    this.text(name)
+      .split(/\n|,(?=\s|$)/)
+      .map((line) => line.trim())
+      .filter(Boolean);
 }
 
 export interface FormProps extends Parent {
@@ -31,24 +38,54 @@ export interface FormProps extends Parent {
   cancel?: () => void;
 }
 
+/** What is wrong with each field, by its name. */
+const FieldFaults = createContext<Record<string, string>>({});
+
+/** A field is named as the API names it, or by a part of that path. Undefined unless every fault has one. */
+function placeFaults(error: unknown, form: HTMLFormElement): Record<string, string> | undefined {
+  const placed: Record<string, string> = {};
+  for (const { path, message } of faultsOf(error)) {
+    const names = [path.join("."), ...[...path].reverse()];
+    const name = names.find((name) => name && form.querySelector(`[data-field="${CSS.escape(name)}"]`));
+    if (!name) return;
+    placed[name] = `${placed[name] ?? ""} ${message}`.trim();
+  }
+  const fields = Object.keys(placed).map((name) => form.querySelector<HTMLElement>(`[name="${CSS.escape(name)}"]`));
+  for (const field of fields) field?.closest("details")?.setAttribute("open", "");
+  fields[0]?.focus();
+  return fields.length ? placed : undefined;
+}
+
+function FieldFault({ name, id }: { name: string; id?: string }) {
+  const fault = useContext(FieldFaults)[name];
+  return fault ? (
+    <small id={id} class="fault" role="alert">
+      {fault}
+    </small>
+  ) : null;
+}
+
 export function Form({ submit, run, done, danger, cancel, children }: FormProps) {
-  const [state, setState] = useState<{ busy?: boolean; error?: unknown }>({});
+  const [state, setState] = useState<{ busy?: boolean; error?: unknown; faults?: Record<string, string> }>({});
   async function send(event: Event) {
     event.preventDefault();
     if (state.busy) return;
+    const form = event.target as HTMLFormElement;
     setState({ busy: true });
     try {
-      await run(new Values(new FormData(event.target as HTMLFormElement)));
+      await run(new Values(new FormData(form)));
       setState({});
       if (done) toast(done);
       reloadAll();
     } catch (error) {
-      setState({ error });
+      const faults = placeFaults(error, form);
+      setState(faults ? { faults } : { error });
+      if (!faults) reloadAll(); // What refused it may be a change that the page does not show yet.
     }
   }
   return (
     <form class="form" onSubmit={send}>
-      {children}
+      <FieldFaults.Provider value={state.faults ?? {}}>{children}</FieldFaults.Provider>
       {state.error !== undefined && <Problem error={state.error} />}
       <footer>
         {cancel && (
@@ -71,7 +108,7 @@ interface Labelled {
   initial?: string | number | null;
 }
 
-type Attributes = { id: string; name: string; "aria-describedby"?: string };
+type Attributes = { id: string; name: string; "aria-describedby"?: string; "aria-invalid": boolean };
 
 function Labelling({
   label,
@@ -80,10 +117,17 @@ function Labelling({
   children,
 }: Labelled & { children: (attributes: Attributes) => ComponentChildren }) {
   const id = useId();
+  const faulty = name in useContext(FieldFaults);
   return (
-    <div class="field">
+    <div class="field" data-field={name}>
       <label for={id}>{label}</label>
-      {children({ id, name, "aria-describedby": hint && `${id}-hint` })}
+      {children({
+        id,
+        name,
+        "aria-describedby": faulty ? `${id}-fault` : hint && `${id}-hint`,
+        "aria-invalid": faulty,
+      })}
+      <FieldFault name={name} id={`${id}-fault`} />
       {hint && <small id={`${id}-hint`}>{hint}</small>}
     </div>
   );
@@ -162,13 +206,14 @@ export function Checkboxes({
   on,
 }: Labelled & { options: readonly string[]; on: readonly string[] }) {
   return (
-    <fieldset>
+    <fieldset data-field={name}>
       <legend>{label}</legend>
       <div class="pair tight">
         {options.map((option) => (
           <Checkbox name={name} label={option} value={option} on={on.includes(option)} />
         ))}
       </div>
+      <FieldFault name={name} />
     </fieldset>
   );
 }

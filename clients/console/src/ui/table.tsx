@@ -9,10 +9,11 @@ interface Props<T> {
   /** By heading. The one named "Actions" is set at the right, without its heading. */
   columns: Record<string, (item: T) => ComponentChildren>;
   empty: ComponentChildren;
+  isCurrent?: (item: T) => boolean;
 }
 
 /** On a phone each row becomes a small card. */
-export function Table<T extends object>({ of, columns, empty }: Props<T>) {
+export function Table<T extends object>({ of, columns, empty, isCurrent }: Props<T>) {
   const cells = Object.entries(columns);
   const table = (items: T[]) => (
     <table>
@@ -27,7 +28,7 @@ export function Table<T extends object>({ of, columns, empty }: Props<T>) {
       </thead>
       <tbody>
         {items.map((item, index) => (
-          <tr key={"id" in item ? item.id : index}>
+          <tr key={"id" in item ? item.id : index} aria-current={isCurrent?.(item)}>
             {cells.map(([name, show]) => (
               <td data-name={name}>
                 <div>{show(item)}</div>

@@ -8,6 +8,7 @@ from typing import Any, Literal, TypedDict, Unpack, cast
 from pydantic import JsonValue
 
 from cellwright._async.files import AsyncFiles
+from cellwright._async.handoffs import send_batch
 from cellwright._async.transport import as_json, build
 from cellwright.errors import ActionError
 from cellwright.targets import Where, target
@@ -24,10 +25,13 @@ class StepOptions(TypedDict, total=False):
 
 
 class AsyncActions(AsyncFiles):
+    handoff_wait_s: float | None = None
+    """How long an action waits for a person to hand back. None is for as long as they have control."""
+
     async def act(self, actions: Sequence[Action | Mapping[str, Any]], **options: Unpack[StepOptions]) -> Step:
         """Runs a batch, which stops at its first failure. It does not raise for that: look at `ok`."""
         batch = build(Batch, {"actions": list(actions), **options})
-        return await self._transport.call(Step, "POST", f"{self.path}/actions", json=as_json(batch))
+        return await send_batch(self._transport, f"{self.path}/actions", as_json(batch), self.handoff_wait_s)
 
     async def navigate(self, url: str, **options: Unpack[StepOptions]) -> Step:
         return await self._one(models.Navigate, options, url=url)

@@ -14,6 +14,8 @@ _POLL_S = 0.5
 class AsyncLiveLinks:
     def __init__(self, transport: AsyncTransport) -> None:
         self._transport = transport
+        self._returned: dict[str, str] = {}
+        """The last hand-off that `wait` gave for each link."""
 
     async def create(
         self,
@@ -22,9 +24,11 @@ class AsyncLiveLinks:
         control: bool = False,
         expires_in_s: int | None = None,
         embed_origins: Sequence[str] = (),
+        message: str | None = None,
     ) -> NewLiveLink:
         """Its `url` needs no account. With `control`, its holder can take over, and your key needs sessions:control."""
-        options = build(LinkOptions, {"control": control, "expires_in_s": expires_in_s, "embed_origins": embed_origins})
+        given = {"control": control, "expires_in_s": expires_in_s, "embed_origins": embed_origins, "message": message}
+        options = build(LinkOptions, given)
         return await self._transport.call(
             NewLiveLink, "POST", api_path("sessions", session_id, "live"), json=as_json(options)
         )
@@ -35,10 +39,18 @@ class AsyncLiveLinks:
     async def revoke(self, session_id: str, link_id: str) -> LiveLink:
         return await self._transport.call(LiveLink, "DELETE", api_path("sessions", session_id, "live", link_id))
 
-    async def wait(self, session_id: str, link_id: str) -> Handoff | None:
-        """Returns once someone has taken over by this link and has stopped, or None if it lapses unused."""
+    async def wait(self, session_id: str, link_id: str, *, after: str | None = None) -> Handoff | None:
+        """The next hand-off to end, by this link or any other way, or None if the link lapses first.
+
+        `after` is the id of one that you know of. By default it is the last that this client was given.
+        """
+        known = after or self._returned.get(link_id)
         while True:
             link = await self._transport.call(LiveLink, "GET", api_path("sessions", session_id, "live", link_id))
-            if link.handoff.ended_at if link.handoff else link.status != "active":
-                return link.handoff
+            handoff = link.handoff if link.handoff and link.handoff.id != known else None
+            if handoff and handoff.ended_at:
+                self._returned[link_id] = handoff.id
+                return handoff
+            if handoff is None and link.status != "active":
+                return None
             await sleep(_POLL_S)

@@ -1,20 +1,25 @@
 """A handle on one session."""
 
+import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Any, Self
 
 from cellwright._async.actions import AsyncActions
 from cellwright._async.page import AsyncPageReader
-from cellwright._async.transport import AsyncTransport, build
+from cellwright._async.transport import AsyncTransport, as_json, build
+from cellwright._async_io import sleep
 from cellwright.paths import api_path
 from cellwright_wire.errors import FORBIDDEN
 from cellwright_wire.forks import ForkOptions
+from cellwright_wire.help import HelpOptions, HelpRequest
 from cellwright_wire.sessions import CDP_NOT_ALLOWED, SESSION_CLOSED
 from cellwright_wire.sessions import Session as SessionInfo
 
 if TYPE_CHECKING:
     from playwright.async_api import Page
+
+_HELP_POLL_S = 0.5
 
 
 class AsyncSession(AsyncActions, AsyncPageReader):
@@ -65,6 +70,22 @@ class AsyncSession(AsyncActions, AsyncPageReader):
     async def resume(self, **options: Any) -> "AsyncSession":
         """A new session that carries on from the last step of this one, whose browser crashed."""
         return await self._copy("resume", options)
+
+    async def ask_for_help(
+        self, message: str, *, expires_in_s: int | None = None, timeout_s: float | None = None
+    ) -> HelpRequest:
+        """Asks a person, and waits for the answer. Its `status` is `done` if they helped, and `pending` on timeout."""
+        body = as_json(build(HelpOptions, {"message": message, "expires_in_s": expires_in_s}))
+        request = await self._transport.call(HelpRequest, "POST", f"{self.path}/help", json=body)
+        return request if timeout_s == 0 else await self.wait_for_help(request.id, timeout_s=timeout_s)
+
+    async def wait_for_help(self, help_id: str, *, timeout_s: float | None = None) -> HelpRequest:
+        started = time.monotonic()
+        while True:
+            request = await self._transport.call(HelpRequest, "GET", api_path("sessions", self.id, "help", help_id))
+            if request.status != "pending" or (timeout_s is not None and time.monotonic() - started >= timeout_s):
+                return request
+            await sleep(_HELP_POLL_S)
 
     @asynccontextmanager
     async def playwright(self) -> AsyncIterator["Page"]:

@@ -1,6 +1,7 @@
 """Creating and finding sessions."""
 
 from collections.abc import AsyncIterator, Mapping
+from datetime import date
 from typing import Unpack
 
 from cellwright._async.session import AsyncSession
@@ -28,11 +29,18 @@ class AsyncSessions:
         return AsyncSession(self._transport, session_id)
 
     async def list(
-        self, *, status: Status | None = None, metadata: Mapping[str, str | float | bool] | None = None
+        self,
+        *,
+        status: Status | None = None,
+        metadata: Mapping[str, str | float | bool] | None = None,
+        failed: bool | None = None,
+        start: date | str | None = None,
+        end: date | str | None = None,
     ) -> AsyncIterator[AsyncSession]:
-        """Newest first."""
+        """Newest first. `start` and `end` bound when they were created."""
         filters = {f"metadata.{name}": value for name, value in (metadata or {}).items()}
-        async for info in self._transport.pages(SessionInfo, "/v1/sessions", {"status": status, **filters}):
+        query = {"status": status, "failed": failed, "from": start and str(start), "to": end and str(end), **filters}
+        async for info in self._transport.pages(SessionInfo, "/v1/sessions", query):
             yield self._handle(info)
 
     def _handle(self, info: SessionInfo) -> AsyncSession:

@@ -46,6 +46,12 @@ COMMANDS = {
         _JSON,
     ),
     "goto": _action("Go to a URL.", "navigate", Argument("url")),
+    "ask": _on_session(
+        "Ask a person for help, and wait for the answer.",
+        "handoffs:ask",
+        Argument("message", any_text=True),
+        Argument("--expires-in-s", type=int),
+    ),
     "back": _action("Go back a page.", "back"),
     "snapshot": _on_session(
         "Print the page as roles, names and refs.",

@@ -27,6 +27,7 @@ _LOG_LINES = 50
 _TILES_A_CALL = 4
 _MAX_CREDENTIALS = 200
 _APPROVAL_WAIT_S = 50  # Clients give up on a call after a minute.
+PERSON_WAIT_S = 30
 
 
 class Failure(str):
@@ -52,7 +53,9 @@ class SessionTool(Tool):
     session: str = Field(min_length=1, max_length=100)
 
     def handle(self, context: Context) -> AsyncSession:
-        return context.client.sessions.attach(self.session.strip())
+        session = context.client.sessions.attach(self.session.strip())
+        session.handoff_wait_s = PERSON_WAIT_S
+        return session
 
 
 class Open(Tool):

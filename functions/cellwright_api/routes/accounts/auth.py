@@ -18,7 +18,7 @@ from cellwright_api.web.access import (
     plane_of,
     require_own_origin,
 )
-from cellwright_core.domains.accounts.links import link_id_of
+from cellwright_core.domains.accounts.links import find_link, link_id_of, link_is_spent
 from cellwright_core.domains.accounts.settings import account_settings
 from cellwright_core.domains.keys.service import change_keys
 from cellwright_core.domains.teams import invitations
@@ -32,6 +32,7 @@ from cellwright_wire.accounts import (
     Account,
     AuthOptions,
     EmailRequest,
+    LinkCheck,
     LinkSent,
     LinkToken,
     PasswordReset,
@@ -109,6 +110,13 @@ async def reset_password(
     return await _signed_in(request, await signing_in.reset_password(plane, data, device))
 
 
+@post("/link", status_code=204, opt=PUBLIC)
+async def check_link(plane: ThePlane, data: JSONBody[LinkCheck]) -> None:
+    """Fails if a link to /console/verify or /console/reset no longer works. It does not use the link up."""
+    if await plane.db.read(find_link, link_id_of(plane.signer, data.purpose, data.token)) is None:
+        raise link_is_spent()
+
+
 @post("/invitation", status_code=200, opt=PUBLIC)
 async def preview_invitation(plane: ThePlane, data: JSONBody[LinkToken]) -> InvitationPreview:
     """What a link to /console/invite is for. It does not use the link up."""
@@ -141,6 +149,7 @@ ROUTES = [
             sign_in_by_link,
             request_reset,
             reset_password,
+            check_link,
             preview_invitation,
             accept_invitation,
             sign_out,

@@ -40,6 +40,14 @@ async def change_plan(plane: ThePlane, caller: TheCaller, data: JSONBody[PlanCho
     return Response(PlanChange(**dict(billing), confirmation=confirmation), status_code=202 if confirmation else 200)
 
 
+@post("/cancel", status_code=200, opt=needs(Scope.BILLING_MANAGE))
+async def cancel_subscription(plane: ThePlane, caller: TheCaller) -> Billing:
+    """Ends the subscription when the period that is paid for ends."""
+    await plane.require_live()
+    await service.cancel_subscription(plane.db, caller)
+    return await plane.db.read(describe_billing, caller.workspace_id)
+
+
 @post("/portal", status_code=200, opt=needs(Scope.BILLING_MANAGE))
 async def open_portal(plane: ThePlane, caller: TheCaller) -> StripePage:
     """Stripe's page for invoices, the payment method and cancelling."""
@@ -55,7 +63,15 @@ async def take_stripe_event(request: AnyRequest, plane: ThePlane) -> None:
 ROUTES = [
     Router(
         "/v1/billing",
-        route_handlers=[get_billing, list_plans, start_checkout, change_plan, open_portal, take_stripe_event],
+        route_handlers=[
+            get_billing,
+            list_plans,
+            start_checkout,
+            change_plan,
+            cancel_subscription,
+            open_portal,
+            take_stripe_event,
+        ],
         tags=["billing"],
     )
 ]

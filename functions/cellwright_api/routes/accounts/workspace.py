@@ -9,6 +9,7 @@ from cellwright_core.domains.teams import invitations
 from cellwright_core.domains.teams import repository as memberships
 from cellwright_core.domains.teams import service as members
 from cellwright_core.domains.workspaces import repository, service
+from cellwright_core.workflows.accounts.mail import invite
 from cellwright_core.workflows.workspaces import deletion
 from cellwright_wire.base import Listing
 from cellwright_wire.scopes import Scope
@@ -39,7 +40,7 @@ async def list_members(plane: ThePlane, caller: TheCaller, page: ThePage) -> Lis
 @patch("/members/{user_id:str}")
 async def change_role(plane: ThePlane, caller: TheCaller, user_id: FromPath[str], data: JSONBody[RoleChange]) -> Member:
     """The keys that they made lose every scope that the new role lacks."""
-    return await change_keys(plane.db, plane.directory, members.change_role, caller, user_id, data.role)
+    return await change_keys(plane.db, plane.directory, members.change_role, caller, user_id, data)
 
 
 @delete("/members/{user_id:str}", status_code=200)
@@ -51,7 +52,7 @@ async def remove_member(plane: ThePlane, caller: TheCaller, user_id: FromPath[st
 @post("/invitations")
 async def invite_member(plane: ThePlane, caller: TheCaller, data: JSONBody[InvitationOptions]) -> Invitation:
     """Mails a link that is good for seven days. It replaces an earlier invitation to the same address."""
-    return await invitations.invite(plane.db, plane.redis, plane.signer, plane.settings, caller, data)
+    return await invite(plane, caller, data)
 
 
 @get("/invitations")

@@ -11,6 +11,7 @@ from litestar.response import Stream
 
 from cellwright_api.web.access import AnyRequest, IdempotencyKey, TheCaller, ThePlane, TheRoute, needs
 from cellwright_core.workflows.recordings.files import offer_by_name, open_file, session_files
+from cellwright_core.workflows.routing.routes import Route
 from cellwright_plumbing.transport import read_capped
 from cellwright_wire.actions import MAX_UPLOAD_BYTES, File
 from cellwright_wire.base import Listing
@@ -22,7 +23,7 @@ _MAX_REPLY_BYTES = 2**20
 
 
 @dataclass
-class _Upload(Operation):
+class Upload(Operation):
     """The handler does not parse its body, so the document must be told of it."""
 
     def __post_init__(self) -> None:
@@ -32,18 +33,22 @@ class _Upload(Operation):
 
 
 # The node counts the bytes as they come.
-@post(opt=needs(Scope.SESSIONS_WRITE), request_max_body_size=None, operation_class=_Upload)
+@post(opt=needs(Scope.SESSIONS_WRITE), request_max_body_size=None, operation_class=Upload)
 async def upload_file(route: TheRoute, request: AnyRequest, idempotency_key: IdempotencyKey = None) -> File:
     """Stores a file, for the `upload` action to give to a page."""
+    file = await pass_upload(route, "/files", request, idempotency_key)
+    await offer_by_name(route, file)
+    return file
+
+
+async def pass_upload(route: Route, path: str, request: AnyRequest, idempotency_key: str | None) -> File:
     if (request.content_length or 0) > MAX_UPLOAD_BYTES + _FORM_OVERHEAD_BYTES:
         raise TOO_LARGE(f"An upload may have {MAX_UPLOAD_BYTES // 2**30} GiB.")
     headers = {"Content-Type": request.headers.get("content-type", "")}
     headers |= {"Idempotency-Key": idempotency_key} if idempotency_key else {}
     # Unlike a call, a stream has no limit on its whole time, which a large file on a slow line would pass.
-    async with route.stream("POST", "/files", data=request.stream(), headers=headers) as response:
-        file = File.model_validate_json(await read_capped(response, _MAX_REPLY_BYTES))
-    await offer_by_name(route, file)
-    return file
+    async with route.stream("POST", path, data=request.stream(), headers=headers) as response:
+        return File.model_validate_json(await read_capped(response, _MAX_REPLY_BYTES))
 
 
 @get()

@@ -1,5 +1,8 @@
+from typing import Annotated
+
 from litestar import Router, delete, get, post
-from litestar.params import FromPath, FromQuery, JSONBody
+from litestar.params import FromPath, FromQuery, JSONBody, QueryParameter
+from pydantic import ValidationError
 
 from cellwright_api.web.access import AnyRequest, IdempotencyKey, TheCaller, ThePage, ThePlane, needs, origin_of
 from cellwright_core.domains.sessions import repository
@@ -8,8 +11,9 @@ from cellwright_core.workflows.sessions import create as opening
 from cellwright_core.workflows.sessions.views import describe_session
 from cellwright_wire.base import Listing
 from cellwright_wire.errors import INVALID_REQUEST, UNAVAILABLE
+from cellwright_wire.problems import invalid_request
 from cellwright_wire.scopes import Scope
-from cellwright_wire.sessions import EndReason, Session, SessionOptions, Status
+from cellwright_wire.sessions import EndReason, Session, SessionFilter, SessionOptions, Status
 
 _MAX_FILTERS = 16
 
@@ -29,14 +33,26 @@ async def create_session(
 
 @get(opt=needs(Scope.SESSIONS_READ))
 async def list_sessions(
-    request: AnyRequest, plane: ThePlane, caller: TheCaller, page: ThePage, status: FromQuery[Status | None] = None
+    request: AnyRequest,
+    plane: ThePlane,
+    caller: TheCaller,
+    page: ThePage,
+    status: FromQuery[Status | None] = None,
+    failed: Annotated[bool | None, QueryParameter(description="Whether a step failed, or its browser did.")] = None,
+    id_suffix: Annotated[str | None, QueryParameter(description="The last digits of its id.")] = None,
+    from_: Annotated[str | None, QueryParameter(name="from", description="Created on this date or since.")] = None,
+    to: Annotated[str | None, QueryParameter(description="A date, which is included, or a time, which is not.")] = None,
 ) -> Listing[Session]:
     """Newest first. Filter by metadata with `metadata.NAME=VALUE`."""
     query = request.query_params
     metadata = {name.removeprefix("metadata."): query[name] for name in query if name.startswith("metadata.")}
     if len(metadata) > _MAX_FILTERS:
         raise INVALID_REQUEST(f"At most {_MAX_FILTERS} metadata filters.")
-    found, cursor = await plane.db.read(repository.list_sessions, caller.workspace_id, status, metadata, page)
+    try:
+        wanted = SessionFilter.model_validate({"failed": failed, "id_suffix": id_suffix, "from": from_, "to": to})
+    except ValidationError as error:
+        raise invalid_request(error) from None
+    found, cursor = await plane.db.read(repository.list_sessions, caller.workspace_id, status, metadata, page, wanted)
     origin = origin_of(request)
     return Listing(data=[describe_session(plane, caller, row, origin) for row in found], next_cursor=cursor)
 

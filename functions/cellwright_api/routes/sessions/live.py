@@ -6,10 +6,21 @@ from litestar import Router, WebSocket, delete, get, post, websocket
 from litestar.di import NamedDependency, Provide
 from litestar.params import FromPath, JSONBody, QueryParameter, SkipValidation
 
-from cellwright_api.web.access import AnyRequest, Connection, TheRoute, caller_of, needs, origin_of, plane_of
+from cellwright_api.routes.sessions.files import Upload, pass_upload
+from cellwright_api.web.access import (
+    AnyRequest,
+    Connection,
+    IdempotencyKey,
+    TheRoute,
+    caller_of,
+    needs,
+    origin_of,
+    plane_of,
+)
 from cellwright_api.web.relay import relay
 from cellwright_core.workflows.live import viewers
 from cellwright_core.workflows.live.viewers import ViewerRoute
+from cellwright_wire.actions import File
 from cellwright_wire.base import Listing
 from cellwright_wire.live import KEEPALIVE, MAX_FRAME_BYTES, Control, LinkOptions, LiveLink, NewLiveLink
 from cellwright_wire.scopes import Scope
@@ -47,7 +58,7 @@ async def get_control(viewer: TheViewer) -> Control:
 
 @post("/control", status_code=200, opt=needs(Scope.SESSIONS_CONTROL) | {"repeatable": True})
 async def take_over(viewer: TheViewer) -> Control:
-    """Pauses the agent, whose actions then fail with `human_in_control`, and lets the caller's sockets send input."""
+    """Pauses the agent, whose actions are refused with `human_in_control`, and lets the caller's sockets send input."""
     return await viewer.change_control(take=True)
 
 
@@ -55,6 +66,12 @@ async def take_over(viewer: TheViewer) -> Control:
 async def hand_back(viewer: TheViewer) -> Control:
     """Lets the agent go on. A key ends anyone's hand-off, and a link only its own."""
     return await viewer.change_control(take=False)
+
+
+@post("/control/files", opt=needs(Scope.SESSIONS_CONTROL), request_max_body_size=None, operation_class=Upload)
+async def add_chosen_file(viewer: TheViewer, request: AnyRequest, idempotency_key: IdempotencyKey = None) -> File:
+    """Stores a file for the page's open file chooser. The socket's `files` message then gives it to the page."""
+    return await pass_upload(viewer, viewer.as_viewer("/live/files"), request, idempotency_key)
 
 
 @post("/live", opt=needs(Scope.SESSIONS_WRITE))
@@ -86,7 +103,7 @@ ROUTES = [
     Router(
         "/v1/sessions/{session_id:str}",
         route_handlers=[
-            *(view_socket, get_control, take_over, hand_back),
+            *(view_socket, get_control, take_over, hand_back, add_chosen_file),
             *(create_live_link, list_live_links, get_live_link, revoke_live_link),
         ],
         dependencies={"viewer": Provide(_viewer)},

@@ -17,6 +17,7 @@ from cellwright_core.domains.sessions.repository import SessionRow, get_session
 from cellwright_core.infra.database.paging import PageRequest
 from cellwright_core.workflows.recordings import downloads as service
 from cellwright_core.workflows.recordings import replay
+from cellwright_core.workflows.recordings.har import open_har
 from cellwright_core.workflows.recordings.video import request_video
 from cellwright_wire.base import Listing
 from cellwright_wire.errors import CellwrightError
@@ -43,7 +44,10 @@ async def get_events(
     session: TheSession,
     page: ThePage,
     types: Annotated[
-        str, QueryParameter(name="type", max_length=500, description="With commas between. Default: all but frame.")
+        str,
+        QueryParameter(
+            name="type", max_length=500, description="Comma-separated. Default: all but frame and snapshot."
+        ),
     ] = "",
     last_event_id: Annotated[str | None, HeaderParameter(name="Last-Event-ID", required=False)] = None,
 ) -> Listing[Event]:
@@ -109,6 +113,13 @@ async def download_recording(plane: ThePlane, caller: TheCaller, session: TheSes
     return _attachment(await service.download_archive(plane, caller, session))
 
 
+@get("/recording/har", media_type="application/har+json")
+async def download_har(plane: ThePlane, session: TheSession) -> Stream:
+    """The requests that have ended so far, as a HAR file with no headers or bodies."""
+    headers = _AS_LABELLED | {"Content-Disposition": f'attachment; filename="{session.id}.har"'}
+    return Stream(await open_har(plane, session), media_type="application/har+json", headers=headers)
+
+
 @get("/recording/status")
 async def get_recording_status(plane: ThePlane, session: TheSession) -> Recording:
     return await plane.db.read(service.describe_recording, session)
@@ -153,7 +164,7 @@ ROUTES = [
         "/v1/sessions/{session_id:str}",
         route_handlers=[
             *(get_events, list_steps, get_step_picture, list_frames, get_frame_picture),
-            *(download_recording, get_recording_status, delete_recording, make_video, download_video),
+            *(download_recording, download_har, get_recording_status, delete_recording, make_video, download_video),
         ],
         dependencies={"session": Provide(_session)},
         tags=["recordings"],

@@ -40,6 +40,7 @@ class ApprovalRow(BaseModel):
     decided_by: str | None = None
     decided_by_name: str | None = None
     note: str | None = None
+    failure: str | None = None
 
     @property
     def public(self) -> Approval:
@@ -92,6 +93,7 @@ def conclude(conn: Connection, /, row: ApprovalRow, status: ApprovalStatus, **va
         if status in ("approved", "denied") and row.decided_by:
             who = Actor(row.workspace_id, row.decided_by, row.decided_by_name or "")
         details = {"session_id": row.session_id, "summary": row.proposal.summary, "url": row.proposal.url}
+        details |= {"failure": row.failure} if row.failure else {}
         record(conn, who, f"approval.{'voided' if status == 'void' else status}", row.id, details | {"note": row.note})
         emit(conn, row.workspace_id, "approval.decided", row.public)
     return row

@@ -26,6 +26,7 @@ approvals = Table(
     Column("decided_by", String),
     Column("decided_by_name", String),
     Column("note", String),
+    Column("failure", String),
     Index(None, "workspace_id", "id"),
     Index(None, "workspace_id", "status", "id"),
 )

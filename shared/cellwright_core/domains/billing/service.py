@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 async def start_checkout(db: Database, settings: PlaneSettings, caller: Caller, plan_id: str) -> StripePage:
-    plan, back = get_plan(plan_id), settings.console_url("billing")
+    plan, back = get_plan(plan_id), settings.console_url(f"{caller.workspace_id}/billing")
     prices = await with_stripe(lambda client: prices_of(client, plan))
     customer_id = await _ensure_customer(db, caller.workspace_id)
 
@@ -55,7 +55,7 @@ async def start_checkout(db: Database, settings: PlaneSettings, caller: Caller, 
 
 
 async def open_portal(db: Database, settings: PlaneSettings, workspace_id: str) -> StripePage:
-    back, customer_id = settings.console_url("billing"), await _ensure_customer(db, workspace_id)
+    back, customer_id = settings.console_url(f"{workspace_id}/billing"), await _ensure_customer(db, workspace_id)
     page = await with_stripe(
         lambda client: client.v1.billing_portal.sessions.create(
             {"customer": customer_id, "configuration": portal_configuration(client), "return_url": back}
@@ -80,6 +80,21 @@ async def change_plan(db: Database, caller: Caller, plan_id: str) -> Confirmatio
     await db.write(record, caller, "billing.plan_chosen", caller.workspace_id, details)
     await sync_subscription(db, caller.workspace_id)
     return confirmation
+
+
+async def cancel_subscription(db: Database, caller: Caller) -> None:
+    """The plan holds until the end of the period that is paid for."""
+    customer_id = await db.read(customer_of, caller.workspace_id)
+
+    def cancel(client: "StripeClient") -> None:
+        if customer_id is None or not (subscriptions := open_subscriptions(client, customer_id)):
+            raise CONFLICT("This workspace has no subscription to cancel.")
+        for subscription in subscriptions:
+            client.v1.subscriptions.update(subscription.id, {"cancel_at_period_end": True})
+
+    await with_stripe(cancel)
+    await db.write(record, caller, "billing.cancelled", caller.workspace_id)
+    await sync_subscription(db, caller.workspace_id)
 
 
 async def _ensure_customer(db: Database, workspace_id: str) -> str:

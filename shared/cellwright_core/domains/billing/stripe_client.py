@@ -53,6 +53,6 @@ def _client(secret_key: str, url: str | None) -> "StripeClient":
     return stripe.StripeClient(
         secret_key,
         base_addresses={"api": url} if url else None,
-        max_network_retries=2,
+        max_network_retries=1,  # With more, a Stripe that hangs would outlast a load balancer's minute.
         http_client=stripe.RequestsClient(timeout=20),
     )

@@ -6,6 +6,7 @@ from collections.abc import Collection
 
 from sqlalchemy import ColumnElement, Connection, bindparam, select
 
+from cellwright_core.domains.accounts.tables import users
 from cellwright_core.domains.callers.identity import Caller
 from cellwright_core.domains.keys.tables import keys
 from cellwright_core.infra.database.paging import PageRequest, fetch_page
@@ -42,7 +43,7 @@ def issue_key(conn: Connection, workspace_id: str, options: KeyOptions, maker: C
         "user_id": maker and maker.user_id,
         "root_id": maker.family if maker and not maker.web_session_id else None,
     }
-    conn.execute(keys.insert(), key.model_dump(exclude={"key"}) | hidden)
+    conn.execute(keys.insert(), key.model_dump(exclude={"key", "made_by_name"}) | hidden)
     return key
 
 
@@ -52,7 +53,14 @@ def key_policy(conn: Connection, key_id: str) -> Policy:
 
 def list_keys(conn: Connection, caller: Caller, page: PageRequest) -> Listing[ApiKey]:
     rows, cursor = fetch_page(conn, select(keys).where(managed_by(caller)), keys.c.id, page)
-    return Listing(data=[ApiKey.model_validate(row) for row in rows], next_cursor=cursor)
+    makers = {row["made_by"] for row in rows}
+    names = {
+        maker.id: maker.name
+        for table in (users, keys)
+        for maker in conn.execute(select(table.c.id, table.c.name).where(table.c.id.in_(makers)))
+    }
+    listed = [ApiKey.model_validate({**row, "made_by_name": names.get(row["made_by"])}) for row in rows]
+    return Listing(data=listed, next_cursor=cursor)
 
 
 def revoke_keys(conn: Connection, *which: ColumnElement[bool]) -> list[str]:
@@ -63,16 +71,21 @@ def revoke_keys(conn: Connection, *which: ColumnElement[bool]) -> list[str]:
     return revoked
 
 
-def follow_role(conn: Connection, workspace_id: str, user_id: str, scopes: Collection[Scope]) -> None:
-    """A person's web sessions get these scopes. The keys that they made lose any others, for good."""
+def follow_role(conn: Connection, workspace_id: str, user_id: str, scopes: Collection[Scope]) -> list[str]:
+    """A person's web sessions get these scopes. The keys that they made lose any others, for good.
+
+    Returns the keys that had none left, and so were revoked.
+    """
+    revoked = []
     theirs = (keys.c.workspace_id == workspace_id) & (keys.c.user_id == user_id) & keys.c.revoked_at.is_(None)
     for key in conn.execute(select(keys.c.id, keys.c.scopes, keys.c.web_session_id).where(theirs)).all():
         left = sorted(scopes if key.web_session_id else set(scopes) & set(key.scopes))
         if not left:
-            revoke_keys(conn, keys.c.id == key.id)
+            revoked += revoke_keys(conn, keys.c.id == key.id)
         elif left != sorted(key.scopes):
             conn.execute(keys.update().where(keys.c.id == key.id).values(scopes=left))
             announce(conn, key.id)
+    return revoked
 
 
 def announce(conn: Connection, key_id: str) -> None:

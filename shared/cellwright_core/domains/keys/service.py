@@ -54,6 +54,13 @@ def record_new_key(conn: Connection, who: Caller | Actor, key: ApiKey) -> None:
     record(conn, who, "key.created", key.id, key.model_dump(include={"name", "scopes", "expires_at"}))
 
 
+def record_revocations(conn: Connection, who: Caller | Actor, key_ids: list[str], because: str) -> None:
+    """Of keys that went along with something else. Those that stand for web sessions are left out."""
+    listed = select(keys.c.id, keys.c.name).where(keys.c.id.in_(key_ids), keys.c.web_session_id.is_(None))
+    for key in conn.execute(listed).all():
+        record(conn, who, "key.revoked", key.id, {"name": key.name, "because": because})
+
+
 def reload_caller(conn: Connection, caller: Caller, scope: Scope) -> Caller:
     """Its rights under the workspace's lock, so that it cannot hand on what it is losing at this very moment."""
     lock_workspace(conn, caller.workspace_id)
@@ -69,10 +76,12 @@ def revoke_key(conn: Connection, caller: Caller, key_id: str) -> ApiKey:
     """Along with every key made from it."""
     lock_workspace(conn, caller.workspace_id)
     query = select(keys).where(keys.c.id == key_id, managed_by(caller))
-    if not is_id(key_id) or conn.execute(query).first() is None:
+    if not is_id(key_id) or (key := conn.execute(query).first()) is None:
         raise NOT_FOUND("There is no such key among those that you manage.")
     if revoked := revoke_keys(conn, descends_from(key_id)):
-        record(conn, caller, "key.revoked", key_id, {"with": sorted(set(revoked) - {key_id})})
+        others = sorted(set(revoked) - {key_id})
+        record_revocations(conn, caller, others, "The key that it was made from was revoked.")
+        record(conn, caller, "key.revoked", key_id, {"name": key.name, "with": others})
     announce(conn, key_id)  # A repeat, after Redis was away, must not return before the cache knows.
     return ApiKey.model_validate(conn.execute(query).mappings().one())
 

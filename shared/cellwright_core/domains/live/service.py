@@ -6,6 +6,7 @@ from sqlalchemy import Connection, select
 
 from cellwright_core.domains.audit.repository import record
 from cellwright_core.domains.callers.identity import Caller
+from cellwright_core.domains.live.help import answer_by_handoff
 from cellwright_core.domains.live.tables import handoffs
 from cellwright_core.domains.nodes.repository import find_node
 from cellwright_core.domains.sessions.repository import load_session
@@ -73,3 +74,4 @@ def _announce_end(conn: Connection, handoff: Handoff) -> None:
     )
     if workspace_id := conn.scalar(ending.returning(handoffs.c.workspace_id)):
         emit(conn, workspace_id, "handoff.ended", handoff)
+        answer_by_handoff(conn, handoff)

@@ -2,19 +2,27 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel, JsonValue
-from sqlalchemy import Connection, bindparam, exists, select
+from sqlalchemy import ColumnElement, Connection, bindparam, exists, func, select
 
 from cellwright_core.domains.sessions.tables import is_live, session_labels, sessions
 from cellwright_core.infra.database.paging import PageRequest, fetch_page
 from cellwright_core.infra.routing.slots import Slot
 from cellwright_wire.errors import NOT_FOUND, CellwrightError
 from cellwright_wire.ids import is_id
-from cellwright_wire.sessions import SESSION_CLOSED, EndReason, ForkPoint, SessionOptions, Status
+from cellwright_wire.sessions import (
+    FAILED_ENDS,
+    SESSION_CLOSED,
+    EndReason,
+    ForkPoint,
+    SessionFilter,
+    SessionOptions,
+    Status,
+)
 
 Purpose = Literal["session", "scrape"]
 
@@ -39,6 +47,7 @@ class SessionRow(BaseModel):
     idempotency_key: str | None = None
     request_digest: str | None = None
     actions: int | None = None
+    failed_steps: int = 0
     egress_bytes: int | None = None
     created_at: datetime
     expires_at: datetime
@@ -78,10 +87,15 @@ def live_sessions_on(conn: Connection, node_id: str) -> list[SessionRow]:
 
 
 def list_sessions(
-    conn: Connection, workspace_id: str, status: Status | None, metadata: Mapping[str, str], page: PageRequest
+    conn: Connection,
+    workspace_id: str,
+    status: Status | None,
+    metadata: Mapping[str, str],
+    page: PageRequest,
+    wanted: SessionFilter | None = None,
 ) -> tuple[list[SessionRow], str | None]:
     query = select(sessions).where(sessions.c.status == status if status else sessions.c.status != "starting")
-    query = query.where(sessions.c.purpose == "session")
+    query = query.where(sessions.c.purpose == "session", *(_conditions(wanted) if wanted else ()))
     digests = label_digests(metadata)
     if digests:
         # The first label's index gives the order, so a rare value is found without walking the workspace.
@@ -97,6 +111,18 @@ def list_sessions(
         query = query.where(exists().where(label.c.session_id == sessions.c.id, label.c.digest == digest))
     rows, cursor = fetch_page(conn, query, order, page)
     return [SessionRow.model_validate(row) for row in rows], cursor
+
+
+def _conditions(wanted: SessionFilter) -> Iterator[ColumnElement[bool]]:
+    if wanted.failed is not None:
+        failed = (sessions.c.failed_steps > 0) | func.coalesce(sessions.c.end_reason, "").in_(FAILED_ENDS)
+        yield failed if wanted.failed else ~failed
+    if wanted.id_suffix:
+        yield sessions.c.id.endswith(wanted.id_suffix)
+    if wanted.start:
+        yield sessions.c.created_at >= wanted.start
+    if wanted.end:
+        yield sessions.c.created_at < wanted.end
 
 
 def label_digests(metadata: Mapping[str, JsonValue]) -> list[str]:

@@ -26,7 +26,11 @@ def request_close(conn: Connection, session_id: str, reason: EndReason) -> Sessi
 def lost_outcome(row: SessionRow, ended_at: datetime) -> Outcome:
     """With the counters of the last heartbeat, since its node can say no more."""
     return Outcome(
-        reason=EndReason.NODE_LOST, ended_at=ended_at, actions=row.actions or 0, egress_bytes=row.egress_bytes or 0
+        reason=EndReason.NODE_LOST,
+        ended_at=ended_at,
+        actions=row.actions or 0,
+        failed_steps=row.failed_steps,
+        egress_bytes=row.egress_bytes or 0,
     )
 
 

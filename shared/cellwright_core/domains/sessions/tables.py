@@ -36,8 +36,9 @@ sessions = Table(
     Column("profile_saved", Boolean),
     Column("idempotency_key", String),
     Column("request_digest", String),
-    # While it is live, these two are as of its node's last heartbeat.
+    # While it is live, these three are as of its node's last heartbeat.
     Column("actions", Integer),
+    Column("failed_steps", Integer, nullable=False, server_default="0"),
     Column("egress_bytes", BigInteger),
     Column("created_at", Moment, nullable=False),
     Column("expires_at", Moment, nullable=False),

@@ -39,7 +39,7 @@ async def invite(
         require_rights_of(maker, options.role)
         if not maker.web_session_id and (maker.expires_at or key_policy(conn, maker.key_id) != Policy()):
             raise FORBIDDEN("A key with a policy or an expiry cannot invite: a member would be bound by neither.")
-        return add_invitation(conn, Actor(maker.workspace_id, maker.actor_id, maker.name), options, mail=True)
+        return add_invitation(conn, Actor(maker.workspace_id, maker.actor_id, maker.name), options, mail=False)
 
     return Invitation.model_validate((await db.write(add)).model_dump())
 

@@ -43,7 +43,8 @@ async def change_credential(
     db: Database, secrets: Secrets, caller: Caller, name_or_id: str, changes: CredentialChanges
 ) -> Credential:
     before = await db.read(get_credential, caller, name_or_id)
-    settings = changes.model_dump(exclude={"fields"}, exclude_none=True)
+    changes.require_fresh(before.public, "credential")
+    settings = changes.model_dump(exclude={"fields", "expected"}, exclude_none=True)
     after = before.model_copy(update=settings | {"updated_at": now()})
     if changes.fields:
         merged = await open_values(secrets, before) | changes.fields

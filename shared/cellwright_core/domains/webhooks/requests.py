@@ -84,6 +84,19 @@ async def send(settings: PlaneSettings, url: str, secrets: Sequence[str], event_
     except CellwrightError as refusal:
         attempt.error = str(refusal)
     except (aiohttp.ClientError, OSError, ValueError) as error:
-        attempt.error = f"{type(error).__name__}: {error}"[:300]
+        attempt.error = _explain(error)
     attempt.duration_ms = round((time.monotonic() - started) * 1000)
     return attempt
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        reason = getattr(error.certificate_error, "verify_message", "it could not be verified")
+        return f"The receiver's certificate is not trusted: {reason}."
+    if isinstance(error, aiohttp.ClientSSLError):
+        return "No secure connection could be made. Check that the receiver serves HTTPS on this port."
+    if isinstance(error, aiohttp.ClientConnectorError):
+        return f"Could not connect to {error.host} on port {error.port}. Check that the receiver is running."
+    if isinstance(error, aiohttp.ClientConnectionError | OSError):
+        return "The receiver closed the connection before it had answered."
+    return "The receiver's answer was not valid HTTP."

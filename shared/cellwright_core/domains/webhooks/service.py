@@ -56,16 +56,25 @@ async def create_webhook(
 async def change_webhook(
     db: Database, settings: PlaneSettings, caller: Caller, webhook_id: str, changes: WebhookChanges
 ) -> Webhook:
-    values = changes.model_dump(exclude_none=True, exclude={"enabled"})
+    values = changes.model_dump(exclude_none=True, exclude={"enabled", "expected"})
     if "description" in changes.model_fields_set:
         values["description"] = changes.description
     if changes.url:
         await _refuse_if_blocked(settings, changes.url)
-        values["failing_since"] = None
-    if changes.enabled is not None:
-        values |= {"disabled_reason": None if changes.enabled else "It was turned off.", "failing_since": None}
-    details = _for_audit(changes.model_dump(exclude_unset=True))
-    return await db.write(update_webhook, caller, webhook_id, values, "webhook.changed", details)
+    details = _for_audit(changes.model_dump(exclude_unset=True, exclude={"expected"}))
+
+    def change(conn: Connection) -> Webhook:
+        lock_workspace(conn, caller.workspace_id)
+        before = get_webhook(conn, caller.workspace_id, webhook_id)
+        changes.require_fresh(before, "webhook")
+        news = {name: value for name, value in values.items() if value != getattr(before, name)}
+        if changes.enabled not in (None, before.enabled):
+            news["disabled_reason"] = None if changes.enabled else "It was turned off."
+        if news.keys() & {"url", "disabled_reason"}:
+            news["failing_since"] = None
+        return update_webhook(conn, caller, webhook_id, news, "webhook.changed", details)
+
+    return await db.write(change)
 
 
 async def rotate_secret(db: Database, secrets: Secrets, caller: Caller, webhook_id: str, overlap_s: int) -> NewWebhook:

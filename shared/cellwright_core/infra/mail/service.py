@@ -55,8 +55,8 @@ async def send_mail(to: str, subject: str, body: str) -> None:
     await asyncio.to_thread(submit)
 
 
-async def try_mail_server() -> None:
-    """Goes as far as naming the sender, and sends nothing. Raises `OSError`."""
+async def try_mail_server(to: str | None = None) -> None:
+    """Goes as far as naming the sender and any recipient, and sends nothing. Raises `OSError`."""
     settings = mail_settings()
 
     def greet() -> None:
@@ -65,6 +65,8 @@ async def try_mail_server() -> None:
             code, reply = server.mail(settings.mail_from)
             if code != 250:
                 raise smtplib.SMTPSenderRefused(code, reply, settings.mail_from)
+            if to and to.isascii() and (answer := server.rcpt(to))[0] >= 400:
+                raise smtplib.SMTPRecipientsRefused({to: answer})
 
     await asyncio.to_thread(greet)
 

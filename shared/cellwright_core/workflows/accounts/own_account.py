@@ -11,19 +11,30 @@ from cellwright_core.domains.audit.tables import audit_entries
 from cellwright_core.domains.keys.service import change_keys
 from cellwright_core.domains.keys.tables import keys
 from cellwright_core.domains.teams.repository import memberships, record_everywhere
-from cellwright_core.domains.teams.service import found_workspace, leave
+from cellwright_core.domains.teams.service import found_workspace, is_last_owner, leave
 from cellwright_core.domains.workspaces.repository import Workspace
 from cellwright_core.plane import Plane
 from cellwright_core.workflows.accounts.web_sessions import Device, Person, csrf_token, end_sessions, list_sessions
 from cellwright_wire.accounts import SIGNUP_CLOSED, WRONG_PASSWORD, Account, AccountExport, PasswordChange
 from cellwright_wire.audit import AuditEntry
-from cellwright_wire.errors import FORBIDDEN
+from cellwright_wire.errors import FORBIDDEN, CellwrightError
 from cellwright_wire.keys import ApiKey
 
 
 async def describe_account(plane: Plane, person: Person) -> Account:
-    workspaces = await plane.db.read(memberships, person.user.id)
-    return Account(user=person.user.described(), workspaces=workspaces, csrf_token=csrf_token(plane, person.cookie))
+    user = person.user
+
+    def describe(conn: Connection) -> Account:
+        joined = memberships(conn, user.id)
+        return Account(
+            user=user.described(),
+            workspaces=joined,
+            may_create_workspace=_refusal_of_workspace(conn, user) is None,
+            last_owner_of=[each.id for each in joined if is_last_owner(conn, each.id, user.id)],
+            csrf_token=csrf_token(plane, person.cookie),
+        )
+
+    return await plane.db.read(describe)
 
 
 def set_password(conn: Connection, user: UserRow, password_hash: str, keep_session: str = "") -> UserRow:
@@ -48,14 +59,21 @@ async def change_password(plane: Plane, person: Person, change: PasswordChange, 
 
 
 def add_workspace(conn: Connection, user: UserRow, name: str) -> Workspace:
-    settings = account_settings()
-    if not user.operator:
-        if not settings.signup_open:
-            raise SIGNUP_CLOSED("Only the operator makes workspaces here.")
-        find_user(conn, user.email, lock=True)
-        if sum(joined.role == "owner" for joined in memberships(conn, user.id)) >= settings.max_workspaces_per_user:
-            raise FORBIDDEN(f"One person may own {settings.max_workspaces_per_user} workspaces. Delete one first.")
+    find_user(conn, user.email, lock=True)
+    if refusal := _refusal_of_workspace(conn, user):
+        raise refusal
     return found_workspace(conn, user, name)
+
+
+def _refusal_of_workspace(conn: Connection, user: UserRow) -> CellwrightError | None:
+    settings = account_settings()
+    if user.operator:
+        return None
+    if not settings.signup_open:
+        return SIGNUP_CLOSED("Only the operator makes workspaces here.")
+    if sum(joined.role == "owner" for joined in memberships(conn, user.id)) >= settings.max_workspaces_per_user:
+        return FORBIDDEN(f"One person may own {settings.max_workspaces_per_user} workspaces. Delete one first.")
+    return None
 
 
 def export_account(conn: Connection, person: Person) -> AccountExport:

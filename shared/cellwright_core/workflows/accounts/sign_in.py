@@ -12,6 +12,7 @@ from cellwright_core.domains.teams.invitations import join_by
 from cellwright_core.domains.teams.repository import record_everywhere
 from cellwright_core.domains.teams.service import found_workspace
 from cellwright_core.plane import Plane
+from cellwright_core.workflows.accounts.mail import require_deliverable, send_link
 from cellwright_core.workflows.accounts.own_account import set_password
 from cellwright_core.workflows.accounts.web_sessions import Device, Person, start_session
 from cellwright_wire.accounts import SIGNUP_CLOSED, Acceptance, PasswordReset, SignIn, Verification
@@ -45,15 +46,20 @@ async def request_link(plane: Plane, email: str, device: Device, *, signing_up: 
     if signing_up:
         _require_signup_open()
     plane.settings.console_url("")
+    await plane.require_live()
     await throttle.spend(plane.redis, plane.signer, throttle.mails(email, device.address))
 
-    def add(conn: Connection) -> None:
-        if find_user(conn, email):
+    def add(conn: Connection) -> str | None:
+        if signing_up:
+            return add_link(conn, "reset" if find_user(conn, email) else "verify", email, mail=False).id
+        if find_user(conn, email):  # It is queued, since the time that sending takes would give the account away.
             add_link(conn, "reset", email, mail=True)
-        elif signing_up:
-            add_link(conn, "verify", email, mail=True)
+        return None
 
-    await plane.db.write_unsynced(add)
+    if not signing_up:
+        await require_deliverable(email)
+    if link_id := await plane.db.write_unsynced(add):
+        await send_link(plane, link_id)
 
 
 async def finish_signup(plane: Plane, form: Verification, device: Device) -> Person:

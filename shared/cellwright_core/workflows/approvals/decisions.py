@@ -81,8 +81,8 @@ async def _current(plane: Plane, workspace_id: str, approval_id: str) -> Approva
 
 async def _for_decision(plane: Plane, caller: Caller, approval_id: str) -> ApprovalRow:
     row = await _current(plane, caller.workspace_id, approval_id)
-    if caller.family == row.family:
-        raise OWN_APPROVAL("Whoever raised an approval cannot decide it, nor can a related key. Ask someone else.")
+    if caller.family == row.family and not caller.web_session_id:
+        raise OWN_APPROVAL("The key that raised an approval cannot decide it, nor can a related key. Ask a person.")
     return row
 
 
@@ -104,7 +104,7 @@ async def _carry_out(plane: Plane, row: ApprovalRow) -> ApprovalRow:
     if (failure := Step.model_validate_json(step).failure) and failure.code == APPROVAL_VOID.name:
         return await _end(plane, row, "void", note=failure.message)
     sealed = await plane.secrets.seal(row.workspace_id, f"{row.id}/step", step)
-    return await _end(plane, row, "approved", sealed_step=sealed)
+    return await _end(plane, row, "approved", sealed_step=sealed, failure=failure and failure.code)
 
 
 async def _why_void(plane: Plane, row: ApprovalRow) -> str | None:

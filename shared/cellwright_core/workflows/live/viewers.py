@@ -25,7 +25,7 @@ class ViewerRoute(Route):
     viewer: Viewer
 
     async def connect(self, path: str, *, max_bytes: int) -> aiohttp.ClientWebSocketResponse:
-        return await super().connect(self._as_viewer(path), max_bytes=max_bytes)
+        return await super().connect(self.as_viewer(path), max_bytes=max_bytes)
 
     async def control(self) -> Control:
         return await self._control("GET")
@@ -40,9 +40,9 @@ class ViewerRoute(Route):
         return control
 
     async def _control(self, method: str) -> Control:
-        return Control.model_validate_json(await self.call(method, self._as_viewer("/live/control")))
+        return Control.model_validate_json(await self.call(method, self.as_viewer("/live/control")))
 
-    def _as_viewer(self, path: str) -> str:
+    def as_viewer(self, path: str) -> str:
         return f"{path}?{urlencode(self.viewer.model_dump())}"
 
 

@@ -86,6 +86,7 @@ def mark_closed(
         "end_reason": outcome.reason,
         "ended_at": ended_at,
         "actions": outcome.actions,
+        "failed_steps": outcome.failed_steps,
         "egress_bytes": outcome.egress_bytes,
         "sealed_proxy": None,
         "restrictions": sorted({*row.restrictions, *outcome.restrictions}),

@@ -34,6 +34,7 @@ def describe_session(plane: Plane, caller: Caller, row: SessionRow, origin: str)
         restrictions=row.restrictions,
         record=options.record,
         actions=row.actions if row.ended_at else None,
+        failed_steps=row.failed_steps,
         egress_bytes=row.egress_bytes if row.ended_at else None,
         cdp_refusal=row.cdp_refusal,
     )

@@ -6,9 +6,11 @@ import hmac
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Sequence
 from itertools import takewhile
+from typing import Protocol
 
 from cellwright_node.actions.dispatch import Dispatcher, NotJournalledError
 from cellwright_node.actions.running_batch import BatchCaller, RunningBatch
+from cellwright_node.actions.seen_snapshots import SeenSnapshots
 from cellwright_node.disk.journal_file import JournalFile
 from cellwright_node.guards.holds import Held, Holds
 from cellwright_node.page.engine import Engine
@@ -28,10 +30,18 @@ from cellwright_wire.actions import (
 )
 from cellwright_wire.approvals import APPROVAL_VOID
 from cellwright_wire.errors import IDEMPOTENCY_CONFLICT, UNAVAILABLE, UnavailableError
+from cellwright_wire.live import HUMAN_IN_CONTROL, Handoff
 
 # Past this, a journal keeps each step's results but not its snapshot or screenshot.
 _FULL_REPLIES_BYTES = 256 * 2**20
 _KEPT_QUESTIONS = 4
+
+
+class Handoffs(Protocol):
+    @property
+    def current(self) -> Handoff | None: ...
+
+    def take_news(self) -> bool: ...
 
 
 class BatchRunner:
@@ -43,6 +53,7 @@ class BatchRunner:
         journal: JournalFile,
         key: bytes,
         before_action: Callable[[], Awaitable[None]],
+        handoffs: Handoffs,
     ) -> None:
         """`before_action` is awaited before each action that waits for its turn."""
         self._engine = engine
@@ -51,6 +62,8 @@ class BatchRunner:
         self._journal = journal
         self._key = key
         self._before_action = before_action
+        self._handoffs = handoffs
+        self.seen = SeenSnapshots(engine.tabs.events)
         self._turn = asyncio.Lock()
         self._running: dict[str, RunningBatch] = {}
         self._asked: OrderedDict[str, RunningBatch] = OrderedDict()
@@ -67,6 +80,8 @@ class BatchRunner:
                 if first.digest != running.digest:
                     raise IDEMPOTENCY_CONFLICT("This Idempotency-Key was used for a different batch. Send a new key.")
                 return await self._repeat(key)
+        if batch.actions and self._handoffs.current:  # Nothing is read or kept, so it can be sent again and again.
+            return Step(ok=False, results=[self._paused()]).model_dump_json().encode()
         return await self._start(running, key).outcome()
 
     async def run_approved(self, hold_id: str) -> bytes | FillQuestion:
@@ -162,6 +177,9 @@ class BatchRunner:
                 await self._before_action()
                 while self._approved and not self._approved.done() and not running.approved:
                     await asyncio.wait([self._approved])
+            if self._handoffs.current:
+                running.results.append(self._paused())
+                return
             try:
                 running.results.append(await self._dispatcher.run(running, action))
             except NotJournalledError as refusal:
@@ -170,6 +188,8 @@ class BatchRunner:
                         self._journal.withdraw(key)
                     raise refusal.error from None
                 running.results.append(self._dispatcher.failure(refusal.error))
+            if not running.approved:
+                self.seen.record(running.caller.key_id, running.results[-1].seq)
             running.tab = None  # It is now the active tab, and the batch follows where that leads.
             if running.failed:
                 return
@@ -177,9 +197,20 @@ class BatchRunner:
     async def _observe(self, running: RunningBatch) -> Step:
         if running.tab and not running.results:
             self._engine.tabs.activate(self._engine.tabs.get(running.tab))
-        return await self._engine.observe(
-            running.batch, running.results, running.caller.key_id, settled=running.settled, deadline=running.deadline
+        batch, reader, person_acted = running.batch, running.caller.key_id, self._handoffs.take_news()
+        if person_acted and batch.snapshot == "diff":
+            batch = batch.model_copy(update={"snapshot": "view"})
+        step = await self._engine.observe(
+            batch, running.results, reader, settled=running.settled, deadline=running.deadline
         )
+        step.person_acted = person_acted
+        self.seen.note(reader, step.snapshot)
+        return step
+
+    def _paused(self) -> ActionResult:
+        """It is no step, so it has no number and is not recorded."""
+        detail = "A person has taken over this browser, so this did not run. Send it again once they hand back."
+        return self._dispatcher.failure(HUMAN_IN_CONTROL(detail))
 
     def _reply(self, running: RunningBatch, step: Step, key: str | None) -> bytes:
         step.approval = HeldAction(id=running.held.id) if running.held else None

@@ -21,7 +21,7 @@ from cellwright_protocol.states import LATEST, STATE_UNAVAILABLE, BrowserState, 
 
 # Shares of a recording's room. What a page can flood has its own, and cannot crowd out the actions.
 _PICTURES, _STATES, _PAGE_EVENTS, _ACTIONS = 0.6, 0.25, 0.1, 0.05
-_FROM_THE_PAGE = {"console", "request", "navigation", "dialog", "tab", "download"}
+_FROM_THE_PAGE = {"console", "request", "navigation", "dialog", "tab", "download", "snapshot"}
 _MAX_DROP_KINDS = 50
 
 
@@ -131,13 +131,14 @@ class Recorder:
                 self.recording.events.add("closed", {"reason": outcome.reason, "dropped": self._dropped})
 
     def _on_event(self, kind: str, data: dict[str, Any]) -> None:
-        if self._keeper and kind != "console":
+        if self._keeper and kind not in ("console", "snapshot"):
             self._keeper.note_change()
         if not self._frames or not self._keeper:
             return
         from_page = kind in _FROM_THE_PAGE
         before = self._used[from_page]
-        if before > self._max_bytes * (_PAGE_EVENTS if from_page else _ACTIONS):
+        share = _PAGE_EVENTS / 2 if kind == "snapshot" else _PAGE_EVENTS if from_page else _ACTIONS
+        if before > self._max_bytes * share:
             self._drop(f"{kind} events")
             return
         self._used[from_page] += self.recording.events.add(kind, data)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from cellwright_node.guards.holds import Held
-from cellwright_node.guards.surroundings import read_surroundings
+from cellwright_node.guards.surroundings import read_excerpt, read_surroundings
 from cellwright_node.guards.target_state import TargetState, element_at, place_of
 from cellwright_node.page.engine import Engine
 from cellwright_node.page.input.interaction import Interaction, shown_action
@@ -41,6 +41,10 @@ async def propose(
         "url": tab.url,
         "title": tab.title,
     }
+    if state.element:
+        proposal["nearby"], proposal["amounts"] = await read_excerpt(
+            state.element, lambda text: engine.tabs.passwords.text(tab.redactor.text(text))
+        )
     refs = [target.ref for target in (rest or action).targets if target.ref]
     held = Held(
         id=new_id("apr"),

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections.abc import Callable
 from datetime import UTC, datetime
 
 from pydantic import BaseModel
@@ -16,6 +17,7 @@ _TIME = re.compile(
     r"(?<![\d:])(\d{1,2}(?::\d\d){1,2}(?!\d)|\d{1,4} ?(?:(?:se[ckg]|min)[^\W\d_]*|s\b|秒|分))", re.IGNORECASE
 )
 _SLACK_S = 1.5
+_SHOWN_BEFORE, _SHOWN_AFTER, _SHOWN_CHARS, _SHOWN_AMOUNTS = 60, 15, 600, 12
 _DAY_S = 24 * 3600
 
 
@@ -56,6 +58,17 @@ async def read_surroundings(tab: Tab, target: Element) -> Surroundings:
         times=parts[1::2],
         read_at=datetime.now(UTC),
     )
+
+
+async def read_excerpt(target: Element, hide: Callable[[str], str]) -> tuple[str, list[str]]:
+    """The nearest of those words, and the amounts, for the reviewer. What must be hidden goes before any cut."""
+    seen = await target.document.script.surroundings(target.id)
+    words, at = seen["words"].split(" "), seen["words_before"]
+    before, after = (hide(" ".join(side)).split() for side in (words[:at], words[at:]))
+    sides = " ".join(before[-_SHOWN_BEFORE:])[-_SHOWN_CHARS:], " ".join(after[:_SHOWN_AFTER])[:_SHOWN_CHARS]
+    whole = " ".join(before + after)
+    amounts = [amount[:40] for amount in dict.fromkeys(seen["amounts"]) if amount in whole]
+    return " ".join(sides).strip(), amounts[:_SHOWN_AMOUNTS]
 
 
 def only_ticked(old: str, new: str, passed_s: float) -> bool:

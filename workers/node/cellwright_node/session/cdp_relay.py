@@ -1,8 +1,11 @@
 """Joins one raw CDP client to the browser. Commands are judged; replies and events pass through unparsed."""
 
 import asyncio
+import time
+from collections.abc import Callable
 from contextlib import suppress
 
+import orjson
 import structlog
 from aiohttp import WSCloseCode, WSMsgType, web
 
@@ -18,11 +21,23 @@ log = structlog.get_logger()
 
 RESUME_WITHIN_S = 10
 
+_INPUT = ("Input.", "Page.navigate", "Page.reload", "Page.bringToFront")
+_SCRIPTS = ("Runtime.evaluate", "Runtime.callFunctionOn")
+_LEFT_TAB_S = 1
+"""A script may only be reading, so it draws the view to its tab once the other has been left alone for this long."""
+_ATTACHMENTS = (b'{"method":"Target.attachedToTarget"', b'{"method":"Target.detachedFromTarget"')
+
 
 class Relay:
     def __init__(
-        self, session: Session, context: BrowserContext[Pages], client: web.WebSocketResponse[bool], browser: Socket
+        self,
+        session: Session,
+        context: BrowserContext[Pages],
+        client: web.WebSocketResponse[bool],
+        browser: Socket,
+        on_work: Callable[[str], None],
     ) -> None:
+        """`on_work` is given the id of each target that the client works in."""
         self.client_left = False
         """Whether its replica said so. aiohttp's `close_code` is also 1000 for a connection that just ended."""
         self._session = session
@@ -31,6 +46,9 @@ class Relay:
         self._browser = browser
         self._pauses_new_tabs = False
         self._resumes = 0
+        self._on_work = on_work
+        self._targets: dict[str, str] = {}
+        self._working_in, self._worked_at = "", 0.0
         self._hung = asyncio.Event()
 
     async def run(self) -> None:
@@ -66,9 +84,25 @@ class Relay:
 
     async def _outward(self) -> None:
         while (frame := await self._browser.receive()).type is WSMsgType.TEXT:
+            if frame.data.startswith(_ATTACHMENTS):
+                self._note_attachment(orjson.loads(frame.data)["params"])
             await self._client.send_frame(frame.data, WSMsgType.TEXT)
 
+    def _note_attachment(self, event: Params) -> None:
+        if "targetInfo" in event:
+            self._targets[event["sessionId"]] = event["targetInfo"]["targetId"]
+        else:
+            self._targets.pop(event["sessionId"], None)
+
+    def _follow(self, method: str, target: str) -> None:
+        may_leave = target == self._working_in or time.monotonic() - self._worked_at > _LEFT_TAB_S
+        if method.startswith(_INPUT) or (method in _SCRIPTS and may_leave):
+            self._working_in, self._worked_at = target, time.monotonic()
+            self._on_work(target)
+
     def _track(self, command: Forward) -> None:
+        if target := self._targets.get(str(command.session_id)):
+            self._follow(command.method, target)
         if command.method == "Runtime.runIfWaitingForDebugger":
             self._resumes += 1
         elif command.method == "Target.setAutoAttach" and command.session_id is None:

@@ -8,6 +8,7 @@ from cellwright_node.disk.journal_file import JournalFile
 from cellwright_node.page.model.assignment import SavedTab, SavedTabs
 from cellwright_protocol.nodes import Outcome, SessionSpec
 from cellwright_wire.actions import File
+from cellwright_wire.help import HelpRequest
 from cellwright_wire.live import Handoff, LiveLink
 from cellwright_wire.sessions import Viewport
 
@@ -21,6 +22,7 @@ class Journal(JournalFile):
         self.context = Value[ContextRecord | None](self, "seat", ContextRecord, None)
         self.outcome = Value[Outcome | None](self, "outcome", Outcome, None)
         self.last_seq = Value(self, "seq", int, 0)
+        self.failed_steps = Value(self, "failed_steps", int, 0)
         self.egress_bytes = Value(self, "egress_bytes", int, 0)
 
         self.viewport = Value[Viewport | None](self, "viewport", Viewport, None)
@@ -37,6 +39,8 @@ class Journal(JournalFile):
 
         self.live_links = Collection(self, "live_links", LiveLink)
         self.handoffs = Collection(self, "handoffs", Handoff)
+        self.handoff_is_news = Value(self, "handoff_is_news", bool, False)
+        self.help_request = Value[HelpRequest | None](self, "help_request", HelpRequest, None)
 
         self.page_event_bytes = Value(self, "page_event_bytes", int, 0)
         self.unused_session_storage = Collection(self, "unused_session_storage", bool)

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from enum import Enum, auto
 from pathlib import Path
+from typing import Any
 
 import structlog
 
@@ -32,6 +33,7 @@ from cellwright_plumbing.addresses import AddressRules
 from cellwright_plumbing.background import log_failure
 from cellwright_protocol.nodes import Counters, Outcome, SessionSecrets
 from cellwright_wire.actions import File
+from cellwright_wire.approvals import APPROVAL_REQUIRED
 from cellwright_wire.errors import UnavailableError
 from cellwright_wire.policy import DEFAULT_IDLE_TIMEOUT_S
 from cellwright_wire.sessions import NODE_UNAVAILABLE, SESSION_CLOSED, EndReason
@@ -94,11 +96,13 @@ class Session:
     @property
     def counters(self) -> Counters:
         egress_bytes = self._services.egress.used_bytes if self._services else self.journal.egress_bytes.get()
-        return self.outcome or Counters(actions=self.journal.last_seq.get(), egress_bytes=egress_bytes)
+        actions, failed_steps = self.journal.last_seq.get(), self.journal.failed_steps.get()
+        return self.outcome or Counters(actions=actions, failed_steps=failed_steps, egress_bytes=egress_bytes)
 
     @property
     def is_abandoned(self) -> bool:
-        return self.spec.options.close_on_disconnect and self.cdp_clients.all_left
+        held = self._services and self._services.live.controls.current
+        return self.spec.options.close_on_disconnect and self.cdp_clients.all_left and not held
 
     async def serve(
         self, secrets: SessionSecrets, addresses: AddressRules, state: str | None = None, *, adopted: bool = False
@@ -122,9 +126,10 @@ class Session:
         if self.state is State.WAITING and adopted:
             await pages.downloads.give_up_interrupted()
         if self.state is State.WAITING:
-            holds, live = Holds(journal.sealed_holds, pages.events, key), LiveView(self.id, pages.tabs, journal)
+            holds, live = Holds(journal.sealed_holds, pages.events, key), LiveView(self.id, engine, screencast, journal)
+            pages.events.listen(self._count_failure)
             dispatcher = Dispatcher(engine, journal.last_seq, options.policy, vault, holds, live.controls.require_agent)
-            batches = BatchRunner(engine, dispatcher, holds, journal, key, self.recorder.before_action)
+            batches = BatchRunner(engine, dispatcher, holds, journal, key, self.recorder.before_action, live.controls)
             self._services = Services(self.context, egress, engine, vault, holds, screencast, live, batches)
             self.context.proxy.open(egress)
             self.state, self._active_at = State.SERVING, time.monotonic()
@@ -162,8 +167,12 @@ class Session:
             self.journal.flush()
             self.recorder.recording.flush()
 
+    def _count_failure(self, kind: str, data: dict[str, Any]) -> None:
+        if kind == "action" and not data["ok"] and data["error"]["code"] != APPROVAL_REQUIRED.name:
+            self.journal.failed_steps.set(self.journal.failed_steps.get() + 1)
+
     def _stop_if_due(self) -> None:
-        if self._services and self._services.holds.pending:
+        if self._services and (self._services.holds.pending or self._services.live.controls.involves_person):
             self._active_at = time.monotonic()
         idle_s = 0 if self._callers or self.state is State.WAITING else time.monotonic() - self._active_at
         if datetime.now(UTC) >= self.spec.expires_at:
@@ -185,6 +194,7 @@ class Session:
             reason=reason,
             ended_at=ended_at,
             actions=self.counters.actions,
+            failed_steps=self.counters.failed_steps,
             egress_bytes=self.counters.egress_bytes,
             downloads=len(self.downloads),
             restrictions=self.journal.restrictions.get(),

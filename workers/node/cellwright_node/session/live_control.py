@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from cellwright_node.events.stream import Events
 from cellwright_node.session.journal import Journal
 from cellwright_wire.errors import FORBIDDEN, NOT_FOUND, ErrorCode
+from cellwright_wire.help import HelpRequest
 from cellwright_wire.ids import new_id
 from cellwright_wire.live import HUMAN_IN_CONTROL, LINK_LAPSED, EndOfHandoff, Handoff, LinkOptions, LiveLink, Viewer
 
@@ -38,6 +39,35 @@ class Controls:
         if self.current:
             raise HUMAN_IN_CONTROL("A person has taken over this browser. Wait until they hand it back.")
 
+    def take_news(self) -> bool:
+        """Whether a hand-off has ended that no step has told of yet."""
+        if self.current or not self._journal.handoff_is_news.get():
+            return False
+        self._journal.handoff_is_news.set(False)
+        return True
+
+    @property
+    def help_request(self) -> HelpRequest | None:
+        request = self._journal.help_request.get()
+        return request if request and request.expires_at > datetime.now(UTC) else None
+
+    @property
+    def involves_person(self) -> bool:
+        """Whether one has control, or is waited for."""
+        return bool(self.current or self.help_request)
+
+    def note_help(self, request: HelpRequest) -> None:
+        if request.status == "pending":
+            self._journal.help_request.set(request)
+        elif self.help_request and self.help_request.id == request.id:
+            self._journal.help_request.set(None)
+        self._events.emit("help", request.model_dump(mode="json", include={"id", "message", "status"}))
+
+    def asked_of(self, viewer: Viewer) -> str | None:
+        if self.help_request:
+            return self.help_request.message
+        return link.message if (link := self._links.get(viewer.holder)) else None
+
     def links(self) -> list[LiveLink]:
         self.tick()
         return list(self._links.values())
@@ -54,9 +84,7 @@ class Controls:
                 raise TOO_MANY_LINKS(f"This session has {MAX_LINKS} live links already. Revoke one.")
             del self._links[lapsed.id]
         expires_at = datetime.now(UTC) + timedelta(seconds=options.expires_in_s)
-        link = LiveLink(
-            id=new_id("lnk"), control=options.control, embed_origins=options.embed_origins, expires_at=expires_at
-        )
+        link = LiveLink(id=new_id("lnk"), expires_at=expires_at, **options.model_dump(exclude={"expires_in_s"}))
         self._links[link.id] = link
         self._save()
         return link
@@ -107,6 +135,9 @@ class Controls:
         if handoff is None or holder not in (None, handoff.holder):
             return None
         handoff.ended_at, handoff.end_reason = datetime.now(UTC), reason
+        self._journal.handoff_is_news.set(True)
+        if reason == "handed_back":
+            self._journal.help_request.set(None)
         self._announce("handoff.ended", handoff)
         return handoff
 
@@ -133,8 +164,9 @@ class Controls:
             self.end("disconnected")
 
     def _announce(self, kind: str, handoff: Handoff) -> None:
-        if link := self._links.get(handoff.holder):
-            link.handoff = handoff
+        for link in self._links.values():
+            if link.status == "active" or (link.handoff and link.handoff.id == handoff.id):
+                link.handoff = handoff
         self._save()
         self._events.emit(kind, handoff.model_dump(mode="json"))
 

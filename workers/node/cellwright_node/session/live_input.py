@@ -3,13 +3,22 @@
 import asyncio
 from contextlib import suppress
 
-from cellwright_node.cdp.connection import CdpError, CdpSession, Command, Params
+from cellwright_node.cdp.connection import CdpError, Command, Params
 from cellwright_node.page.input.keys import MODIFIER_BITS
-from cellwright_node.page.model.frames import bundle
 from cellwright_node.page.model.tab import Tab
 from cellwright_node.page.model.tabs import Tabs
+from cellwright_node.session.live_prompts import PagePrompts
 from cellwright_wire.hosts import normalize_url
-from cellwright_wire.live import BrowserInput, DialogInput, Input, KeyInput, MouseInput, TextInput
+from cellwright_wire.live import (
+    BrowserInput,
+    DialogInput,
+    FilesInput,
+    Input,
+    KeyInput,
+    MouseInput,
+    PickInput,
+    TextInput,
+)
 
 _MOUSE = {"move": "mouseMoved", "down": "mousePressed", "up": "mouseReleased", "wheel": "mouseWheel"}
 _SHORTCUT = MODIFIER_BITS["Control"] | MODIFIER_BITS["Meta"]
@@ -18,25 +27,22 @@ _MAX_UNANSWERED = 256
 
 
 class PersonInput:
-    def __init__(self, tabs: Tabs) -> None:
+    def __init__(self, tabs: Tabs, prompts: PagePrompts) -> None:
         self._tabs = tabs
-        self._prepared = False
+        self._prompts = prompts
         self._unanswered: dict[Tab, set[asyncio.Future[Params]]] = {}
-
-    async def prepare(self) -> None:
-        """Has every frame, now and later, draw its dropdowns in the page, where the screencast shows them."""
-        if not self._prepared:
-            self._prepared = True
-            self._tabs.on_target(self._draw_pickers)
-            for session, (_, tab) in list(self._tabs.sessions.items()):
-                await self._draw_pickers(session, tab)
 
     async def apply(self, event: Input) -> None:
         """Waits for no reply from the page, since one that opens a dialog gives none until that is answered."""
+        await self._prompts.start()  # A hand-off outlasts a restart of the node.
         tab = await self._tabs.current()
         with suppress(CdpError):
             if isinstance(event, BrowserInput):
                 await self._steer(tab, event)
+            elif isinstance(event, FilesInput):
+                await self._prompts.answer_chooser(accept=event.accept)
+            elif isinstance(event, PickInput):
+                await self._prompts.pick(event.value)
             elif isinstance(event, DialogInput):
                 await tab.session.post(
                     "Page.handleJavaScriptDialog", {"accept": event.accept, "promptText": event.text}
@@ -58,6 +64,8 @@ class PersonInput:
     async def _steer(self, tab: Tab, event: BrowserInput) -> None:
         if event.type == "switch_tab":
             self._tabs.activate(self._tabs.all.get(event.to, tab))
+        elif event.type == "close_tab":
+            await self._tabs.shut(self._tabs.get(event.to))
         elif event.type == "reload":
             await tab.session.post("Page.reload")
         elif event.type == "navigate":
@@ -67,12 +75,6 @@ class PersonInput:
             index = history["currentIndex"] + (1 if event.type == "forward" else -1)
             if 0 <= index < len(history["entries"]):
                 await tab.session.post("Page.navigateToHistoryEntry", {"entryId": history["entries"][index]["id"]})
-
-    async def _draw_pickers(self, session: CdpSession, tab: Tab | None) -> None:
-        if tab and self._tabs.sessions.get(session, ({},))[0].get("type") in ("page", "iframe"):
-            source = {"source": bundle("pickers"), "worldName": "cellwright-live", "runImmediately": True}
-            with suppress(CdpError):
-                await session.post("Page.addScriptToEvaluateOnNewDocument", source)
 
 
 def _commands(event: MouseInput | KeyInput | TextInput) -> list[Command]:

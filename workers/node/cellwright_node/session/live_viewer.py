@@ -12,11 +12,12 @@ from contextlib import suppress
 from aiohttp import WSMsgType, web
 from pydantic import TypeAdapter, ValidationError
 
-from cellwright_node.capture.recording.screencast import Picture, Subscriber
+from cellwright_node.capture.recording.tab_cast import Picture, Subscriber
+from cellwright_node.page.model.tab import Tab
 from cellwright_node.session.lifecycle import Session, State
 from cellwright_node.session.services import Services
 from cellwright_wire.errors import FORBIDDEN, CellwrightError
-from cellwright_wire.live import Ack, ViewEnded, Viewer, ViewerMessage, ViewState
+from cellwright_wire.live import Ack, ViewEnded, Viewer, ViewerMessage, ViewState, Watch
 from cellwright_wire.problems import invalid_request
 
 _MESSAGE: TypeAdapter[ViewerMessage] = TypeAdapter(ViewerMessage)
@@ -37,6 +38,7 @@ class ViewerSocket:
         self._socket = socket
         self._subscriber = Subscriber(self._take, interval_s=1 / 60, max_side=1920, quality=70)
         self._subscribed = False
+        self._pinned: Tab | None = None
         self._newest: Picture | None = None
         self._room = _UNACKED_FRAMES
         self._sent_at = 0.0
@@ -64,14 +66,24 @@ class ViewerSocket:
 
     def _subscribe(self, wanted: bool) -> None:
         if wanted != self._subscribed:
-            self._subscribed, screencast = wanted, self._services.screencast
-            (screencast.subscribe if wanted else screencast.unsubscribe)(self._subscriber)
+            self._subscribed = wanted
+            if wanted:
+                self._services.screencast.subscribe(self._subscriber, self._pinned)
+            else:
+                self._services.screencast.unsubscribe(self._subscriber)
+
+    def _pin(self, tab: Tab | None) -> None:
+        self._subscribe(False)
+        self._pinned, self._newest = tab, None
+        self._news.set()
 
     async def _send(self) -> None:
         told: ViewState | None = None
         while True:
             self._news.clear()
-            if (state := self._live.state_for(self._viewer)) != told:
+            if self._pinned and (self._pinned.closed or self._live.controls.holds(self._viewer)):
+                self._pin(None)
+            if (state := self._live.state_for(self._viewer, self._pinned, self._session.cdp_clients.count)) != told:
                 told = state
                 await self._socket.send_str(state.model_dump_json())
             ended = self._session.state is not State.SERVING
@@ -103,13 +115,14 @@ class ViewerSocket:
         if isinstance(message, Ack):
             self._room = min(self._room + 1, _UNACKED_FRAMES)
             self._news.set()
+        elif isinstance(message, Watch):
+            self._pin(self._services.engine.tabs.get(message.tab) if message.tab else None)
         elif self._live.controls.holds(self._viewer):
             if message.type == "navigate" and self._viewer.by_link:
                 raise FORBIDDEN("A link cannot open an address of its own choosing.")
             with self._session.in_use():
                 if message.type != "move":
                     self._live.controls.note_input()
-                await self._live.input.prepare()
                 await self._live.input.apply(message)
 
 

@@ -6,31 +6,31 @@ import { useEffect, useState } from "preact/hooks";
 import { api } from "../../account";
 
 export interface Activity {
-  /** The latest, without the console's and the network's. */
+  /** All but the console's and the network's, which are in `logs`. */
   events?: SessionEvent[];
+  logs: SessionEvent[];
   /** How many of each type there have been. A panel reads again when its count moves. */
   counts: Record<string, number>;
   error?: unknown;
 }
 
-const KEPT_EVENTS = 500;
 const BATCH_MS = 250;
 const RETRY_MS = 5000;
 
 export function useActivity({ id, record }: SessionInfo): Activity {
-  const [activity, setActivity] = useState<Activity>({ counts: {} });
+  const [activity, setActivity] = useState<Activity>({ counts: {}, logs: [] });
   useEffect(() => {
     if (!record) return;
     const counts: Activity["counts"] = {};
-    let events: SessionEvent[] = [];
+    const events: SessionEvent[] = [];
+    const logs: SessionEvent[] = [];
     let after = 0;
     let stream: AbortController | undefined;
     let batch: number | undefined;
     let retry: number | undefined;
     const publish = (error?: unknown) => {
       batch = undefined;
-      events = events.slice(-KEPT_EVENTS);
-      setActivity({ events: [...events], counts: { ...counts }, error });
+      setActivity({ events: [...events], logs: [...logs], counts: { ...counts }, error });
     };
     const stop = () => (stream?.abort(), clearTimeout(retry));
     // Over HTTP/1.1 a browser has six connections for all its tabs, so a hidden tab gives up its stream.
@@ -43,7 +43,7 @@ export function useActivity({ id, record }: SessionInfo): Activity {
           if (signal.aborted) return;
           after = event.id;
           counts[event.type] = (counts[event.type] ?? 0) + 1;
-          if (event.type !== "console" && event.type !== "request") events.push(event);
+          (event.type === "console" || event.type === "request" ? logs : events).push(event);
           batch ??= setTimeout(() => publish(), BATCH_MS);
         }
       } catch (error) {

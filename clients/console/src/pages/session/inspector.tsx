@@ -1,19 +1,13 @@
 /** The panels below the picture: what the agent sees, and what the page did. */
 
-import type { SessionInfo } from "cellwright";
-import {
-  Download as DownloadIcon,
-  Files as FilesIcon,
-  Network as NetworkIcon,
-  RotateCw,
-  Terminal,
-} from "lucide-preact";
+import type { Schemas, SessionInfo } from "cellwright";
+import { Download as DownloadIcon, Files as FilesIcon, EyeOff, RotateCw } from "lucide-preact";
 import { useState } from "preact/hooks";
 
 import { api, fileUrl } from "../../account";
-import { bytes, clock, count, moment, words } from "../../format";
-import { reloadAll, useLoad, useSettled } from "../../loading";
-import { usePages } from "../../paging";
+import { bytes, clock, moment, words } from "../../format";
+import type { View } from "../../live/connection";
+import { collect, reloadAll, useLoad, useSettled } from "../../loading";
 import { setQuery, useQuery } from "../../router";
 import { Card, Empty, Facts, Loaded, Status, Tags } from "../../ui/basics";
 import { Button, Code, Download } from "../../ui/buttons";
@@ -22,21 +16,37 @@ import { Table } from "../../ui/table";
 import { PolicyTags } from "../policy";
 import { SessionLink } from "../sessions";
 import type { Activity } from "./activity";
+import { Console, Network } from "./logs";
+import type { Moment } from "./moment";
 import { Timeline } from "./timeline";
 
 interface Props {
   session: SessionInfo;
   activity: Activity;
+  /** Where the replay is, if one is shown. */
+  moment?: Moment;
+  /** The live view, if that is shown. */
+  view?: View;
 }
 
 const refresh = <Button kind="quiet" icon={RotateCw} label="Refresh" run={reloadAll} />;
 
-function Snapshot({ session: { id }, activity: { counts } }: Props) {
+function Snapshot({ session: { id }, activity: { counts }, view }: Props) {
   const [mode, setMode] = useState<"interactive" | "full">("interactive");
   const [find, setFind] = useState("");
   const query = { mode, find: find || undefined, max_chars: 200_000 };
-  const revision = useSettled(`${counts.action} ${counts["handoff.ended"]}`); // A busy agent has the page to itself.
-  const snapshot = useLoad(() => api.sessions.attach(id).snapshot(query), query, { revision });
+  const [empty, setEmpty] = useState(false);
+  // Reading keeps a session from idling, so a repaint asks for it only where something else does that too.
+  const unannounced = empty || Boolean(view?.state?.cdp_clients) || view?.state?.control !== "agent";
+  const changes = [counts.action, counts.navigation, counts.tab, counts["handoff.ended"], unannounced && view?.frames];
+  const revision = useSettled(changes.join()); // A busy agent has the page to itself.
+  const tab = view?.state?.shown_tab ?? undefined;
+  async function load() {
+    const read = await api.sessions.attach(id).snapshot({ ...query, tab });
+    setEmpty(!read.snapshot);
+    return { ...read, at: new Date().toISOString() };
+  }
+  const snapshot = useLoad(load, [query, tab], { revision });
   return (
     <>
       <div class="toolbar">
@@ -56,8 +66,11 @@ function Snapshot({ session: { id }, activity: { counts } }: Props) {
       </div>
       <Loaded of={snapshot}>
         {(read) => (
-          <div class="padded">
-            <Code>{read.snapshot || "The page is empty."}</Code>
+          <div class="padded form">
+            <Code>
+              {read.snapshot || (find ? "Nothing matches." : "The page had no text or controls when it was read.")}
+            </Code>
+            <small>Read at {clock(read.at)}.</small>
           </div>
         )}
       </Loaded>
@@ -65,97 +78,38 @@ function Snapshot({ session: { id }, activity: { counts } }: Props) {
   );
 }
 
-function useErrorFilter() {
-  const [shown, setShown] = useState<"all" | "errors">("all");
-  const toolbar = (
-    <div class="toolbar">
-      <Choice label="Show" options={{ all: "All", errors: "Errors" }} value={shown} onChange={setShown} />
-      {refresh}
-    </div>
-  );
-  return [{ errors: shown === "errors" }, toolbar] as const;
-}
-
-function Console({ session, activity }: Props) {
-  const [query, toolbar] = useErrorFilter();
-  const messages = usePages(
-    "/v1/sessions/{session_id}/console",
-    { session_id: session.id, query },
-    { revision: activity.counts.console, size: 200 },
-  );
+/** What the agent last read before the chosen step, as it was sent. */
+function SeenSnapshot({ session: { id }, activity, moment }: Props) {
+  const load = () => collect(api.recordings.events(id, ["snapshot"]));
   return (
-    <>
-      {toolbar}
-      <div class="log" tabIndex={0}>
-        <Table
-          of={messages}
-          columns={{
-            Message: ({ text, url, line }) => (
-              <span class="mono long">
-                {text}
-                {url && (
-                  <small>
-                    {url}
-                    {line != null && `:${line}`}
-                  </small>
-                )}
-              </span>
-            ),
-            Level: ({ level }) => (
-              <span class={`badge ${{ error: "bad", warning: "warn" }[level] ?? ""}`}>{words(level)}</span>
-            ),
-            Time: ({ at }) => clock(at),
-          }}
-          empty={<Empty icon={Terminal} title="No console messages" />}
-        />
-      </div>
-    </>
-  );
-}
-
-function Network({ session, activity }: Props) {
-  const [query, toolbar] = useErrorFilter();
-  const requests = usePages(
-    "/v1/sessions/{session_id}/network",
-    { session_id: session.id, query },
-    { revision: activity.counts.request, size: 200 },
-  );
-  return (
-    <>
-      {toolbar}
-      <div class="log" tabIndex={0}>
-        <Table
-          of={requests}
-          columns={{
-            Request: ({ method, url, error }) => (
-              <span class="mono long">
-                {method} {url}
-                {error && <small>{error}</small>}
-              </span>
-            ),
-            Status: ({ status, error }) => (
-              <span class={`badge ${error || (status ?? 0) >= 400 ? "bad" : status ? "good" : ""}`}>
-                {status ?? (error ? "Failed" : "Waiting")}
-              </span>
-            ),
-            Type: ({ type }) => type,
-            Size: ({ size }) => <span class="whole">{bytes(size)}</span>,
-            Took: ({ duration_ms }) => (
-              <span class="whole">{duration_ms == null ? "—" : `${count(duration_ms)} ms`}</span>
-            ),
-          }}
-          empty={<Empty icon={NetworkIcon} title="No requests" />}
-        />
-      </div>
-    </>
+    <Loaded of={useLoad(load, id, { revision: activity.counts.action })}>
+      {(events) => {
+        const seen = events.findLast(({ data }) => Number(data.seq) <= (moment?.seq ?? 0))?.data;
+        if (!seen) return <Empty icon={EyeOff} title="No snapshot was recorded before this point" />;
+        return (
+          <div class="padded form">
+            <small>What the agent was last sent before step {String(seen.seq)}.</small>
+            <Code>{String(seen.text)}</Code>
+          </div>
+        );
+      }}
+    </Loaded>
   );
 }
 
 function Files({ session: { id, status }, activity }: Props) {
-  const files = useLoad(() => api.sessions.attach(id).files(), status, { revision: activity.counts.download });
+  const files = useLoad(() => api.sessions.attach(id).files(), status, {
+    revision: `${activity.counts.download} ${activity.counts.upload}`,
+  });
+  // An upload's bytes go when its session closes, but the recording still names it.
+  const uploads = (activity.events ?? [])
+    .filter(({ type }) => type === "upload")
+    .map(({ data }) => data as Schemas["File"]);
+  const isKept = (file: Schemas["File"]) => files.data!.some(({ id }) => id === file.id);
+  const all = files.data && [...new Map([...uploads, ...files.data].map((file) => [file.id, file])).values()];
   return (
     <Table
-      of={files}
+      of={{ ...files, data: all }}
       columns={{
         Name: ({ name, error }) => (
           <span class="long">
@@ -167,10 +121,14 @@ function Files({ session: { id, status }, activity }: Props) {
         Size: ({ size }) => bytes(size),
         Status: (file) => <Status of={file.status} />,
         Actions: (file) =>
-          file.status === "complete" && (
-            <Download icon={DownloadIcon} url={fileUrl(`/v1/sessions/${id}/files/${file.id}`)}>
-              Save
-            </Download>
+          !isKept(file) ? (
+            <small>Not kept after the session</small>
+          ) : (
+            file.status === "complete" && (
+              <Download icon={DownloadIcon} url={fileUrl(`/v1/sessions/${id}/files/${file.id}`)}>
+                Save
+              </Download>
+            )
           ),
       }}
       empty={
@@ -220,7 +178,7 @@ const Events = (props: Props) => (
 export function Inspector({ withTimeline, ...props }: Props & { withTimeline: boolean }) {
   const panels = {
     ...(withTimeline && { timeline: Events }),
-    ...(props.session.status === "running" && { snapshot: Snapshot }),
+    ...(withTimeline ? props.session.record && { snapshot: SeenSnapshot } : { snapshot: Snapshot }),
     console: Console,
     network: Network,
     files: Files,

@@ -1,24 +1,29 @@
 import type { SessionInfo } from "cellwright";
 import { Link2, Square } from "lucide-preact";
+import { useEffect, useRef, useState } from "preact/hooks";
 
 import { api, can, workspace } from "../../account";
 import { duration, secondsBetween } from "../../format";
+import type { View } from "../../live/connection";
 import { Viewer } from "../../live/viewer";
 import { useLoad } from "../../loading";
-import { go, href, setQuery, useQuery } from "../../router";
+import { go, setQuery, useQuery } from "../../router";
 import { Loaded, Page, Status, Tags, Time } from "../../ui/basics";
-import { Button, CopyButton } from "../../ui/buttons";
+import { Button, CopyButton, toast } from "../../ui/buttons";
 import { Choice } from "../../ui/choice";
 import { confirm } from "../../ui/dialogs";
 import { HeldInSession } from "../approvals";
-import { statusOf } from "../sessions";
+import { FailedSteps, listAddress, statusOf } from "../sessions";
 import { useActivity } from "./activity";
 import { Inspector } from "./inspector";
+import type { Moment } from "./moment";
 import { Replay } from "./replay";
 import { share } from "./sharing";
 import { Timeline } from "./timeline";
 
 const CUT_SHORT = ["browser_crashed", "node_lost", "idle_timeout", "max_duration", "shutdown"];
+
+const STILL_IN_CONTROL = "You still have control of that browser. It goes back to the agent after two minutes away.";
 
 function SessionView({ session }: { session: SessionInfo }) {
   const { id, status, record } = session;
@@ -26,6 +31,12 @@ function SessionView({ session }: { session: SessionInfo }) {
   const activity = useActivity(session);
   const running = status === "running";
   const mode = useQuery("view") === "replay" || !running ? "replay" : "";
+  const [view, setView] = useState<View>();
+  const [moment, setMoment] = useState<Moment>();
+  const driving = running && view?.state?.control === "you" && !view.ended;
+  const leftDriving = useRef(false);
+  leftDriving.current = driving;
+  useEffect(() => () => void (leftDriving.current && toast(STILL_IN_CONTROL)), []);
   const close = () =>
     confirm("Close this session?", "Its browser stops, and any agent that is using it loses it.", "Close session", () =>
       handle.close(),
@@ -34,6 +45,7 @@ function SessionView({ session }: { session: SessionInfo }) {
   const about = (
     <span class="row">
       <Status of={statusOf(session)} />
+      <FailedSteps of={session} />
       <span>
         Started <Time at={session.created_at} /> · {duration(secondsBetween(session.created_at, session.ended_at))}
       </span>
@@ -69,13 +81,15 @@ function SessionView({ session }: { session: SessionInfo }) {
     </>
   );
   return (
-    <Page title={`Session ${id.slice(-8)}`} back={["Sessions", href("/sessions")]} about={about} actions={actions}>
+    <Page title={`Session ${id.slice(-8)}`} back={["Sessions", listAddress()]} about={about} actions={actions}>
       <HeldInSession id={id} />
-      {mode === "replay" ? (
-        <Replay session={session} revision={activity.counts.action ?? 0} />
-      ) : (
-        <div class="stage">
-          <Viewer source={{ api, sessionId: id, query: { workspace: workspace().id } }} />
+      {mode === "replay" && driving && (
+        <p class="notice warn">You still have control. Go back to Live to hand it back.</p>
+      )}
+      {mode === "replay" && <Replay session={session} activity={activity} onMoment={setMoment} />}
+      {(mode !== "replay" || driving) && (
+        <div class="stage" hidden={mode === "replay"}>
+          <Viewer source={{ api, sessionId: id, query: { workspace: workspace().id } }} onView={setView} />
           <section class="card rail">
             <div>
               <h2>Timeline</h2>
@@ -84,7 +98,12 @@ function SessionView({ session }: { session: SessionInfo }) {
           </section>
         </div>
       )}
-      <Inspector session={session} activity={activity} withTimeline={mode === "replay"} />
+      <Inspector
+        session={session}
+        activity={activity}
+        withTimeline={mode === "replay"}
+        {...(mode === "replay" ? { moment } : { view })}
+      />
     </Page>
   );
 }
@@ -93,7 +112,7 @@ export function SessionPage({ id }: { id: string }) {
   const session = useLoad(() => api.sessions.attach(id).refresh(), id, { everyMs: 3000 });
   if (session.data) return <SessionView session={session.data} />;
   return (
-    <Page title="Session" back={["Sessions", href("/sessions")]}>
+    <Page title="Session" back={["Sessions", listAddress()]}>
       <Loaded of={session}>{() => null}</Loaded>
     </Page>
   );

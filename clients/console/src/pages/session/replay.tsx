@@ -1,7 +1,7 @@
 /** A recording: its steps with their pictures, or its frames at their own pace. */
 
 import type { Schemas, SessionInfo } from "cellwright";
-import { Download as DownloadIcon, Film, GitFork, ImageOff, Pause, Play, Workflow } from "lucide-preact";
+import { CircleX, Download as DownloadIcon, Film, GitFork, ImageOff, Pause, Play, Workflow } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 
 import { api, can, fileUrl } from "../../account";
@@ -12,11 +12,20 @@ import { Card, Empty, Loaded } from "../../ui/basics";
 import { Button, Download } from "../../ui/buttons";
 import { Choice } from "../../ui/choice";
 import { saveAsRoutine } from "../routines/forms";
+import type { Activity } from "./activity";
+import { TimeAxis } from "./axis";
 import { describeAction } from "./describe";
+import type { Moment } from "./moment";
 import { NotRecorded } from "./timeline";
 
 type Step = Schemas["RecordedStep"];
 type Frame = Schemas["Frame"];
+
+interface Props {
+  session: SessionInfo;
+  activity: Activity;
+  onMoment: (moment?: Moment) => void;
+}
 
 const STEP_MS = 900;
 const LONGEST_PAUSE_MS = 1500;
@@ -37,13 +46,19 @@ function lastPictured(steps: Step[], frames: Frame[], index: number): Step {
   return last;
 }
 
+/** A frame from an older recording has no address of its own. */
+function addressOf({ url, tab, time }: Frame, { events = [] }: Activity): string | undefined {
+  const loads = events.filter((event) => event.type === "navigation" && event.data.tab === tab);
+  return url ?? (loads.findLast((event) => secondsBetween(event.time, time) >= 0)?.data.url as string | undefined);
+}
+
 function Picture({ url }: { url: string }) {
   const [missing, setMissing] = useState<string>();
   if (missing === url) return <Empty icon={ImageOff} title="No picture was kept here" />;
   return <img src={fileUrl(url)} alt="The page at this point" onError={() => setMissing(url)} />;
 }
 
-function Downloads({ id }: { id: string }) {
+function Downloads({ id, hasFrames }: { id: string; hasFrames: boolean }) {
   const at = { session_id: id };
   const { data } = useLoad(() => api.get("/v1/sessions/{session_id}/recording/status", at), id, { everyMs: 2000 });
   if (data?.status !== "stored") return null;
@@ -58,9 +73,11 @@ function Downloads({ id }: { id: string }) {
           Video
         </Download>
       ) : (
-        <Button icon={Film} run={makeVideo} disabled={data.video === "pending"}>
-          {{ pending: "Making video…", failed: "Try the video again", none: "Make video" }[data.video ?? "none"]}
-        </Button>
+        hasFrames && (
+          <Button icon={Film} run={makeVideo} disabled={data.video === "pending"}>
+            {{ pending: "Making video…", failed: "Try the video again", none: "Make video" }[data.video ?? "none"]}
+          </Button>
+        )
       )}
     </>
   );
@@ -103,7 +120,15 @@ function Steps({ steps, current, choose }: { steps: Step[]; current?: Step; choo
   );
 }
 
-function Player({ session, steps, frames }: { session: SessionInfo; steps: Step[]; frames: Frame[] }) {
+/** What led up to an item: all since the one before it. The last also has whatever came after it. */
+function momentOf(items: { time: string }[], index: number, seq?: number): Moment {
+  const from = index > 0 ? Date.parse(items[index - 1]!.time) : 0;
+  return { from, to: index < items.length - 1 ? Date.parse(items[index]!.time) : Infinity, seq };
+}
+
+const hasFailed = ({ error }: Step) => Boolean(error) && error!.code !== "approval_required";
+
+function Player({ session, activity, onMoment, steps, frames }: Props & { steps: Step[]; frames: Frame[] }) {
   const [mode, setMode] = useState<"steps" | "frames">(steps.length ? "steps" : "frames");
   const [chosen, setChosen] = useState(0);
   const [playing, setPlaying] = useState(false);
@@ -113,7 +138,11 @@ function Player({ session, steps, frames }: { session: SessionInfo; steps: Step[
   const step =
     mode === "steps" ? steps[index] : item && steps.findLast(({ time }) => secondsBetween(time, item.time) >= 0);
   const pictured = mode === "steps" && step ? lastPictured(steps, frames, index) : step;
+  const moment = item && momentOf(items, index, step?.seq);
+  const url = mode === "frames" && item ? addressOf(frames[index]!, activity) : step?.url;
+  const failures = steps.filter(hasFailed);
 
+  useEffect(() => onMoment(moment), [moment?.from, moment?.to, moment?.seq]);
   useEffect(() => {
     for (const next of items.slice(index + 1, index + 1 + PRELOADED)) new Image().src = fileUrl(next.picture_url);
     const next = items[index + 1];
@@ -125,6 +154,12 @@ function Player({ session, steps, frames }: { session: SessionInfo; steps: Step[
 
   const seek = (to: number, within = mode) => (setPlaying(false), setMode(within), setChosen(to));
   const toggle = () => (index === items.length - 1 && setChosen(0), setPlaying(!playing));
+  const seekTime = (time: number) => {
+    const found = items.findIndex((each) => Date.parse(each.time) >= time);
+    seek(found < 0 ? items.length - 1 : found);
+  };
+  const nextFailure = () =>
+    seek(steps.indexOf(failures.find(({ seq }) => seq > (step?.seq ?? 0)) ?? failures[0]!), "steps");
   const fork = async () => go(`/sessions/${(await api.sessions.attach(session.id).fork({ seq: step?.seq })).id}`);
   return (
     <div class="stage">
@@ -136,11 +171,29 @@ function Player({ session, steps, frames }: { session: SessionInfo; steps: Step[
             value={mode}
             onChange={(within) => seek(0, within)}
           />
-          <span class="address" title={step?.url ?? ""}>
-            {step?.url}
+          <span class="address" title={url ?? ""}>
+            {url}
           </span>
-          {session.status === "closed" && <Downloads id={session.id} />}
+          {failures.length > 0 && (
+            <Button kind="danger" icon={CircleX} run={nextFailure}>
+              {failures.length > 1 ? "Next failure" : "Go to the failure"}
+            </Button>
+          )}
+          <Download icon={DownloadIcon} url={fileUrl(`/v1/sessions/${session.id}/recording/har`)}>
+            HAR
+          </Download>
+          {session.status === "closed" && <Downloads id={session.id} hasFrames={frames.length > 0} />}
         </div>
+        {step?.error && (
+          <div class={hasFailed(step) ? "notice bad" : "notice warn"} role="status">
+            <span>
+              <strong>
+                Step {step.seq} {hasFailed(step) ? "failed" : "was held"}.
+              </strong>{" "}
+              {step.error.message}
+            </span>
+          </div>
+        )}
         <div class="screen">
           {item ? <Picture url={item.picture_url} /> : <Empty icon={Film} title={`No ${mode} were recorded`} />}
         </div>
@@ -149,6 +202,14 @@ function Player({ session, steps, frames }: { session: SessionInfo; steps: Step[
             Steps came faster than pictures, so this may be the page as late as step {pictured!.seq}.
           </p>
         )}
+        <TimeAxis
+          start={Date.parse(session.created_at)}
+          steps={steps}
+          frames={frames}
+          logs={activity.logs}
+          moment={moment}
+          seek={seekTime}
+        />
         <div class="scrubber">
           <Button
             icon={playing ? Pause : Play}
@@ -172,9 +233,9 @@ function Player({ session, steps, frames }: { session: SessionInfo; steps: Step[
               Save as routine
             </Button>
           )}
-          {step && can("sessions:write") && (
+          {item && (step || !steps.length) && can("sessions:write") && (
             <Button kind="primary" icon={GitFork} run={fork}>
-              Fork from step {step.seq}
+              {step ? `Fork from step ${step.seq}` : "Fork from its last state"}
             </Button>
           )}
         </div>
@@ -189,20 +250,22 @@ function Player({ session, steps, frames }: { session: SessionInfo; steps: Step[
   );
 }
 
-function Recorded({ session, revision }: { session: SessionInfo; revision: number }) {
+function Recorded(props: Props) {
+  const { session, activity } = props;
   const at = { session_id: session.id, query: { limit: 1000 } };
   const load = () =>
     Promise.all([
       collect(api.list("/v1/sessions/{session_id}/steps", at)),
       collect(api.list("/v1/sessions/{session_id}/frames", at)),
     ]);
-  const recording = useLoad(load, session.id, { revision: `${revision} ${session.status}` });
-  return (
-    <Loaded of={recording}>{([steps, frames]) => <Player session={session} steps={steps} frames={frames} />}</Loaded>
-  );
+  const recording = useLoad(load, session.id, {
+    revision: `${activity.counts.action} ${activity.counts.closed} ${session.status}`,
+    everyMs: session.status === "running" ? 5000 : undefined,
+  });
+  return <Loaded of={recording}>{([steps, frames]) => <Player {...props} steps={steps} frames={frames} />}</Loaded>;
 }
 
-export function Replay(props: { session: SessionInfo; revision: number }) {
+export function Replay(props: Props) {
   return props.session.record ? (
     <Recorded {...props} />
   ) : (

@@ -30,8 +30,13 @@ function ActiveLinks({ id }: { id: string }) {
 }
 
 export function share(id: string): void {
-  async function run({ has, number, list }: Values) {
-    const options = { control: has("control"), expires_in_s: number("lifetime"), embed_origins: list("origins") };
+  async function run({ has, number, list, optional }: Values) {
+    const options = {
+      control: has("control"),
+      expires_in_s: number("lifetime"),
+      embed_origins: list("embed_origins"),
+      message: optional("message"),
+    };
     const link = await api.sessions.attach(id).createLiveLink(options);
     showSecret(
       "Your live link",
@@ -43,8 +48,9 @@ export function share(id: string): void {
     "Share this browser",
     { submit: "Create link", run },
     <>
+      <Field label="What to ask of them (optional)" name="message" placeholder="Please sign in" />
       <Select label="Expires after" name="lifetime" options={LIFETIMES} />
-      <Field label="Sites that may embed it" name="origins" placeholder="https://app.example.com" />
+      <Field label="Sites that may embed it" name="embed_origins" placeholder="https://app.example.com" />
       {can("sessions:control") && (
         <Checkbox
           label="Let them take over"

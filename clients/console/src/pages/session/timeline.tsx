@@ -13,13 +13,17 @@ import {
   Play,
   ShieldQuestion,
   Square,
+  Upload,
 } from "lucide-preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
-import { asText, clock, words } from "../../format";
+import { asText, clock, plural, words } from "../../format";
 import { Empty, Loaded } from "../../ui/basics";
+import { Button } from "../../ui/buttons";
 import type { Activity } from "./activity";
 import { describeAction } from "./describe";
+
+const SHOWN_AT_ONCE = 500;
 
 type Fields = Record<string, unknown>;
 type Line = [icon: LucideIcon, title: string, detail?: unknown, tone?: string];
@@ -47,6 +51,15 @@ function lineOf({ type, data }: SessionEvent): Line {
       return [MessageSquare, "Dialog opened", data.message];
     case "download":
       return [Download, `Download ${said(data.status).toLowerCase()}`, data.name];
+    case "upload":
+      return [Upload, "File uploaded", data.name];
+    case "help":
+      return [
+        Hand,
+        data.status === "pending" ? "The agent asked for help" : `Help ${data.status}`,
+        data.message,
+        "warn",
+      ];
     case "handoff.started":
       return [Hand, "A person took over", "", "warn"];
     case "handoff.input":
@@ -71,6 +84,7 @@ export function NotRecorded() {
 export function Timeline({ session, activity }: { session: SessionInfo; activity: Activity }) {
   const list = useRef<HTMLOListElement>(null);
   const atEnd = useRef(true);
+  const [shown, setShown] = useState(SHOWN_AT_ONCE);
   useLayoutEffect(() => {
     if (atEnd.current) list.current?.scrollTo(0, list.current.scrollHeight);
   }, [activity.events]);
@@ -99,7 +113,14 @@ export function Timeline({ session, activity }: { session: SessionInfo; activity
             (atEnd.current = scrollHeight - scrollTop - clientHeight < 40)
           }
         >
-          {events.map(entry)}
+          {events.length > shown && (
+            <li class="more">
+              <Button run={() => setShown(shown + SHOWN_AT_ONCE)}>
+                Show earlier ({plural(events.length - shown, "more event")})
+              </Button>
+            </li>
+          )}
+          {events.slice(-shown).map(entry)}
         </ol>
       )}
     </Loaded>

@@ -6,10 +6,13 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from cellwright_node.capture.recording.files import RecordingFiles
-from cellwright_node.capture.recording.screencast import Picture, Screencast, Subscriber
+from cellwright_node.capture.recording.screencast import Screencast
+from cellwright_node.capture.recording.tab_cast import Picture, Subscriber
 
 _INTERVAL_S = 0.25
 _PAINT_S = 0.1
+_BURST_ENDS_S = 0.1
+_LAST_FRAME_S = 2
 _MAX_SIDE = 960
 _QUALITY = 50
 _MAX_PICTURE_BYTES = 2**20
@@ -37,6 +40,8 @@ class Frames:
         self._waiting: dict[int, float] = {}
         """The steps that have no picture yet, and when each ended."""
         self._pictured = asyncio.Event()
+        self._arrived = asyncio.Event()
+        self._keeping_later: asyncio.TimerHandle | None = None
 
     def wake(self) -> None:
         """There is something to see."""
@@ -51,6 +56,7 @@ class Frames:
 
     def step_begins(self) -> None:
         """A later frame would show this step's work. Steps that come faster than frames share the next one."""
+        self._screencast.show(None)
         self._screencast.make_way()
         now = time.monotonic()
         for seq, ended_at in list(self._waiting.items()):
@@ -75,7 +81,9 @@ class Frames:
         if browser_alive and (may_have_changed or not self._newest):
             await self._screencast.until_painted(timeout_s=0.5)
             self._screencast.subscribe(self._subscriber)
-            await self._screencast.next_frame(timeout_s=2)
+            self._arrived.clear()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._arrived.wait(), _LAST_FRAME_S)
         self._screencast.unsubscribe(self._subscriber)
         self._keep_newest()
         self._give_newest(max(self._waiting, default=0))
@@ -83,17 +91,27 @@ class Frames:
         self._newest = None
 
     def _take(self, picture: Picture) -> None:
+        self._arrived.set()
         if len(picture.jpeg) > _MAX_PICTURE_BYTES:
             self._on_drop("frames")
             return
+        if self._keeping_later:
+            self._keeping_later.cancel()
+            if self._newest and self._newest.tab != picture.tab:
+                self._keep_newest()
+            self._keeping_later = None
         first, self._newest, self._newest_at = self._newest is None, picture, time.monotonic()
         # Frames grow sparser as their room runs out, so that a long session is covered to its end.
         used = self._recording.pictures.size / (self._max_bytes * (1 - _STEPS_SHARE))
         gap_s = _INTERVAL_S * (0.8 if used < 0.25 else 2 ** (8 * min(used, 1)))
         if used < 1 and self._newest_at - self._kept_at >= gap_s:
             self._keep_newest()
-        elif used >= 0.25:
-            self._on_drop("frames")
+        else:
+            if used < 1:  # If no other frame follows, this one is what the page came to show.
+                wait_s = _BURST_ENDS_S if used < 0.25 else self._kept_at + gap_s - self._newest_at
+                self._keeping_later = asyncio.get_running_loop().call_later(wait_s, self._keep_newest)
+            if used >= 0.25:
+                self._on_drop("frames")
         if first:
             overdue = [seq for seq, ended_at in self._waiting.items() if self._newest_at - ended_at > _INTERVAL_S]
             self._give_newest(max(overdue, default=0))
@@ -113,7 +131,7 @@ class Frames:
 
     def _keep_newest(self) -> bool:
         picture = self._newest
-        if picture is None or (self._kept and self._kept.jpeg == picture.jpeg):
+        if picture is None or (self._kept and self._kept.jpeg == picture.jpeg and self._kept.url == picture.url):
             return picture is not None
         if self._recording.pictures.size + len(picture.jpeg) > self._max_bytes:
             return False
@@ -122,5 +140,5 @@ class Frames:
             return False
         self._recording.pictures.add(f"frames/{self._count + 1}", picture.jpeg)
         self._count, self._kept, self._kept_at = self._count + 1, picture, time.monotonic()
-        self._recording.events.add("frame", {"number": self._count, "tab": picture.tab})
+        self._recording.events.add("frame", {"number": self._count, "tab": picture.tab, "url": picture.url})
         return True

@@ -1,156 +1,68 @@
-"""The active tab's repaints, for the recorder and whoever else watches. Every frame of a session passes here."""
+"""A session's repaints, for the recorder and all who watch: those of the tab in use, or of one that they name."""
 
 import asyncio
-import base64
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
 
-from cellwright_node.cdp.connection import CdpError, Params
-from cellwright_node.page.model.changes import now
+from cellwright_node.capture.recording.tab_cast import FRAMES_TO_SCREEN, Subscriber, TabCast
+from cellwright_node.cdp.connection import CdpError
 from cellwright_node.page.model.tab import Tab
 from cellwright_node.page.model.tabs import Tabs
-from cellwright_node.page.read.masks import Masks, apply_masks, masks_needed
 
-# A cast that waits for an ack still copies every repaint, which on an animated page takes about 0.4 of a core.
-# So for a pause this long it is stopped, once so many frames in a row have come as soon as they could.
-# Otherwise it is left running, since each start draws and copies the whole screen into new buffers.
-_STOP_FOR_S = 0.1
-_ANIMATED_FRAMES = 2
-_FRAMES_TO_SCREEN = 3
-"""A change is drawn in the first, and is on the screen by the third."""
 _NEXT_FRAME = "await new Promise(drawn => requestAnimationFrame(() => setTimeout(drawn)));"
-_UNTIL_ON_SCREEN = f"(async () => {{ {_NEXT_FRAME * _FRAMES_TO_SCREEN} }})()"
+_UNTIL_ON_SCREEN = f"(async () => {{ {_NEXT_FRAME * FRAMES_TO_SCREEN} }})()"
 """For the page's own world, since a page that only a CDP client drove has not loaded our bundle."""
-
-
-@dataclass(frozen=True)
-class Picture:
-    jpeg: bytes
-    tab: str
-    metadata: Params
-    """Chromium's: the viewport's size and its scroll position."""
-
-
-@dataclass(frozen=True, eq=False)
-class Subscriber:
-    """The cast serves its most demanding subscriber, so another may get more, and larger, frames than it asks for."""
-
-    take: Callable[[Picture], object]
-    """It must not block."""
-    interval_s: float
-    max_side: int
-    quality: int
 
 
 class Screencast:
     def __init__(self, tabs: Tabs) -> None:
         self._tabs = tabs
-        self._subscribers: set[Subscriber] = set()
-        self._tab: Tab | None = None
-        """The one that is being cast."""
-        self._stop_listening: Callable[[], None] = lambda: None
-        self._timer: asyncio.TimerHandle | None = None
-        self._just_started = False
-        self._asked_at = 0.0
-        self._prompt_frames = 0
-        self._paused_until = 0.0
-        self._last_jpeg = b""
-        self._covered: Masks = {}
-        self._arrived = asyncio.Event()
-        tabs.on_switch(lambda _: self._restart())
+        self._casts: dict[Tab, TabCast] = {}
+        self._pins: dict[Subscriber, Tab | None] = {}
+        self._joined: dict[Subscriber, TabCast] = {}
+        self._chosen: Tab | None = None
+        tabs.on_switch(lambda _: self.show(None))
+        tabs.events.listen(lambda kind, _: self._arrange() if kind == "tab" else None)
 
-    def subscribe(self, subscriber: Subscriber) -> None:
-        self._subscribers.add(subscriber)
-        self._restart()
+    @property
+    def shown(self) -> Tab | None:
+        return self._chosen if self._chosen and not self._chosen.closed else self._tabs.active
+
+    def show(self, tab: Tab | None) -> None:
+        """In place of the active tab, until that changes or this is given None. Actions still go to the active one."""
+        self._chosen = tab
+        self._arrange()
+
+    def subscribe(self, subscriber: Subscriber, tab: Tab | None = None) -> None:
+        """A frame follows each call, whether or not the page has repainted."""
+        self._joined.pop(subscriber, None)
+        self._pins[subscriber] = tab
+        self._arrange()
 
     def unsubscribe(self, subscriber: Subscriber) -> None:
-        self._subscribers.discard(subscriber)
-        self._restart()
+        self._pins.pop(subscriber, None)
+        if cast := self._joined.pop(subscriber, None):
+            cast.unsubscribe(subscriber)
 
     def make_way(self) -> None:
-        """More repaints are coming, so stops the cast for what is left of its pause."""
-        if self._tab and self._paused_until > now():
-            self._stop()
-            self._timer = asyncio.get_running_loop().call_at(self._paused_until, self._restart)
+        for cast in self._casts.values():
+            cast.make_way()
 
     async def until_painted(self, timeout_s: float) -> None:
         """A cast begins with what was last drawn, which may be from before the page's latest change."""
-        if (tab := self._tabs.active) and not tab.obstacle:
+        if (tab := self.shown) and not tab.obstacle:
             with suppress(TimeoutError, CdpError):
                 async with asyncio.timeout(timeout_s):
                     await tab.session.send("Runtime.evaluate", {"expression": _UNTIL_ON_SCREEN, "awaitPromise": True})
 
-    async def next_frame(self, timeout_s: float) -> None:
-        """One follows each `subscribe`, whether or not the page has repainted."""
-        self._arrived.clear()
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._arrived.wait(), timeout_s)
-
-    def _stop(self) -> None:
-        if self._timer:
-            self._timer.cancel()
-        if self._tab:
-            self._stop_listening()
-            self._tabs.spawn(self._tab.session.post("Page.stopScreencast"))
-        self._tab = None
-
-    def _restart(self) -> None:
-        self._stop()
-        self._paused_until = 0
-        if self._subscribers and (tab := self._tabs.active):
-            self._tab, self._just_started, self._asked_at = tab, True, now()
-            self._stop_listening = tab.session.on("Page.screencastFrame", partial(self._on_frame, tab))
-            self._tabs.spawn(self._start(tab))
-
-    async def _start(self, tab: Tab) -> None:
-        await self._tabs.changes.until(lambda: tab.ready or tab.closed)
-        while tab is self._tab and not tab.session.gone:
-            side = max(subscriber.max_side for subscriber in self._subscribers)
-            quality = max(subscriber.quality for subscriber in self._subscribers)
-            size = {"format": "jpeg", "quality": quality, "maxWidth": side, "maxHeight": side}
-            try:
-                # Chromium then encodes nothing until our ack, and answers that with the last repaint.
-                await tab.session.send("Page.startScreencast", {**size, "maxFramesInFlight": 1, "sendLastFrame": True})
-                return
-            except CdpError as error:
-                if "already" in error.message:
-                    return
-                await asyncio.sleep(0.2)  # It refuses while a navigation commits, or the page has crashed.
-
-    def _on_frame(self, tab: Tab, event: Params) -> None:
-        if not masks_needed(tab).items() <= self._covered.items():
-            self._stop()
-            self._tabs.spawn(self._resume_veiled(tab))
-            return
-        picture = Picture(base64.b64decode(event["data"]), tab.id, event["metadata"])
-        at_rest = self._just_started and picture.jpeg == self._last_jpeg
-        prompt = not at_rest and now() - self._asked_at < _STOP_FOR_S
-        self._prompt_frames = self._prompt_frames + 1 if prompt else 0
-        self._just_started, self._last_jpeg = False, picture.jpeg
-        interval_s = min(subscriber.interval_s for subscriber in self._subscribers)
-        pause_s = 0 if at_rest else interval_s
-        self._paused_until = now() + pause_s if pause_s >= _STOP_FOR_S else 0
-        self._timer = asyncio.get_running_loop().call_later(pause_s, self._ack, tab, event["sessionId"])
-        if self._prompt_frames >= _ANIMATED_FRAMES:
-            self.make_way()
-        self._arrived.set()
-        for subscriber in list(self._subscribers):
-            subscriber.take(picture)
-
-    async def _resume_veiled(self, tab: Tab) -> None:
-        """A new document may have drawn a secret before it was told to hide it."""
-        try:
-            cover = await apply_masks(tab)
-            for _ in range(_FRAMES_TO_SCREEN):
-                await tab.main.document.script.next_frame()
-            self._covered = cover
-        except CdpError:
-            await asyncio.sleep(_STOP_FOR_S)
-        if self._tab is None:
-            self._restart()
-
-    def _ack(self, tab: Tab, cast: int) -> None:
-        self._asked_at = now()
-        self._tabs.spawn(tab.session.post("Page.screencastFrameAck", {"sessionId": cast}))
+    def _arrange(self) -> None:
+        for subscriber, pinned in self._pins.items():
+            tab = pinned or self.shown
+            if tab and tab not in self._casts:
+                self._casts[tab] = TabCast(self._tabs, tab)
+            before, cast = self._joined.get(subscriber), self._casts[tab] if tab and not tab.closed else None
+            if before and before is not cast:
+                self._joined.pop(subscriber).unsubscribe(subscriber)
+            if cast and before is not cast:
+                self._joined[subscriber] = cast
+                cast.subscribe(subscriber)
+        self._casts = {tab: cast for tab, cast in self._casts.items() if not tab.closed}

@@ -25,7 +25,7 @@ function shownValue(element: Element): string | null {
 }
 
 /** Every amount in the document, and the words on both sides of `target`, if this document has it. */
-export function surroundings(target: Element | null): { amounts: string[]; words: string } {
+export function surroundings(target: Element | null): { amounts: string[]; words: string; words_before: number } {
   let everything = "";
   const sides = ["", ""];
   let side = 0;
@@ -57,5 +57,6 @@ export function surroundings(target: Element | null): { amounts: string[]; words
   return {
     amounts: flatten(everything).replace(ZONED_TIME, "").match(AMOUNT) ?? [],
     words: target ? [...before.slice(-WORDS_EACH_WAY), ...after.slice(0, WORDS_EACH_WAY)].join(" ") : "",
+    words_before: Math.min(before.length, WORDS_EACH_WAY),
   };
 }

@@ -54,7 +54,7 @@ async def socket(request: web.Request) -> web.StreamResponse:
             browser = await services.context.browser.endpoint.connect()
         except (aiohttp.ClientError, TimeoutError):
             raise NODE_UNAVAILABLE("The browser did not take the connection. Try again shortly.") from None
-        relay = Relay(session, services.context, client, browser)
+        relay = Relay(session, services.context, client, browser, services.live.follow_client)
         session.cdp_clients.connected()
         try:
             await client.prepare(request)

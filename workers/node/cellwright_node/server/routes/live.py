@@ -3,12 +3,13 @@
 from aiohttp import web
 
 from cellwright_node.server.routes.context import serving, session_of
+from cellwright_node.server.routes.files import receive_upload
 from cellwright_node.session.live_control import Controls
 from cellwright_node.session.live_viewer import ViewerSocket
 from cellwright_plumbing.transport import json_reply, read_body
 from cellwright_wire.base import Listing
-from cellwright_wire.errors import RATE_LIMITED
-from cellwright_wire.live import MAX_TEXT_CHARS, Control, LinkOptions, Viewer
+from cellwright_wire.errors import FORBIDDEN, RATE_LIMITED
+from cellwright_wire.live import MAX_TEXT_CHARS, Control, HelpNotice, LinkOptions, Viewer
 
 routes = web.RouteTableDef()
 
@@ -56,9 +57,29 @@ async def get_control(request: web.Request) -> web.Response:
 
 @routes.post("/sessions/{id}/live/control")
 async def take_over(request: web.Request) -> web.Response:
-    with serving(request):
+    with serving(request) as session:
+        return json_reply(Control(handoff=await session.live.take_over(_admit(request)[1])))
+
+
+@routes.post("/sessions/{id}/live/files")
+async def add_chosen_file(request: web.Request) -> web.Response:
+    with serving(request) as session:
         controls, viewer = _admit(request)
-        return json_reply(Control(handoff=controls.take(viewer)))
+        if not controls.holds(viewer):
+            raise FORBIDDEN("Only whoever has taken over can give the page a file.")
+        chosen = session.live.prompts.require_chooser()
+        file = await receive_upload(request, session)
+        if file.id not in chosen:
+            chosen.append(file.id)
+        return json_reply(file)
+
+
+@routes.put("/sessions/{id}/live/help")
+async def note_help(request: web.Request) -> web.Response:
+    notice = await read_body(request, HelpNotice)
+    with serving(request) as session:
+        session.live.controls.note_help(notice.request)
+        return web.Response(status=204)
 
 
 @routes.delete("/sessions/{id}/live/control")

@@ -29,6 +29,7 @@ async def snapshot(request: web.Request) -> web.Response:
     with serving(request) as session:
         engine, reader = session.engine, request.headers.get(CALLER_HEADER, "")
         taken = await engine.read(lambda tab: engine.snapshots.for_reader(tab, reader, query), query.tab, query.ref)
+        session.batches.seen.note(reader, taken.snapshot)
         return json_reply(taken)
 
 
