@@ -62,7 +62,13 @@ def _run(session: str | None, json: bool, actions: list[Any]) -> int:
 
 
 def _step(session: str | None, actions: list[Any], snapshot: str) -> tuple[str, Step]:
-    return request("POST", _path(session, "actions"), {"actions": actions, "snapshot": snapshot}, expect="results")
+    path, batch = _path(session, "actions"), {"actions": actions, "snapshot": snapshot}
+    text, step = request("POST", path, batch, expect="results")
+    if any(result.error and result.error.code == "human_in_control" for result in step.results):
+        from cellwright.cli.handoffs import finish_batch
+
+        return finish_batch(path, batch, text)
+    return text, step
 
 
 def _path(session: str | None, *below: str) -> str:

@@ -143,6 +143,7 @@ class Effects(TypedDict):
 class TextAround(TypedDict):
     amounts: list[str]
     words: str
+    words_before: int
 
 
 class Site(TypedDict):
