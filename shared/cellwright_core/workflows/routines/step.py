@@ -73,6 +73,8 @@ class Stepper:
                     raise
             else:
                 code, kind = outcome.failure and outcome.failure.code, step.action["type"]
+                if code == "human_in_control":  # A person's turn takes none of the step's time.
+                    began, last = time.monotonic(), False
                 if step.optional and ((code == "not_found" and last) or (code == "timeout" and kind == "wait")):
                     return None
                 # Typing is the one action that a change of page can cut in two.
