@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, StringConstraints
 
-from cellwright_wire.actions import Dialog, Tab
+from cellwright_wire.actions import Challenge, Dialog, Tab
 from cellwright_wire.base import Reply, Request
 from cellwright_wire.errors import ErrorCode
 from cellwright_wire.help import HelpRequest, Message
@@ -103,6 +103,7 @@ class PageFocus(Reply):
 
     field: FocusedField | None = None
     selection: str = Field("", max_length=MAX_TEXT_CHARS)
+    copied: bool = Field(False, description="Whether `selection` is what the page's own script copied.")
     text_boxes: list[list[int]] = Field([], max_length=200, description="Left, top, right and bottom of each field.")
 
 
@@ -120,6 +121,7 @@ class ViewState(Reply):
     pinned: bool = Field(False, description="Whether this viewer chose that tab, and so does not follow the agent.")
     asked: str | None = Field(None, description="What the agent, or else the link's maker, asks a person to do.")
     cdp_clients: int = Field(0, description="Raw CDP clients, which a take-over does not pause.")
+    challenge: Challenge | None = Field(None, description="The HTTP sign-in that the page asks for.")
     file_chooser: FileChooser | None = None
     focus: PageFocus | None = None
 
@@ -191,6 +193,15 @@ class FilesInput(Request):
     accept: bool
 
 
+class SignInInput(Request):
+    """Answers the page's HTTP Basic or Digest challenge."""
+
+    type: Literal["sign_in"]
+    origin: str = Field(max_length=2000, description="The challenge's, so that the answer goes to no other site.")
+    username: str = Field(max_length=1000)
+    password: str = Field(max_length=1000, repr=False)
+
+
 class Watch(Request):
     """Shows this viewer one tab, and changes nothing for anyone else. It needs no control."""
 
@@ -198,5 +209,5 @@ class Watch(Request):
     tab: str = Field("", max_length=100, description="Empty follows the agent again.")
 
 
-Input = MouseInput | KeyInput | TextInput | DialogInput | BrowserInput | PickInput | FilesInput
+Input = MouseInput | KeyInput | TextInput | DialogInput | BrowserInput | PickInput | FilesInput | SignInInput
 ViewerMessage = Annotated[Ack | Watch | Input, Field(discriminator="type")]

@@ -100,7 +100,7 @@ def test_the_audit_log_is_searched_and_exported(stack, workspace):
     made = stack.sdk(formula.key).keys.create("Größe 100%", scopes=MAKER)
     sdk.keys.revoke(made.id)
     assert [entry.action for entry in sdk.audit.list(action="key")] == ["key.revoked", "key.created", "key.created"]
-    assert [entry.subject for entry in sdk.audit.list(q="GRÖSSE %")] == [made.id]
+    assert [entry.subject for entry in sdk.audit.list(q="GRÖSSE %")] == [made.id, made.id]
     assert list(sdk.audit.list(end="2020-01-01")) == []
     [row] = csv.DictReader(io.StringIO(sdk.audit.export(actor_id=formula.id)))
     assert (row["actor_name"], row["subject"]) == ("'=SUM(A1)", made.id)

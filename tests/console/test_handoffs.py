@@ -6,6 +6,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from aiohttp import web
 from playwright.sync_api import expect
 
 from cellwright import AsyncCellwright
@@ -117,6 +118,34 @@ def test_a_file_a_date_a_copy_a_dialog_and_a_popup(signed_in, client, site):
     session.close()
     page.goto(f"/console/sessions/{session.id}?panel=files")
     expect(page.get_by_role("row", name="id.txt")).to_contain_text("Upload")
+
+
+def test_a_basic_sign_in_and_a_pages_own_copy_button(signed_in, client, api, site):
+    async def guarded(request):
+        if request.headers.get("Authorization") != "Basic YWRhOmh1bnRlcjI=":
+            return web.Response(status=401, text="No", headers={"WWW-Authenticate": 'Basic realm="Staff"'})
+        button = """<button onclick="navigator.clipboard.writeText('INV-7')">Copy</button>"""
+        return web.Response(text=STACKED + button, content_type="text/html")
+
+    session = client.sessions.create(site.route(guarded), tier="shared")
+    page = signed_in(permissions=["clipboard-read", "clipboard-write"], **PHONE)
+    page.goto(f"/console/sessions/{session.id}")
+    take_over(page)
+    page.get_by_label("Username").fill("ada")
+    page.get_by_label("Password").fill("wrong")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("refused that name and password")
+    picture(page, "sign-in")
+    page.get_by_label("Username").fill("ada")
+    page.get_by_label("Password").fill("hunter2")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alertdialog")).to_be_hidden()
+    eventually(lambda: "Copy" in str(session.snapshot()))
+    page.locator("canvas").scroll_into_view_if_needed()
+    page.touchscreen.tap(*spot(page, 100, 25))
+    press(page, "Put what the page copied on my clipboard")
+    eventually(lambda: page.evaluate("navigator.clipboard.readText()") == "INV-7")
+    assert "hunter2" not in api.get(f"{session.path}/events").text
 
 
 def test_a_links_wait_gives_each_hand_off_once_and_its_complaint_goes(page, new_page, stack, workspace, client, agent):

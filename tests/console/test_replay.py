@@ -55,6 +55,7 @@ def test_a_failed_session_is_found_and_its_replay_explains(page, client, site):
     with page.expect_download() as started:
         page.get_by_role("link", name="HAR").click()
     assert started.value.suggested_filename == f"{session.id}.har"
+    assert started.value.path().read_bytes() == client.recordings.har(session.id)
     entries = json.loads(started.value.path().read_text())["log"]["entries"]
     assert {entry["request"]["url"]: entry["response"]["status"] for entry in entries}[
         f"{site.origin}/charge?order=7"
@@ -67,9 +68,8 @@ def test_a_failed_session_is_found_and_its_replay_explains(page, client, site):
 
 
 def test_back_keeps_the_lists_place_and_the_timeline_all_its_events(page, client):
-    with client.sessions.create(tier="shared") as session:
-        pass
-    info = session.info.model_dump(mode="json")
+    session = client.sessions.create(tier="shared")
+    info = session.close().model_dump(mode="json")
 
     def listing(route):
         first = "cursor" not in route.request.url
@@ -120,7 +120,7 @@ def test_the_view_follows_playwright_and_a_watcher_can_choose(page, chromium, cl
         eventually(lambda: api.get(f"{session.path}/frames").json()["data"][-1]["url"] == busy)
         page.locator(".viewer-tabs button").nth(1).click()
         expect(page.get_by_label("Address")).to_have_value(idle)
-        expect(page.get_by_text("had no text or controls")).to_be_visible()
+        expect(page.get_by_text("The page is empty")).to_be_visible()
         waiting.evaluate("document.body.innerHTML = '<h1>Arrived</h1>'")
         expect(page.locator("pre")).to_contain_text("Arrived")
         press(page, "Follow the agent")

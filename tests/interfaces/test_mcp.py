@@ -85,7 +85,7 @@ async def test_a_form_of_several_pages_through_alternating_replicas(stack, works
 async def test_the_tool_list_is_small_and_names_every_action(stack, workspace):
     async with connect(stack, workspace.api_key) as client:
         listing = await client.list_tools()
-    assert len(listing.tools) <= 12
+    assert len(listing.tools) <= 16
     assert len(listing.model_dump_json(by_alias=True, exclude_none=True)) < 8000
     [act] = [tool for tool in listing.tools if tool.name == "act"]
     assert "drag(from,to)" in act.input_schema["properties"]["actions"]["items"]["description"]

@@ -33,6 +33,26 @@ test("drives a page", async () => {
   await assert.rejects(session.click("button"), sdk.SessionClosedError);
 });
 
+test("waits for a person to hand back, and for one to help", async () => {
+  const session = await client.sessions.create({ url: FORM_URL, tier: "shared" });
+  const control = (method) => admin[method]("/v1/sessions/{session_id}/control", { session_id: session.id });
+  const link = await session.createLiveLink();
+  const asked = await session.askForHelp("Sign in", { timeoutMs: 0 });
+  const { handoff } = await control("post");
+  session.handoffWaitMs = 0;
+  await assert.rejects(session.reload(), { code: "human_in_control" });
+  session.handoffWaitMs = Infinity;
+  const reloading = session.reload();
+  await control("delete");
+  assert.equal((await reloading).person_acted, true);
+  assert.equal((await session.waitForHelp(asked)).status, "done");
+  assert.equal((await session.waitForHandoff(link)).id, handoff.id);
+  await session.revokeLiveLink(link);
+  assert.equal(await session.waitForHandoff(link), null);
+  assert.ok((await client.recordings.har(session.id)).log.entries.some(({ request }) => request.url === FORM_URL));
+  await session.close();
+});
+
 test("errors have classes and codes", async () => {
   const session = await client.sessions.create({ url: FORM_URL, tier: "shared" });
   await assert.rejects(session.click("input"), (error) => {

@@ -38,6 +38,7 @@ function App() {
   return Outside ? <Outside /> : <Shell key={`${who?.account.user.id} ${who?.workspace?.id}`} />;
 }
 
+history.scrollRestoration = "manual"; // The browser would restore it before the page is drawn.
 setTheme(theme.value);
 render(
   <LocationProvider scope={`${BASE}/`}>

@@ -30,6 +30,11 @@ export class Recordings extends Resource {
     return bytesOf(this.api.send("get", of.picture_url));
   }
 
+  /** The requests so far as HAR 1.2, with no headers or bodies. */
+  async har(session_id: string): Promise<{ log: { entries: object[] } }> {
+    return (await this.api.send("get", `${SESSION}/recording/har`, { session_id })).json();
+  }
+
   /** A closed session's .tar.gz, once it is stored. Read the response whole, or stream its `body`. */
   download(session_id: string, { timeoutMs = 60_000, signal }: Waiting = {}) {
     return this.#whenReady(`${SESSION}/recording`, session_id, timeoutMs, signal);

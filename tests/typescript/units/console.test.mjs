@@ -3,6 +3,7 @@ import test from "node:test";
 
 import { bytes, duration, shortId, words } from "../../../clients/console/src/format";
 import { describeAction } from "../../../clients/console/src/pages/session/describe";
+import { filtersOf } from "../../../clients/console/src/pages/session-search";
 
 test("a duration has at most two units", () => {
   assert.deepEqual([0, 0.2, 59.6, 61, 3600, 3725].map(duration), ["0 s", "< 1 s", "1 min", "1 min 1 s", "1 h", "1 h 2 min"]);
@@ -21,4 +22,10 @@ test("an action is described by its target and its details, but never by a passw
   assert.equal(describeAction({ type: "select", ref: "e1", options: ["A", "B"] }).detail, "A, B");
   assert.equal(describeAction({ type: "fill_credential", credential: "bank", field: "totp" }).detail, "bank · totp");
   assert.equal(describeAction({ type: "click", x: 0, y: 4 }).title, "Click at 0, 4");
+});
+
+test("the search field takes the end of an id, and values with commas", () => {
+  assert.deepEqual(filtersOf("ses_…12ab34cd"), { id_suffix: "12ab34cd" });
+  assert.deepEqual(filtersOf("who=Doe, Jane, order=7"), { "metadata.who": "Doe, Jane", "metadata.order": "7" });
+  assert.deepEqual(filtersOf('query="a=1,b=2"'), { "metadata.query": "a=1,b=2" });
 });

@@ -60,6 +60,29 @@ export function PageDialog({ dialog, send }: { dialog: NonNullable<ViewState["di
   );
 }
 
+export function SignInPrompt({ challenge, send }: { challenge: NonNullable<ViewState["challenge"]>; send: Send }) {
+  const [cancelled, setCancelled] = useState(false);
+  const { origin, realm } = challenge;
+  function answer(accept: boolean, fields: FormData) {
+    if (accept) send({ type: "sign_in", origin, ...Object.fromEntries(fields) });
+    else setCancelled(true);
+  }
+  if (cancelled)
+    return (
+      <button class="button picker" onClick={() => setCancelled(false)}>
+        Sign in…
+      </button>
+    );
+  return (
+    <Prompt label="The site asks you to sign in" answer={answer} submit="Sign in">
+      <strong>Sign in to {origin}</strong>
+      {realm && <p>The site says “{realm}”.</p>}
+      <input name="username" aria-label="Username" placeholder="Username" autocomplete="off" autocapitalize="off" />
+      <input name="password" type="password" aria-label="Password" placeholder="Password" autocomplete="off" />
+    </Prompt>
+  );
+}
+
 export function FilePrompt({ multiple, connection }: { multiple: boolean; connection: Connection }) {
   const [sending, setSending] = useState(false);
   async function give(files: File[]) {

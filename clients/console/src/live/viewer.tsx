@@ -8,7 +8,7 @@ import { Address, Guidance, TabBar, Tool } from "./bars";
 import { Connection, type Source, type View } from "./connection";
 import { copySelection, forwardKeyboard } from "./keyboard";
 import { forwardPointer } from "./pointer";
-import { FilePrompt, PageDialog, Picker, type Send } from "./prompts";
+import { FilePrompt, PageDialog, Picker, type Send, SignInPrompt } from "./prompts";
 
 const DRIVERS = { agent: "Live", you: "You are in control", other: "A person is in control" };
 const ZOOMS = [1, 2, 3, 4];
@@ -66,7 +66,7 @@ export function Viewer({ source, onView }: { source: Source; onView?: (view: Vie
     return () => stop.abort();
   }, [driving]);
 
-  const prompting = Boolean(state?.dialog ?? state?.file_chooser);
+  const prompting = Boolean(state?.dialog ?? state?.challenge ?? state?.file_chooser);
   const typing = state?.focus?.field?.type === "text";
   useEffect(() => {
     const isFree = !root.current!.querySelector("input:focus");
@@ -159,6 +159,12 @@ export function Viewer({ source, onView }: { source: Source; onView?: (view: Vie
           </div>
         ) : state?.dialog ? (
           <PageDialog key={state.dialog.message} dialog={state.dialog} send={driving ? send : undefined} />
+        ) : state?.challenge ? (
+          <SignInPrompt key={state.challenge.origin} challenge={state.challenge} send={send} />
+        ) : state?.focus?.copied && !state.file_chooser ? (
+          <button class="button picker" onClick={() => void copySelection(connection.current!)}>
+            Put what the page copied on my clipboard
+          </button>
         ) : state?.file_chooser ? (
           <FilePrompt multiple={state.file_chooser.multiple} connection={connection.current!} />
         ) : (

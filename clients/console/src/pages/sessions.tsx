@@ -73,8 +73,10 @@ function useKeptPlace(): void {
     if (place.address === address) scrollTo(0, place.top);
     const keep = () => currentPath() === "/sessions" && (place = { address, top: scrollY });
     keep();
-    addEventListener("scroll", keep);
-    return () => removeEventListener("scroll", keep);
+    const stop = new AbortController();
+    // A scroll is announced a frame late, which may be after the click that leaves the page.
+    for (const type of ["scroll", "click"]) addEventListener(type, keep, { capture: true, signal: stop.signal });
+    return () => stop.abort();
   }, [address]);
 }
 

@@ -59,6 +59,10 @@ class AsyncRecordings:
         """A JPEG."""
         return (await self._transport.send("GET", of.picture_url)).content
 
+    async def har(self, session_id: str) -> bytes:
+        """The requests so far as a HAR 1.2 file, with no headers or bodies."""
+        return (await self._transport.send("GET", api_path("sessions", session_id, "recording", "har"))).content
+
     async def download(self, session_id: str, path: str | Path, *, wait_s: float = 60) -> Path:
         """Saves a closed session's .tar.gz, waiting up to `wait_s` for it to be stored."""
         return await self._save(api_path("sessions", session_id, "recording"), Path(path).expanduser(), wait_s)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any, Self
 
 from cellwright._async.actions import AsyncActions
@@ -10,16 +10,17 @@ from cellwright._async.page import AsyncPageReader
 from cellwright._async.transport import AsyncTransport, as_json, build
 from cellwright._async_io import sleep
 from cellwright.paths import api_path
-from cellwright_wire.errors import FORBIDDEN
+from cellwright_wire.errors import FORBIDDEN, CellwrightError
 from cellwright_wire.forks import ForkOptions
 from cellwright_wire.help import HelpOptions, HelpRequest
+from cellwright_wire.live import Control
 from cellwright_wire.sessions import CDP_NOT_ALLOWED, SESSION_CLOSED
 from cellwright_wire.sessions import Session as SessionInfo
 
 if TYPE_CHECKING:
     from playwright.async_api import Page
 
-_HELP_POLL_S = 0.5
+_POLL_S = 0.5
 
 
 class AsyncSession(AsyncActions, AsyncPageReader):
@@ -37,8 +38,12 @@ class AsyncSession(AsyncActions, AsyncPageReader):
     async def __aenter__(self) -> Self:
         return self
 
-    async def __aexit__(self, *_: object) -> None:
-        await self.close()
+    async def __aexit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        try:
+            if isinstance(error, Exception):  # A program that fails must not take the browser from a person.
+                await self._until_handed_back()
+        finally:
+            await self.close()
 
     @property
     def info(self) -> SessionInfo:
@@ -85,7 +90,7 @@ class AsyncSession(AsyncActions, AsyncPageReader):
             request = await self._transport.call(HelpRequest, "GET", api_path("sessions", self.id, "help", help_id))
             if request.status != "pending" or (timeout_s is not None and time.monotonic() - started >= timeout_s):
                 return request
-            await sleep(_HELP_POLL_S)
+            await sleep(_POLL_S)
 
     @asynccontextmanager
     async def playwright(self) -> AsyncIterator["Page"]:
@@ -104,6 +109,14 @@ class AsyncSession(AsyncActions, AsyncPageReader):
                 yield context.pages[-1] if context.pages else await context.new_page()
             finally:
                 await browser.close()
+
+    async def _until_handed_back(self) -> None:
+        started = time.monotonic()
+        with suppress(CellwrightError):
+            while self.handoff_wait_s is None or time.monotonic() - started < self.handoff_wait_s:
+                if not (await self._transport.call(Control, "GET", f"{self.path}/control")).handoff:
+                    return
+                await sleep(_POLL_S)
 
     async def _copy(self, how: str, options: Mapping[str, Any]) -> "AsyncSession":
         body = build(ForkOptions, options).model_dump(mode="json", exclude_unset=True)

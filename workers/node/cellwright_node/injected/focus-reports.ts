@@ -1,5 +1,7 @@
 /** Runs in every frame once a person has taken over, and tells the node which field they are in and what they selected. */
 
+import { eventName } from "./model/channel";
+
 const PICKED = ["date", "time", "datetime-local", "month", "week", "color"];
 const UNTYPED = [...PICKED, "button", "checkbox", "file", "hidden", "image", "radio", "range", "reset", "submit"];
 const MAX_BOXES = 200;
@@ -8,6 +10,8 @@ const REPORT_AFTER_MS = 30;
 
 const world = globalThis as { cellwrightFocus?: (report: string) => void; cellwrightPick?: (value: string) => void };
 let timer: ReturnType<typeof setTimeout> | undefined;
+/** What the page last copied, until the next press. */
+let copied = "";
 
 const isInput = (target: unknown) => target instanceof HTMLInputElement || target instanceof HTMLTextAreaElement;
 const hasPicker = (target: unknown): target is HTMLInputElement =>
@@ -47,7 +51,9 @@ function report(): void {
     : takesText(element)
       ? { type: "text" }
       : null;
-  world.cellwrightFocus?.(JSON.stringify({ field, selection: selectionIn(element), text_boxes: textBoxes() }));
+  const selected = selectionIn(element);
+  const selection = { selection: selected || copied, copied: !selected && copied !== "" };
+  world.cellwrightFocus?.(JSON.stringify({ field, ...selection, text_boxes: textBoxes() }));
 }
 
 function reportSoon(): void {
@@ -63,8 +69,11 @@ world.cellwrightPick = (value) => {
 
 for (const type of ["DOMContentLoaded", "focusin", "focusout", "selectionchange", "change", "pointerup", "scrollend"])
   addEventListener(type, reportSoon, true);
+addEventListener("pointerdown", () => (copied = ""), true);
+addEventListener(eventName("copied"), (event) => {
+  copied = String(JSON.parse((event as CustomEvent).detail).text).slice(0, MAX_SELECTION_CHARS);
+  reportSoon();
+});
 // The browser's own picker would open where nobody sees it, and take the keys.
 addEventListener("click", (event) => hasPicker(event.composedPath()[0]) && event.preventDefault(), true);
 reportSoon();
-
-export {};

@@ -17,6 +17,7 @@ from cellwright_wire.live import (
     KeyInput,
     MouseInput,
     PickInput,
+    SignInInput,
     TextInput,
 )
 
@@ -41,6 +42,8 @@ class PersonInput:
                 await self._steer(tab, event)
             elif isinstance(event, FilesInput):
                 await self._prompts.answer_chooser(accept=event.accept)
+            elif isinstance(event, SignInInput):
+                await self._prompts.sign_in(tab, event)
             elif isinstance(event, PickInput):
                 await self._prompts.pick(event.value)
             elif isinstance(event, DialogInput):

@@ -1,5 +1,6 @@
-"""What a browser would draw outside the page, and so in no frame: file choosers, pickers and the keyboard."""
+"""What a browser would draw outside the page, and so in no frame: file choosers, sign-in prompts and pickers."""
 
+import asyncio
 import json
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -8,13 +9,16 @@ from functools import partial
 from pydantic import ValidationError
 
 from cellwright_node.cdp.connection import CdpError, CdpSession, Params
+from cellwright_node.page.model.challenges import Challenges
 from cellwright_node.page.model.files import Files
 from cellwright_node.page.model.frames import Document, bundle
 from cellwright_node.page.model.tab import Tab
 from cellwright_node.page.model.tabs import Tabs
-from cellwright_wire.errors import CONFLICT
-from cellwright_wire.live import FileChooser, PageFocus
+from cellwright_wire.actions import TIMEOUT, Challenge
+from cellwright_wire.errors import CONFLICT, FORBIDDEN
+from cellwright_wire.live import FileChooser, PageFocus, SignInInput
 
+_SIGN_IN_S = 15
 _WORLD = "cellwright-live"
 _BINDING = "cellwrightFocus"
 _INTERCEPT = "Page.setInterceptFileChooserDialog"
@@ -38,7 +42,8 @@ class _Report:
 
 
 class PagePrompts:
-    def __init__(self, tabs: Tabs, files: Files) -> None:
+    def __init__(self, tabs: Tabs, files: Files, challenges: Challenges) -> None:
+        self._challenges = challenges
         self._tabs = tabs
         self._files = files
         self._installed = self._wanted = False
@@ -53,6 +58,10 @@ class PagePrompts:
     @property
     def focus(self) -> PageFocus | None:
         return self._report.focus if self._report and self._is_shown(self._report.page) else None
+
+    @property
+    def challenge(self) -> Challenge | None:
+        return self._challenges.of(self._tabs.active) if self._tabs.active else None
 
     async def start(self) -> None:
         """Safe to repeat. It covers every frame, now and later."""
@@ -81,6 +90,23 @@ class PagePrompts:
         if chooser and file_ids:
             paths = [await self._files.offer(each) for each in (file_ids if chooser.multiple else file_ids[-1:])]
             await chooser.session.post("DOM.setFileInputFiles", {"files": paths, "backendNodeId": chooser.node})
+
+    async def sign_in(self, tab: Tab, login: SignInInput) -> None:
+        challenge, page = self._challenges.of(tab), tab.main.document
+        if challenge is None or challenge.origin != login.origin:
+            raise CONFLICT("The page no longer asks for that sign-in.")
+        try:
+            async with (
+                asyncio.timeout(_SIGN_IN_S),
+                self._challenges.answering(tab, challenge, login.username, login.password),
+            ):
+                # Not a reload, which would send a form again.
+                await tab.session.send("Page.navigate", {"url": tab.main.unredacted_url.partition("#")[0]})
+                await self._tabs.changes.until(lambda: not page.alive or not tab.main.loader)
+        except TimeoutError:
+            raise TIMEOUT(f"{challenge.origin} did not answer. Try again.") from None
+        if (again := self._challenges.of(tab)) and again.origin == challenge.origin:
+            raise FORBIDDEN("The site refused that name and password.")
 
     async def pick(self, value: str) -> None:
         if not (report := self._report) or not self.focus or not self.focus.field:
@@ -120,5 +146,5 @@ class PagePrompts:
             with suppress(ValidationError):
                 focus = PageFocus.model_validate_json(event["payload"])
                 if self._tabs.redactor:  # A part of a secret could be selected, which no redactor would know.
-                    focus.selection = ""
+                    focus.selection, focus.copied = "", False
                 self._report = _Report(session, event["executionContextId"], tab.main.document, focus)

@@ -17,7 +17,7 @@ class LiveView:
         self._tabs = tabs = engine.tabs
         self._screencast = screencast
         self.controls = Controls(session_id, journal, tabs.events)
-        self.prompts = PagePrompts(tabs, engine.files)
+        self.prompts = PagePrompts(tabs, engine.files, engine.parts.challenges)
         self.input = PersonInput(tabs, self.prompts)
         tabs.events.listen(self._on_event)
 
@@ -42,6 +42,7 @@ class LiveView:
             pinned=pinned is not None,
             asked=self.controls.asked_of(viewer),
             cdp_clients=cdp_clients,
+            challenge=self.prompts.challenge if holds else None,
             file_chooser=self.prompts.file_chooser if holds else None,
             focus=self.prompts.focus if holds else None,
         )

@@ -43,7 +43,7 @@ function Snapshot({ session: { id }, activity: { counts }, view }: Props) {
   const tab = view?.state?.shown_tab ?? undefined;
   async function load() {
     const read = await api.sessions.attach(id).snapshot({ ...query, tab });
-    setEmpty(!read.snapshot);
+    setEmpty(read.snapshot.startsWith("# The page is empty"));
     return { ...read, at: new Date().toISOString() };
   }
   const snapshot = useLoad(load, [query, tab], { revision });
@@ -67,9 +67,7 @@ function Snapshot({ session: { id }, activity: { counts }, view }: Props) {
       <Loaded of={snapshot}>
         {(read) => (
           <div class="padded form">
-            <Code>
-              {read.snapshot || (find ? "Nothing matches." : "The page had no text or controls when it was read.")}
-            </Code>
+            <Code>{read.snapshot}</Code>
             <small>Read at {clock(read.at)}.</small>
           </div>
         )}
