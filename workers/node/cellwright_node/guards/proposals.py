@@ -32,7 +32,7 @@ async def propose(
     and whether the plane stores its replies.
     """
     tab, shown = interaction.tab, shown_action(action, interaction)
-    proposal = {
+    proposal: dict[str, object] = {
         "summary": _summary(shown, state) + _hidden_keys(action, shown),
         "reason": reason,
         "action": shown,
