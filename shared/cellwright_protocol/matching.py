@@ -1,9 +1,12 @@
-"""How the plane has a node find a routine's target again."""
+"""How the plane has a node find a routine's target again, and read what a step has brought about."""
+
+from typing import Literal
 
 from pydantic import Field
 
 from cellwright_wire.base import Name, Reply, Request
-from cellwright_wire.routines import Description, Healed
+from cellwright_wire.routines import Healed
+from cellwright_wire.steps import Description
 
 
 class Search(Request):
@@ -11,9 +14,31 @@ class Search(Request):
 
     target: Description
     row_has: list[str] = Field([], description="The parameters in its row, which then tell that row from others.")
+    name_has: list[str] = Field([], description="The parameters in its name.")
+    values: list[str] = Field([], description="Those of the run, which addresses and headings may repeat.")
+    loose: bool = False
+    reads: bool = Field(False, description="Its text is what is wanted, so it is found without it.")
     tab: Name | None = None
 
 
 class Found(Reply):
     ref: str
     healed: Healed | None = None
+
+
+class Look(Request):
+    text: bool = Field(False, description="Also all of the page's text.")
+    tab: Name | None = None
+
+
+class Sign(Reply):
+    kind: Literal["page", "heading", "dialog", "message", "error", "text"]
+    text: str
+    serial: str = Field(description="It changes when the page writes the text anew. A browser's own dialog has none.")
+
+
+class Outcome(Reply):
+    url: str
+    status: int | None = None
+    signs: list[Sign] = []
+    text: str = ""

@@ -1,82 +1,51 @@
 """Routines, their runs, and the schedules that start them."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal, Self
-from unicodedata import normalize
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, JsonValue, StringConstraints, model_validator
+from pydantic import Field, JsonValue, StringConstraints, model_validator
 
-from cellwright_wire.actions import DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS, File
+from cellwright_wire.actions import File
 from cellwright_wire.base import Name, Printable, Reply, Request
 from cellwright_wire.errors import ErrorCode
-from cellwright_wire.sessions import SessionOptions, Timezone
+from cellwright_wire.policy import Policy
+from cellwright_wire.sessions import Locale, ProfileUse, SessionOptions, Timezone, Viewport
+from cellwright_wire.steps import MAX_STEPS, Healing, ParamName, RoutineStep
 
 INTERRUPTED = ErrorCode("interrupted", 409)
 CANCELLED = ErrorCode("cancelled", 409)
 NOT_APPROVED = ErrorCode("not_approved", 403)
+CHECK_FAILED = ErrorCode("check_failed", 422)
 
-MAX_STEPS = 500
 MAX_PARAMS = 100
-PARAM_NAME = r"[^\W\d][\w-]{0,63}"
-
-ParamName = Annotated[str, StringConstraints(strip_whitespace=True, pattern=f"^{PARAM_NAME}$")]
+MAX_ITEMS = 1000
 MAX_SENSITIVE_CHARS = 10_000
+
 ParamValue = Annotated[str, Field(max_length=100_000, coerce_numbers_to_str=True)]
-Params = Annotated[dict[ParamName, ParamValue], Field(max_length=MAX_PARAMS)]
-Wording = Annotated[str, StringConstraints(max_length=2000)]
+Examples = Annotated[dict[ParamName, ParamValue], Field(max_length=MAX_PARAMS)]
+Items = Annotated[list[ParamValue | dict[Name, ParamValue]], Field(max_length=MAX_ITEMS)]
+Params = Annotated[dict[ParamName, ParamValue | Items], Field(max_length=MAX_PARAMS)]
+Value = str | list[str | dict[str, str]]
 Cron = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Id = Annotated[str, StringConstraints(strip_whitespace=True, max_length=100), Printable]
+Steps = Annotated[list[RoutineStep], Field(min_length=1, max_length=MAX_STEPS)]
 
 RunStatus = Literal["queued", "running", "waiting", "succeeded", "failed"]
-Healing = Literal["loose_name", "any_role", "text", "surroundings"]
 
 
-class Surroundings(Request):
-    row: Wording = Field("", description="The text of the row, card or list item that it is in.")
-    form: Wording = ""
-    heading: Wording = ""
+class RunDefaults(Request):
+    """What a routine's runs open their sessions with. A run may give others, but can only tighten the policy."""
+
+    profile: ProfileUse | None = None
+    policy: Policy = Field(default_factory=Policy)
+    viewport: Viewport = Field(default_factory=Viewport)
+    locale: Locale | None = None
+    timezone: Timezone | None = None
 
 
-class FramePlace(Request):
-    url: Wording = ""
-    name: Wording = ""
-
-
-class Description(Request):
-    """A target in terms that outlast its page."""
-
-    role: Annotated[Name, AfterValidator(lambda role: normalize("NFKC", role).lower())]
-    name: Wording = ""
-    tag: Wording = ""
-    sensitive: bool = Field(False, description="Only a field for a password or the like can match.")
-    context: Surroundings = Field(default_factory=Surroundings)
-    frames: list[FramePlace] = Field([], max_length=12, description="Those that it is in, outermost first.")
-
-
-class RoutineStep(Request):
-    """An action's own fields may also be given in place of `action`."""
-
-    action: dict[str, JsonValue] = Field(description="Any action, with `{{params}}` in its text and without a `ref`.")
-    target: Description | None = None
-    destination: Description | None = Field(None, description="Where a drag ends.")
-    tab: Name | None = Field(None, description="t1 is the tab that the run starts in, t2 the next to open.")
-    optional: bool = Field(False, description="Skip it if its target is not there.")
-    output: ParamName | None = Field(None, description="The name under which the run returns this step's value.")
-    timeout_ms: int | None = Field(
-        None, ge=1, le=MAX_TIMEOUT_MS, description=f"To find its target, and again to act ({DEFAULT_TIMEOUT_MS})."
-    )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _lift_action(cls, value: Any) -> Any:
-        if not isinstance(value, dict) or "action" in value or "type" not in value:
-            return value
-        own = cls.model_fields.keys() - ({"tab"} if value["type"] in ("switch_tab", "close_tab") else set())
-        action = {name: field for name, field in value.items() if name not in own}
-        return {name: field for name, field in value.items() if name in own} | {"action": action}
-
-
-Steps = Annotated[list[RoutineStep], Field(min_length=1, max_length=MAX_STEPS)]
+class Teaching(Request):
+    recording: bool = Field(False, description="Whether the clicks and typing of the person in control become steps.")
+    read: Literal["text", "rows"] | None = Field(None, description="Their next click picks a value to return.")
 
 
 class RoutineOptions(Request):
@@ -84,13 +53,18 @@ class RoutineOptions(Request):
     description: Name | None = None
     session_id: Id | None = Field(None, description="A recorded session, live or closed, whose actions to keep.")
     steps: Steps | None = None
-    params: Params = Field({}, description="Each parameter's name, and its value as it was typed.")
+    params: Examples = Field({}, description="Each parameter's name, and its value as it was typed.")
+    for_each: ParamName | None = Field(None, description="A parameter to take a list for, and to repeat the steps of.")
+    credential: Name | None = Field(None, description="Fill the login that was typed from this vault credential.")
+    session: RunDefaults | None = Field(None, description="Default: as the recorded session had them.")
     sensitive: list[ParamName] = Field([], max_length=MAX_PARAMS, description="Parameters to treat as passwords.")
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
         if (self.session_id is None) == (self.steps is None):
             raise ValueError("give either session_id or steps")
+        if self.credential and self.steps:
+            raise ValueError("credential is for a recorded session. In steps, use fill_credential.")
         return self
 
 
@@ -99,11 +73,18 @@ class RoutineChanges(Request):
     description: Name | None = None
     steps: Steps | None = None
     sensitive: list[ParamName] = Field([], max_length=MAX_PARAMS, description="More parameters to treat as passwords.")
+    session: RunDefaults | None = None
+    version: int | None = Field(None, description="The one that was edited. If the routine has moved on, that is a 409.")
+
+
+class Repair(Request):
+    keep_rest: bool = Field(False, description="Replace only the step that failed, and keep those after it.")
 
 
 class Parameter(Reply):
     name: str
     sensitive: bool
+    is_list: bool = Field(False, description="A `for_each` goes through it.")
     example: str | None = Field(None, description="As it was typed. Never kept for a sensitive one.")
 
 
@@ -111,17 +92,26 @@ class Routine(Reply):
     id: str
     name: str
     description: str | None
-    version: int = Field(description="Goes up whenever its steps change.")
+    version: int = Field(description="Goes up whenever its steps or its `session` change.")
     params: list[Parameter]
     steps: list[RoutineStep]
+    session: RunDefaults = Field(default_factory=RunDefaults)
+    warnings: list[str] = Field([], description="What may go wrong in a run, as of when its steps were saved.")
     created_at: datetime
     updated_at: datetime
+
+
+class RoutineVersion(Reply):
+    version: int
+    steps: list[RoutineStep]
+    saved_at: datetime
 
 
 class RunOptions(Request):
     params: Params = {}
     session_id: Id | None = Field(None, description="A running session to act in, which stays open.")
     session: SessionOptions | None = Field(None, description="For a session of the run's own, which it closes.")
+    keep_open: bool = Field(False, description="If it fails, leave its session open, to finish the job there.")
 
     @model_validator(mode="after")
     def _one_session(self) -> Self:
@@ -137,7 +127,9 @@ class Healed(Reply):
 
 
 class StepReport(Reply):
-    index: int = Field(description="Its place in the routine's steps, from 0.")
+    index: int = Field(description="Its place in the routine's steps, from 0. A block comes just before its own.")
+    item: int | None = Field(None, description="Inside a `for_each`: which item it was for, from 0.")
+    description: str = Field("", description="The step in words.")
     type: str
     status: Literal["succeeded", "skipped", "failed", "waiting"]
     seq: int | None = Field(None, description="The action's number in the session's recording.")
@@ -148,6 +140,19 @@ class RunFailure(Reply):
     code: str
     message: str
     step: int | None = None
+    description: str | None = Field(None, description="The step in words.")
+    snapshot: str | None = Field(None, description="Of the page as it failed.")
+    picture_url: str | None = Field(None, description="The path of a JPEG of that page.")
+
+
+class ItemReport(Reply):
+    step: int = Field(description="The index of its `for_each`.")
+    index: int
+    value: JsonValue = Field(description="Null if it is sensitive.")
+    status: Literal["running", "succeeded", "failed"] = "running"
+    outputs: dict[str, JsonValue] = {}
+    downloads: list[str] = Field([], description="The ids of its files among the run's.")
+    error: RunFailure | None = None
 
 
 class Run(Reply):
@@ -156,10 +161,12 @@ class Run(Reply):
     routine_version: int
     schedule_id: str | None
     status: RunStatus = Field(description="`waiting` is for a reviewer's decision on `approval_id`.")
-    params: dict[str, str | None] = Field(description="A sensitive one is null.")
+    healed: bool = Field(False, description="Whether a step took a target that was not quite as recorded.")
+    params: dict[str, Value | None] = Field(description="A sensitive one is null.")
     session_id: str | None
     approval_id: str | None = None
     steps: list[StepReport] = []
+    items: list[ItemReport] = []
     outputs: dict[str, JsonValue] = {}
     downloads: list[File] = Field([], description="Their bytes are among the session's files.")
     url: str | None = Field(None, description="Of the page after the last step.")
@@ -169,11 +176,24 @@ class Run(Reply):
     started_at: datetime | None = None
     ended_at: datetime | None = None
 
+    @model_validator(mode="after")
+    def _note_healing(self) -> Self:
+        self.healed |= any(step.healed for step in self.steps)
+        return self
 
-class ScheduleOptions(Request):
-    routine_id: Id
+
+class Timing(Request):
     cron: Cron = Field(description="Five fields, such as `30 6 * * mon-fri`, or `@daily` and the like.")
     timezone: Timezone = "UTC"
+
+
+class Ticks(Reply):
+    times: list[datetime]
+    timezone: str
+
+
+class ScheduleOptions(Timing):
+    routine_id: Id
     name: Name | None = None
     params: Params = {}
     session: SessionOptions | None = None
@@ -186,6 +206,7 @@ class ScheduleChanges(Request):
     name: Name | None = None
     params: Params = Field({}, description="Those left out stay as they are.")
     session: SessionOptions | None = None
+    profile: ProfileUse | None = Field(None, description="Changes only this of `session`. Null means the routine's.")
     enabled: bool | None = None
 
 
@@ -195,7 +216,7 @@ class Schedule(Reply):
     name: str | None
     cron: str
     timezone: str
-    params: dict[str, str | None] = Field(description="A sensitive one is null.")
+    params: dict[str, Value | None] = Field(description="A sensitive one is null.")
     session: SessionOptions = Field(description="Without a proxy's login.")
     enabled: bool
     disabled_reason: str | None
@@ -203,4 +224,5 @@ class Schedule(Reply):
     next_run_at: datetime | None
     last_run_id: str | None
     last_skipped_at: datetime | None = Field(description="The last tick at which the run before had not ended.")
+    skipped_ticks: int = Field(0, description="How many such ticks there have been.")
     created_at: datetime

@@ -14,9 +14,9 @@ from cyclopts import App, Parameter
 from cellwright import Cellwright
 from cellwright.cli.arguments import named_values, parse_json
 from cellwright.cli.failure import CommandError
+from cellwright.routine_text import render_routine, render_run, routine_line, status_of
 from cellwright.text import quoted
 from cellwright_cli.call import PLAIN, Call, when
-from cellwright_cli.recording import describe
 from cellwright_cli.session_option import Common
 from cellwright_wire.routines import Routine, Run, RunStatus, Schedule
 
@@ -32,7 +32,7 @@ _POLL_S = 0.25
 def list_routines(*, call: Call = PLAIN) -> None:
     """List the routines."""
     with call.client() as client:
-        call.show_all(client.routines.list(), _routine_line, "There are no routines.")
+        call.show_all(client.routines.list(), routine_line, "There are no routines.")
 
 
 @routines.command
@@ -42,6 +42,8 @@ def create(
     session: Annotated[str | None, Parameter(alias="-s")] = None,
     file: Path | None = None,
     sensitive: list[str] | None = None,
+    for_each: str | None = None,
+    credential: str | None = None,
     call: Call = PLAIN,
 ) -> None:
     """Keep a session's actions as a routine, or make one from a file.
@@ -56,21 +58,30 @@ def create(
         JSON: a list of steps, or what `routines show --json` prints.
     sensitive
         A parameter to treat as a password. Repeatable.
+    for_each
+        A parameter to take a list for, and to repeat the steps of.
+    credential
+        Fill the login that was typed from this vault credential.
     """
     if file and session:
         raise CommandError("Give --session or --file, not both.")
     source = _read(file, sensitive) if file else {"session_id": Common(session=session).session_id()}
+    source.pop("version", None)
+    options = {"sensitive": sensitive, "for_each": for_each, "credential": credential, **source}
     with call.client() as client:
-        made = client.routines.create(name, params=named_values(params), **{"sensitive": sensitive, **source})
-    call.show(made, _routine_lines(made))
+        made = client.routines.create(name, params=named_values(params), **options)
+    call.show(made, render_routine(made))
 
 
 @routines.command
 def update(routine: str, file: Path, *, call: Call = PLAIN) -> None:
-    """Replace a routine's steps with those in a file, such as an edited `routines show --json`."""
+    """Replace a routine's steps with those in a file, such as an edited `routines show --json`.
+
+    If the routine has changed since that was printed, nothing is saved.
+    """
     with call.client() as client:
         changed = client.routines.update(routine, **_read(file))
-    call.show(changed, _routine_lines(changed))
+    call.show(changed, render_routine(changed))
 
 
 @routines.command
@@ -78,25 +89,35 @@ def show(routine: str, *, call: Call = PLAIN) -> None:
     """Print a routine's steps."""
     with call.client() as client:
         found = client.routines.get(routine)
-    call.show(found, _routine_lines(found))
+    call.show(found, render_routine(found))
 
 
 @routines.command
-def run(routine: str, *params: str, profile: str | None = None, detach: bool = False, call: Call = PLAIN) -> None:
+def versions(routine: str, *, call: Call = PLAIN) -> None:
+    """List a routine's versions, newest first. With --json, each has its steps."""
+    with call.client() as client:
+        call.show_all(client.routines.versions(routine), lambda one: f"{one.version:>3}  {when(one.saved_at)}", "")
+
+
+@routines.command
+def run(routine: str, *params: str, profile: str | None = None, detach: bool = False, keep_open: bool = False, call: Call = PLAIN) -> None:
     """Run a routine in a new session, and wait for its end. Exits 1 if it fails.
 
     Parameters
     ----------
     params
-        NAME=VALUE. A sensitive one that is left out is asked for, or read from standard input.
+        NAME=VALUE, once for each item of a list. A sensitive one that is left out is asked for, or read from
+        standard input.
     profile
         A saved login to use and update.
     detach
         Print the run's id, and do not wait.
+    keep_open
+        If it fails, leave its session open, to finish the job there and then use `runs repair`.
     """
     with call.client() as client:
         found = client.routines.get(routine)
-        started = client.routines.start(found.id, _values(found, params), session={"profile": profile})
+        started = client.routines.start(found.id, _values(found, params), session=_session(profile), keep_open=keep_open)
         if detach:
             call.show(started, started.id)
         else:
@@ -127,7 +148,7 @@ def show_run(run_id: str, *, call: Call = PLAIN) -> None:
     """Print how a run went."""
     with call.client() as client:
         found = client.runs.get(run_id)
-    call.show(found, _run_lines(found))
+    call.show(found, render_run(found))
 
 
 @runs.command
@@ -138,11 +159,25 @@ def wait(run_id: str, *, call: Call = PLAIN) -> None:
 
 
 @runs.command
+def repair(run_id: str, *, keep_rest: bool = False, call: Call = PLAIN) -> None:
+    """Save what was done in a failed run's session as a new version of its routine.
+
+    Parameters
+    ----------
+    keep_rest
+        Replace only the step that failed, and keep those after it.
+    """
+    with call.client() as client:
+        changed = client.runs.repair(run_id, keep_rest=keep_rest)
+    call.show(changed, render_routine(changed))
+
+
+@runs.command
 def cancel(run_id: str, *, call: Call = PLAIN) -> None:
     """Take no further step."""
     with call.client() as client:
         cancelled = client.runs.cancel(run_id)
-    call.show(cancelled, _run_lines(cancelled))
+    call.show(cancelled, render_run(cancelled))
 
 
 @schedules.default
@@ -180,7 +215,7 @@ def create_schedule(
     with call.client() as client:
         found = client.routines.get(routine)
         values = _values(found, params)
-        made = client.schedules.create(found.id, cron, timezone=timezone, params=values, session={"profile": profile})
+        made = client.schedules.create(found.id, cron, timezone=timezone, params=values, session=_session(profile))
     call.show(made, _schedule_line(made))
 
 
@@ -213,16 +248,21 @@ def _read(file: Path, sensitive: Sequence[str] | None = None) -> dict[str, Any]:
     if not isinstance(params, list | None) or not isinstance(listed, list):
         raise CommandError(f'In {file}, "params" and "sensitive" are lists. Give values as NAME=VALUE arguments.')
     marked = [one.get("name") for one in params or () if isinstance(one, dict) and one.get("sensitive")]
+    kept = {name: held.get(name) for name in ("session", "version")}
     secret = [*marked, *listed, *(sensitive or ())]
-    return {"steps": held["steps"], "description": held.get("description"), "sensitive": secret}
+    return {"steps": held["steps"], "description": held.get("description"), "sensitive": secret, **kept}
 
 
-def _values(routine: Routine, pairs: Sequence[str]) -> dict[str, str]:
+def _values(routine: Routine, pairs: Sequence[str]) -> dict[str, str | list[str]]:
     """Secrets are asked for, since other users and the shell's history can read arguments."""
-    values = named_values(pairs)
+    lists = {param.name for param in routine.params if param.is_list}
+    values: dict[str, str | list[str]] = {**named_values([pair for pair in pairs if pair.split("=")[0] not in lists])}
+    for name in lists:
+        if items := [pair.partition("=")[2] for pair in pairs if pair.startswith(f"{name}=")]:
+            values[name] = items
     for name in [param.name for param in routine.params if param.sensitive and param.name not in values]:
         if value := getpass.getpass(f"{name}: ") if sys.stdin.isatty() else sys.stdin.readline().rstrip("\r\n"):
-            values[name] = value
+            values[name] = [value] if name in lists else value
     return values
 
 
@@ -234,7 +274,7 @@ def _follow(client: Cellwright, current: Run, call: Call) -> None:
             print(f"Run {current.id} waits for a person to decide approval {told}.", file=sys.stderr, flush=True)
         time.sleep(_POLL_S)
         current = client.runs.get(current.id)
-    call.show(current, _run_lines(current))
+    call.show(current, render_run(current))
     sys.exit(current.status != "succeeded")
 
 
@@ -244,36 +284,14 @@ def _switch(schedule_id: str, call: Call, *, enabled: bool) -> None:
     call.show(changed, _schedule_line(changed))
 
 
-def _routine_line(routine: Routine) -> str:
-    params = f"  takes {', '.join(param.name for param in routine.params)}" if routine.params else ""
-    return f"{routine.id}  {quoted(routine.name)}{params}"
-
-
-def _routine_lines(routine: Routine) -> str:
-    lines = [_routine_line(routine)]
-    for number, step in enumerate(routine.steps, 1):
-        target = step.target.model_dump() if step.target else None
-        lines.append(f"{number:>3}  {describe(step.action, target)}{'  (optional)' * step.optional}")
-    return "\n".join(lines)
+def _session(profile: str | None) -> dict[str, str] | None:
+    return {"profile": profile} if profile else None
 
 
 def _run_line(one: Run) -> str:
-    params = " ".join(f"{name}={quoted(value, 40)}" for name, value in one.params.items() if value is not None)
-    return f"{one.id}  {when(one.created_at)}  {one.status:9}  {params}"
-
-
-def _run_lines(one: Run) -> str:
-    lines = [f"Run {one.id}: {one.status}"]
-    lines += [f"Session: {one.session_id}"] * bool(one.session_id)
-    lines += [f"Approval: {one.approval_id}"] * (one.status == "waiting")
-    for step in one.steps:
-        lines += [f"Step {step.index + 1} took {quoted(fix.now)} for {quoted(fix.was)}." for fix in step.healed]
-    if one.error:
-        where = "It" if one.error.step is None else f"Step {one.error.step + 1}"
-        lines.append(f"{where} failed, {one.error.code}: {one.error.message}")
-    lines += [f"Output {name}: {jsonlib.dumps(value, ensure_ascii=False)}" for name, value in one.outputs.items()]
-    lines += [f"Download {file.id}: {quoted(file.name)}, {file.size} bytes" for file in one.downloads]
-    return "\n".join(lines)
+    shown = {name: value if isinstance(value, str) else jsonlib.dumps(value) for name, value in one.params.items()}
+    params = " ".join(f"{name}={quoted(text, 40)}" for name, text in shown.items() if one.params[name] is not None)
+    return f"{one.id}  {when(one.created_at)}  {status_of(one):9}  {params}"
 
 
 def _schedule_line(one: Schedule) -> str:

@@ -27,6 +27,12 @@ export class Routines extends Resource {
     return this.api.get(ROUTINE, await this.#at(routine));
   }
 
+  /** Newest first. */
+  async versions(routine: string) {
+    return (await this.api.get(`${ROUTINE}/versions`, await this.#at(routine))).data;
+  }
+
+  /** With the `version` that was edited, it throws a conflict if that copy is stale. */
   async update(routine: string, body: Schemas["RoutineChanges"]) {
     return this.api.patch(ROUTINE, { ...(await this.#at(routine)), body });
   }
@@ -74,6 +80,11 @@ export class Runs extends Resource {
       }
       await sleep(Math.min(50 + waitedMs / 10, 2000), signal);
     }
+  }
+
+  /** A new version, with what was done in the run's session since it failed in place of the steps left. */
+  repair(run_id: string, body?: Schemas["Repair"]) {
+    return this.api.post(`${RUN}/repair`, { run_id, body });
   }
 
   cancel(run_id: string) {

@@ -180,7 +180,7 @@ export function Viewer({ source, onView }: { source: Source; onView?: (view: Vie
       </div>
       {driving && (
         <p class="viewer-hint">
-          The agent waits until you hand back. Your keystrokes are not recorded.{" "}
+          The agent waits until you hand back. Your keystrokes are kept only while you record a routine.{" "}
           <span>Shift+Esc frees the keyboard.</span>
         </p>
       )}

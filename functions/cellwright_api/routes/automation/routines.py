@@ -1,14 +1,17 @@
-from litestar import Router, delete, get, patch, post
+from urllib.parse import urlencode
+
+from litestar import Response, Router, delete, get, patch, post, put
 from litestar.params import FromPath, FromQuery, JSONBody
 
-from cellwright_api.web.access import TheCaller, ThePage, ThePlane, needs
-from cellwright_core.domains.routines import repository, runs, service, tables
+from cellwright_api.web.access import TheCaller, ThePage, ThePlane, TheRoute, needs
+from cellwright_core.domains.routines import repository, runs, service, tables, versions
 from cellwright_core.workflows.routines import recorded
 from cellwright_wire.base import Listing
-from cellwright_wire.routines import Routine, RoutineChanges, RoutineOptions, Run, RunOptions, RunStatus
+from cellwright_wire.routines import Repair, Routine, RoutineChanges, RoutineOptions, RoutineVersion, Run, RunOptions, RunStatus, Teaching
 from cellwright_wire.scopes import Scope
 
 _ROUTINE = "/routines/{routine_id:str}"
+_TEACHING = "/sessions/{session_id:str}/teaching"
 _WRITE = needs(Scope.ROUTINES_WRITE)
 
 
@@ -84,6 +87,38 @@ async def cancel_run(plane: ThePlane, caller: TheCaller, run_id: FromPath[str]) 
     return await plane.db.write(runs.cancel_run, caller, run_id)
 
 
+@get(f"{_ROUTINE}/versions")
+async def list_routine_versions(plane: ThePlane, caller: TheCaller, routine_id: FromPath[str]) -> Listing[RoutineVersion]:
+    """Newest first. To go back to one, save its steps again."""
+    return await plane.db.read(versions.list_versions, caller.workspace_id, routine_id)
+
+
+@get("/runs/{run_id:str}/picture", media_type="image/jpeg")
+async def get_run_picture(plane: ThePlane, caller: TheCaller, run_id: FromPath[str]) -> Response[bytes]:
+    """The page as the run failed."""
+    return Response(await plane.db.read(runs.get_picture, caller.workspace_id, run_id), media_type="image/jpeg")
+
+
+@post("/runs/{run_id:str}/repair", status_code=200, opt=_WRITE)
+async def repair_routine(
+    plane: ThePlane, caller: TheCaller, run_id: FromPath[str], data: JSONBody[Repair | None] = None
+) -> Routine:
+    """Saves a new version, in which what was done in the run's session since it failed replaces the rest."""
+    return await recorded.repair_routine(plane, caller, run_id, data or Repair())
+
+
+@get(_TEACHING)
+async def get_teaching(route: TheRoute) -> Teaching:
+    return Teaching.model_validate_json(await route.call("GET", "/teaching"))
+
+
+@put(_TEACHING, opt=needs(Scope.SESSIONS_CONTROL))
+async def set_teaching(route: TheRoute, data: JSONBody[Teaching]) -> Teaching:
+    """Starts or stops keeping the caller's input in the live view as steps. Handing back stops it too."""
+    path = f"/teaching?{urlencode({'holder': route.caller.actor_id})}"
+    return Teaching.model_validate_json(await route.call("PUT", path, data))
+
+
 ROUTES = [
     Router(
         "/v1",
@@ -98,6 +133,11 @@ ROUTES = [
             list_runs,
             get_run,
             cancel_run,
+            list_routine_versions,
+            get_run_picture,
+            repair_routine,
+            get_teaching,
+            set_teaching,
         ],
         tags=["routines"],
         opt=needs(Scope.SESSIONS_READ),

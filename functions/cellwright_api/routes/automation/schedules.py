@@ -2,9 +2,10 @@ from litestar import Router, delete, get, patch, post
 from litestar.params import FromPath, FromQuery, JSONBody
 
 from cellwright_api.web.access import TheCaller, ThePage, ThePlane, needs
-from cellwright_core.domains.routines import schedules
+from cellwright_core.domains.routines import cron, schedules
+from cellwright_core.infra.database.schema import now
 from cellwright_wire.base import Listing
-from cellwright_wire.routines import Schedule, ScheduleChanges, ScheduleOptions
+from cellwright_wire.routines import Schedule, ScheduleChanges, ScheduleOptions, Ticks, Timing
 from cellwright_wire.scopes import Scope
 
 _ONE = "/{schedule_id:str}"
@@ -41,10 +42,16 @@ async def delete_schedule(plane: ThePlane, caller: TheCaller, schedule_id: FromP
     return await plane.db.write(schedules.delete_schedule, caller, schedule_id)
 
 
+@post("/preview", status_code=200, opt=needs(Scope.SESSIONS_READ) | {"repeatable": True})
+async def preview_schedule(data: JSONBody[Timing]) -> Ticks:
+    """When such a schedule would next run. It saves nothing."""
+    return Ticks(times=cron.next_ticks(data.cron, data.timezone, now(), 5), timezone=data.timezone)
+
+
 ROUTES = [
     Router(
         "/v1/schedules",
-        route_handlers=[create_schedule, list_schedules, get_schedule, change_schedule, delete_schedule],
+        route_handlers=[create_schedule, list_schedules, get_schedule, change_schedule, delete_schedule, preview_schedule],
         tags=["schedules"],
         opt=needs(Scope.ROUTINES_WRITE),
     )

@@ -3,33 +3,51 @@
 import re
 from collections.abc import Collection, Mapping
 from functools import partial
-from typing import Any
-from urllib.parse import quote, quote_plus, urlsplit
+from urllib.parse import urlsplit
 
-from cellwright_core.domains.routines.templates import PLACEHOLDER, literal, names_in, params_of, rewrite_step
+from cellwright_core.domains.routines.blocks import is_secret
+from cellwright_core.domains.routines.checks import OPENS, Recorded, checks_from, outcome_of
+from cellwright_core.domains.routines.parameters import FIELD_ROLES, looks_secret, with_params
+from cellwright_core.domains.routines.templates import literal, names_in, params_of, rewrite_step
 from cellwright_protocol.states import MARK
-from cellwright_wire.actions import ACTION_MODELS
-from cellwright_wire.errors import INVALID_REQUEST
-from cellwright_wire.routines import PARAM_NAME, Description, FramePlace, RoutineStep
+from cellwright_wire.actions import ACTION_MODELS, ExtractData
+from cellwright_wire.steps import PARAM_NAME, Check, Description, FramePlace, RoutineStep
 
-Recorded = Mapping[str, Any]
-
-_SECRET_NAME = re.compile(r"pass(word|wd|code|phrase)|secret|token|api_?key|(\b|_)(pass|pwd|t?otp|pin|cv[cv])(\b|_)")
-_PLACE = ("ref", "selector", "x", "y")
-_FIELD_ROLES = ("textbox", "searchbox", "combobox", "spinbutton")
-# A shorter value, such as a quantity, turns up in other text by chance.
-_MIN_PART_CHARS = 3
+_PLACE = ("ref", "selector", "x", "y", "target")
 
 
-def looks_secret(name: str) -> bool:
-    return _SECRET_NAME.search(name.lower()) is not None
+def without_asides(actions: list[Recorded], earlier: Recorded | None) -> list[Recorded]:
+    """A person clicks into a field before they type, and presses Record on the page that they are already at."""
+    kept: list[Recorded] = []
+    for recorded, following in zip(actions, [*actions[1:], None], strict=False):
+        before = kept[-1] if kept else earlier
+        stays = recorded.get("opening") and before and before["url"] == recorded["url"]
+        focuses = (
+            recorded.get("taught")
+            and following
+            and (recorded["action"]["type"], following["action"]["type"]) == ("click", "fill")
+            and _which_field(recorded) == _which_field(following)
+        )
+        if recorded["action"].get("cursor"):  # It went on with the last extract, which a run reads whole.
+            at = max((at for at, each in enumerate(kept) if each["action"]["type"] == "extract"), default=None)
+            if at is not None:
+                kept[at] = {**kept[at], "action": {k: v for k, v in kept[at]["action"].items() if k != "max_rows"}}
+                continue
+        kept += [] if stays or focuses else [recorded]
+    return kept
+
+
+def _which_field(recorded: Recorded) -> list[object]:
+    target = recorded["target"]
+    return [target["role"], target["name"], target["evidence"]["id"], target["evidence"]["name"]]
 
 
 def steps_from(
-    actions: list[Recorded], typed: Mapping[str, str], sensitive: Collection[str]
+    actions: list[Recorded], typed: Mapping[str, str], sensitive: Collection[str], earlier: Recorded | None = None
 ) -> tuple[list[RoutineStep], set[str]]:
     """The steps, and the parameters that stand for what the recording left out as secret."""
     steps: list[RoutineStep] = []
+    sources: list[Recorded] = []
     blanks: list[int] = []
     repeats: list[int] = []
     tab = actions[0].get("tab")
@@ -40,12 +58,13 @@ def steps_from(
         tab = recorded.get("tab")
         if recorded.get("redacted"):
             # However a password was keyed in and corrected, it is one value.
-            if blanks[-1:] == [len(steps) - 1] and steps[-1].target == step.target:
+            if blanks[-1:] == [len(steps) - 1] and _same_field(steps[-1].target, step.target):
                 continue
             blanks.append(len(steps))
         if recorded.get("repeats_password"):
             repeats.append(len(steps))
         steps.append(step)
+        sources.append(recorded)
     # A password may be the same as the user's name, and it is the name that the recording shows.
     plain = {value for name, value in typed.items() if not looks_secret(name) and name not in sensitive}
     twins = {name for name, value in typed.items() if value in plain and (looks_secret(name) or name in sensitive)}
@@ -56,70 +75,55 @@ def steps_from(
         name = next((names_in(str(steps[at].action["text"]))[0] for at in reversed(blanks) if at < index), "password")
         steps[index] = rewrite_step(steps[index], partial(_with_password, steps[index], name))
         secrets.add(name)
-    for kind, base in (("evaluate", "result"), ("upload", "file")):
-        for number, step in enumerate((step for step in steps if step.action["type"] == kind), 1):
+    used = params_of(steps)
+    _add_checks(steps, sources, earlier, {name: value for name, value in typed.items() if name in used})
+    for kinds, base in ((("evaluate", "extract"), "result"), (("upload",), "file")):
+        for number, step in enumerate((step for step in steps if step.kind in kinds), 1):
             name = base if number == 1 else f"{base}_{number}"
-            if kind == "evaluate":
+            if step.kind != "upload":
                 step.output = name
-            elif not params_of([step.model_copy(update={"target": None})]):  # A file's id ends with its session.
+            elif not params_of([step.model_copy(update={"target": None, "checks": []})]):  # A file's id ends with its session.
                 step.action["files"] = [f"{{{{{name}}}}}"]
     return steps, secrets
 
 
-def with_params(steps: list[RoutineStep], typed: Mapping[str, str]) -> list[RoutineStep]:
-    """Puts each parameter where its value stands, whole or as whole words."""
-    owners: dict[str, str] = {}
-    for name, value in typed.items():
-        if value.strip() and owners.setdefault(value.strip(), name) != name:
-            raise INVALID_REQUEST(f"params: {owners[value.strip()]} and {name} have the same value. Keep one of them.")
-    if not owners:
-        return steps
-    spellings = {
-        spelling: name for value, name in owners.items() for spelling in (value, quote(value, ""), quote_plus(value))
-    }
-    folded = {spelling.lower(): name for spelling, name in spellings.items()}
-    choices = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True)))
-    pattern = re.compile(rf"{PLACEHOLDER.pattern}|(?<!\w)(?P<value>{choices})(?!\w)", re.IGNORECASE)
+def _add_checks(
+    steps: list[RoutineStep], sources: list[Recorded], earlier: Recorded | None, typed: Mapping[str, str]
+) -> None:
+    read = [
+        f"{each.get('value')} {each.get('target', {}).get('name')}"
+        for each in sources
+        if each["action"]["type"] in ("extract", "evaluate")
+    ]
+    for at, (step, recorded) in enumerate(zip(steps, sources, strict=True)):
+        step.checks = checks_from(outcome_of(earlier), recorded, typed, read)
+        step.picture_url, earlier = recorded.get("picture_url"), recorded
+        if step.kind in OPENS and any(map(is_secret, steps[at + 1 : at + 4])):
+            # A visitor who is still signed in is sent elsewhere.
+            step.checks = [Check(kind="page", status=check.status) for check in step.checks if check.status]
+        elif step.kind in OPENS and any(later.target for later in steps[at + 1 : at + 2]):
+            step.checks = [check for check in step.checks if check.kind != "heading"]  # Its target has its own.
 
-    def rewrite(step: RoutineStep, field: str, text: str) -> str:
-        on_page = field in ("name", "row", "heading", "form")
-        label = step.target.name if step.target and step.target.role in _FIELD_ROLES else ""
-        if field in ("key", "modifiers", "tab"):
-            return text
 
-        def replace(match: re.Match[str]) -> str:
-            value = match["value"] or ""
-            name = spellings.get(value) or (on_page and folded.get(value.lower()))
-            whole = not on_page and value == text.strip()
-            in_label = on_page and value.lower() in label.lower()
-            if not name or in_label or not (whole or _stands_alone(field, match)):
-                return match[0]
-            # A browser may spell the value otherwise than we would.
-            return "*" if field == "url" and step.action.get("type") == "wait" else f"{{{{{name}}}}}"
+def _same_field(one: Description | None, other: Description | None) -> bool:
+    def identity(target: Description | None) -> object:
+        return target and (target.role, target.name, target.context, target.evidence and target.evidence.name)
 
-        return pattern.sub(replace, text)
-
-    return [rewrite_step(step, partial(rewrite, step)) for step in steps]
+    return identity(one) == identity(other)
 
 
 def _with_password(step: RoutineStep, name: str, field: str, text: str) -> str:
     return text.replace(MARK, "*" if field == "url" and step.action.get("type") == "wait" else f"{{{{{name}}}}}")
 
 
-def _stands_alone(field: str, match: re.Match[str]) -> bool:
-    """Whether a value inside a longer text is that value, rather than a part of a host's name or of some code."""
-    before, after = match.string[: match.start()], match.string[match.end() :]
-    if field in ("selector", "expression"):
-        return before[-1:] in ("'", '"', "`") and after[:1] == before[-1:]
-    long_enough = len(match[0]) >= _MIN_PART_CHARS
-    if field == "url":
-        is_part = before.endswith("=") or (before.endswith("/") and not before.endswith("//"))
-        return long_enough and (is_part or "://" in match[0]) and after[:1] in ("", "/", "?", "&", "#", "*")
-    return long_enough
-
-
 def _step(recorded: Recorded) -> RoutineStep:
     action, step = dict(recorded["action"]), RoutineStep(action={})
+    if action["type"] == "extract":
+        if action.get("max_rows") == ExtractData().max_rows:  # Only a limit that was asked for may cut a list short.
+            del action["max_rows"]
+        if "ref" in action.get("next", {}) and (control := _description(recorded.get("destination"), action["next"])):
+            step.destination = control
+            del action["next"]
     if action["type"] == "drag":
         for side, field in (("from", "target"), ("to", "destination")):
             if described := _description(recorded.get(field), action[side]):
@@ -130,25 +134,40 @@ def _step(recorded: Recorded) -> RoutineStep:
         keyed = "type" if action["type"] != "fill" else "fill"
         action = {"type": keyed} | ({} if step.target else {"selector": action["selector"]})
     elif described := _description(recorded.get("target"), action):
+        if action["type"] == "extract" and described.role not in FIELD_ROLES:
+            if "selector" in action:  # Whoever wrote it knows best what marks the value.
+                return step.model_copy(update={"action": action})
+            _forget_text(described)
         step.target = described
         action = {name: value for name, value in action.items() if name not in _PLACE}
     step.action = action
     return step
 
 
+def _forget_text(value: Description) -> None:
+    """A value that is read changes, so it is found again by its label and its place."""
+    if value.evidence:
+        value.evidence.cells = [cell for cell in value.evidence.cells if cell not in value.name]
+        value.evidence.twins = value.evidence.namesakes = 0
+        value.context.row = " ".join(value.evidence.cells)[:300] if value.context.row else ""
+        value.name = ""
+
+
 def _description(seen: Recorded | None, place: Recorded) -> Description | None:
     """None where the action had no target, or where its selector or point says more, as on a canvas."""
     if not seen or not any(name in place for name in _PLACE):
         return None
-    by_position = "x" in place and (seen["tag"] == "canvas" or seen["role"] in ("slider", "img"))
-    if "ref" not in place and (by_position or not seen["name"]):
+    by_position = "x" in place and (seen["tag"] == "canvas" or seen["role"] == "slider")
+    has_traits = seen["name"] or ("evidence" in seen and seen["tag"] not in ("body", "html", "canvas"))
+    if not {"ref", "target"} & {*place} and (by_position or not has_traits):
         return None
     frames = [
         # A frame's query often holds a token, and seldom stays the same.
         FramePlace(url=urlsplit(frame["url"])._replace(query="", fragment="").geturl()[:2000], name=frame["name"][:200])
         for frame in seen["frames"]
     ]
-    return Description(**{name: seen[name] for name in ("role", "name", "tag", "sensitive", "context")}, frames=frames)
+    kept = {name: seen[name] for name in ("role", "name", "tag", "sensitive", "context", "evidence") if name in seen}
+    return Description(**kept, frames=frames)
 
 
 def _fill_blanks(

@@ -31,3 +31,7 @@ def next_tick(cron: str, timezone: str, after: datetime) -> datetime:
     except (CronSimError, ValueError) as error:
         raise INVALID_REQUEST(f"cron: {str(error).lower()}") from None
     raise INVALID_REQUEST("cron: that time never comes")
+
+
+def next_ticks(cron: str, timezone: str, after: datetime, count: int) -> list[datetime]:
+    return [after := next_tick(cron, timezone, after) for _ in range(count)]

@@ -10,8 +10,9 @@ from cellwright_core.domains.audit.repository import record
 from cellwright_core.domains.callers.identity import Actor, Caller
 from cellwright_core.domains.routines.cron import next_tick
 from cellwright_core.domains.routines.repository import get_routine, get_row, list_rows
+from cellwright_core.domains.routines.review import check_setting
 from cellwright_core.domains.routines.rights import entitled_caller, lasting_key
-from cellwright_core.domains.routines.runs import RunRow, check_options, insert_run, prepare_run, shown_params
+from cellwright_core.domains.routines.runs import RunRow, check_options, check_params, session_for, insert_run, prepare_run, shown_params
 from cellwright_core.domains.routines.tables import runs, schedules
 from cellwright_core.infra.database.connection import Database
 from cellwright_core.infra.database.paging import PageRequest
@@ -55,7 +56,7 @@ async def create_schedule(db: Database, secrets: Secrets, caller: Caller, option
     schedule_id, tick = new_id("sch"), next_tick(options.cron, options.timezone, now())
     values = options.model_dump(include={"routine_id", "name", "cron", "timezone"})
     values |= await _orders(
-        secrets, caller, schedule_id, routine, RunOptions(params=options.params, session=options.session)
+        db, secrets, caller, schedule_id, routine, RunOptions(params=options.params, session=options.session)
     )
     values |= {"id": schedule_id, "workspace_id": caller.workspace_id, "created_at": now()}
 
@@ -86,14 +87,18 @@ async def change_schedule(
         tick = next_tick(changes.cron or before.cron, changes.timezone or before.timezone, now())
         values |= {"next_run_at": tick if enabled else None, "disabled_reason": None}
     routine = await db.read(get_routine, caller.workspace_id, before.routine_id)
-    takes_over = bool(retimed or changes.params or changes.session or changes.enabled)
+    picks_profile = "profile" in changes.model_fields_set
+    takes_over = bool(retimed or picks_profile or changes.params or changes.session or changes.enabled)
     if takes_over:
         kept = await _options_of(secrets, before, routine)
         if caller.actor_id != before.runs_as and Scope.WORKSPACE_MANAGE not in caller.scopes:
             shown = {name: value for name, value in kept.params.items() if before.params.get(name) is not None}
             kept = RunOptions(params=shown, session=before.session)
         options = RunOptions(params=kept.params | changes.params, session=changes.session or kept.session)
-        values |= await _orders(secrets, caller, before.id, routine, options)
+        if picks_profile:
+            others = options.session.model_dump(exclude_unset=True, exclude={"profile"}) if options.session else {}
+            options.session = SessionOptions(**others, **({"profile": changes.profile} if changes.profile else {}))
+        values |= await _orders(db, secrets, caller, before.id, routine, options)
 
     def update(conn: Connection) -> Schedule:
         owner = {"key_id": lasting_key(conn, caller), "runs_as": caller.actor_id} if takes_over else {}
@@ -121,6 +126,26 @@ def delete_schedule(conn: Connection, caller: Caller, schedule_id: str) -> Sched
     conn.execute(schedules.delete().where(schedules.c.id == schedule.id))
     record(conn, caller, "schedule.deleted", schedule.id)
     return schedule.describe()
+
+
+def require_schedules_can_run(conn: Connection, editor: Caller, routine: Routine) -> None:
+    """Refuses an edit after which an enabled schedule's next tick could only fail."""
+    enabled = select(schedules).where(schedules.c.routine_id == routine.id, schedules.c.next_run_at.is_not(None))
+    for schedule in map(ScheduleRow.model_validate, conn.execute(enabled).mappings().all()):
+        # A sealed value is not opened here, so one of the right shape stands in for it.
+        values = {
+            param.name: ([] if param.is_list else "1") if (shown := schedule.params[param.name]) is None else shown
+            for param in routine.params
+            if param.name in schedule.params
+        }
+        try:
+            check_params(routine, values)
+            check_setting(conn, editor, routine.steps, session_for(routine, schedule.session))
+        except InvalidRequestError as error:
+            raise CONFLICT(
+                f"This edit would break the schedule {schedule.name or schedule.id} ({error.detail}). "
+                "Pause it, save the edit, and then enable it with what it lacks."
+            ) from None
 
 
 def pause_schedules_of_others(conn: Connection, editor: Caller, routine_id: str) -> None:
@@ -156,7 +181,7 @@ def take_tick(conn: Connection, schedule: ScheduleRow, run: RunRow) -> bool:
     tick = next_tick(schedule.cron, schedule.timezone, now())
     if not conn.execute(schedules.update().where(_unchanged(schedule)).values(next_run_at=tick)).rowcount:
         return False
-    outcome: dict[str, object] = {"last_skipped_at": schedule.next_run_at}
+    outcome: dict[str, object] = {"last_skipped_at": schedule.next_run_at, "skipped_ticks": schedule.skipped_ticks + 1}
     if not conn.scalar(select(exists().where(runs.c.id == schedule.last_run_id, runs.c.ended_at.is_(None)))):
         insert_run(conn, run)
         outcome = {"last_run_id": run.id}
@@ -168,7 +193,7 @@ async def _fire(db: Database, secrets: Secrets, schedule: ScheduleRow) -> None:
     caller = await db.read(entitled_caller, schedule.key_id)
     routine = await db.read(get_routine, schedule.workspace_id, schedule.routine_id)
     options = await _options_of(secrets, schedule, routine)
-    await check_options(caller, routine, options)
+    await check_options(db, caller, routine, options)
     run = await prepare_run(secrets, caller, routine, options)
     run.schedule_id = schedule.id
     await db.write(take_tick, schedule, run)
@@ -200,13 +225,13 @@ async def _options_of(secrets: Secrets, schedule: ScheduleRow, routine: Routine)
 
 
 async def _orders(
-    secrets: Secrets, caller: Caller, schedule_id: str, routine: Routine, options: RunOptions
+    db: Database, secrets: Secrets, caller: Caller, schedule_id: str, routine: Routine, options: RunOptions
 ) -> dict[str, Any]:
-    await check_options(caller, routine, options)
+    await check_options(db, caller, routine, options)
     session = options.session or SessionOptions()
     shown = session.model_copy(update={"proxy": session.proxy and Proxy(server=session.proxy.server)})
     return {
-        "sealed": await secrets.seal(caller.workspace_id, schedule_id, options.model_dump_json().encode()),
+        "sealed": await secrets.seal(caller.workspace_id, schedule_id, options.model_dump_json(exclude_unset=True).encode()),
         "params": shown_params(routine, options.params),
-        "session": shown.model_dump(mode="json"),
+        "session": shown.model_dump(mode="json", exclude_unset=True),
     }

@@ -17,9 +17,20 @@ routines = Table(
     Column("version", Integer, nullable=False),
     Column("params", JSON, nullable=False),
     Column("steps", JSON, nullable=False),
+    Column("session", JSON, nullable=False, server_default="{}"),
+    Column("warnings", JSON, nullable=False, server_default="[]"),
     Column("created_at", Moment, nullable=False),
     Column("updated_at", Moment, nullable=False),
     Index(None, "workspace_id", "id"),
+)
+
+routine_versions = Table(
+    "routine_versions",
+    metadata,
+    Column("routine_id", String, ForeignKey("routines.id", ondelete="CASCADE"), primary_key=True),
+    Column("version", Integer, primary_key=True, autoincrement=False),
+    Column("steps", JSON, nullable=False),
+    Column("saved_at", Moment, nullable=False),
 )
 
 runs = Table(
@@ -44,6 +55,8 @@ runs = Table(
     Column("approval_id", String),
     Column("tabs", JSON, nullable=False),
     Column("steps", JSON, nullable=False),
+    Column("progress", JSON, nullable=False, server_default="{}"),
+    Column("items", JSON, nullable=False, server_default="[]"),
     Column("outputs", JSON, nullable=False),
     Column("downloads", JSON, nullable=False),
     Column("url", String),
@@ -55,6 +68,13 @@ runs = Table(
     Index(None, "workspace_id", "status", "id"),
     Index(None, "routine_id", "id"),
     Index(None, "schedule_id", "id"),
+)
+
+run_pictures = Table(
+    "run_pictures",
+    metadata,
+    Column("run_id", String, ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
+    Column("jpeg", LargeBinary, nullable=False),
 )
 
 schedules = Table(
@@ -77,6 +97,7 @@ schedules = Table(
     Column("next_run_at", Moment, index=True),
     Column("last_run_id", String),
     Column("last_skipped_at", Moment),
+    Column("skipped_ticks", Integer, nullable=False, server_default="0"),
     Column("created_at", Moment, nullable=False),
     Index(None, "workspace_id", "id"),
     Index(None, "routine_id", "id"),

@@ -1,23 +1,24 @@
 """`{{params}}` in steps. Wherever a value lands, in a URL, a selector or a script, it stays text."""
 
+import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 from urllib.parse import quote
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import JsonValue, TypeAdapter
 
 from cellwright_protocol.matching import Search
 from cellwright_wire.actions import Action
 from cellwright_wire.errors import INVALID_REQUEST
-from cellwright_wire.problems import invalid_request
-from cellwright_wire.routines import PARAM_NAME, Description, RoutineStep
+from cellwright_wire.steps import PARAM_NAME, Description, RoutineStep, every_step
 
 _BRACES = "{{'{{'}}"
-PLACEHOLDER = re.compile(rf"\{{\{{\s*({PARAM_NAME})\s*\}}\}}|{re.escape(_BRACES)}")
+PLACEHOLDER = re.compile(rf"\{{\{{\s*({PARAM_NAME}(?:\.[^{{}}]{{1,200}}?)?)\s*\}}\}}|{re.escape(_BRACES)}")
 _SCRIPT_PART = re.compile(r"\\.|\$\{|//|/\*|\*/|.", re.DOTALL)
 _CLOSERS = {"'": "'", '"': '"', "`": "`", "//": "\n", "/*": "*/", "{": "}"}
-_NOT_TEXT = ("type", "ref", "button", "credential", "field")
+_NOT_TEXT = ("type", "ref", "button", "credential", "field", "items", "as", "on_error")
+_WORDED_EVIDENCE = {"address", "groups", "title", "label", "cells"}
 _ACTION: TypeAdapter[Action] = TypeAdapter(Action)
 
 Rewrite = Callable[[str, str], str]
@@ -30,7 +31,7 @@ def literal(text: str) -> str:
 
 
 def rewrite_step(step: RoutineStep, rewrite: Rewrite) -> RoutineStep:
-    """Passes over every text in which a parameter may stand."""
+    """Passes over every text of the step in which a parameter may stand, but not over the steps inside it."""
 
     def walk(field: str, value: Any) -> Any:
         if isinstance(value, dict):
@@ -43,34 +44,64 @@ def rewrite_step(step: RoutineStep, rewrite: Rewrite) -> RoutineStep:
         if target is None:
             return None
         context = target.context.model_copy(update=walk("context", target.context.model_dump()))
-        return target.model_copy(update={"name": rewrite("name", target.name), "context": context})
+        evidence = target.evidence and target.evidence.model_copy(
+            update=walk("evidence", target.evidence.model_dump(include=_WORDED_EVIDENCE))
+        )
+        return target.model_copy(
+            update={"name": rewrite("name", target.name), "context": context, "evidence": evidence}
+        )
 
     targets = {"target": described(step.target), "destination": described(step.destination)}
-    return step.model_copy(update={"action": walk("action", step.action), **targets})
+    checks = [
+        check.model_copy(
+            update=walk("check", check.model_dump(include={"text", "url"})) | {"target": described(check.target)}
+        )
+        for check in step.checks
+    ]
+    return step.model_copy(update={"action": walk("action", step.action), "checks": checks, **targets})
 
 
 def names_in(text: str) -> list[str]:
+    """Also those of an item's columns, such as `row.Total`."""
     return [name for name in PLACEHOLDER.findall(text) if name]
 
 
-def params_of(steps: list[RoutineStep]) -> list[str]:
-    names: dict[str, None] = {}
+def placeholders_of(step: RoutineStep) -> list[str]:
+    names: list[str] = []
 
     def note(_field: str, text: str) -> str:
-        names.update(dict.fromkeys(names_in(text)))
+        names.extend(names_in(text))
         return text
 
-    for step in steps:
-        rewrite_step(step, note)
-    return list(names)
+    rewrite_step(step, note)
+    return names
+
+
+def params_of(steps: list[RoutineStep]) -> list[str]:
+    """Those that a run must give. A `for_each` needs its list, and gives its own steps their item."""
+    outputs = {step.output for step in every_step(steps)}
+
+    def walk(block: list[RoutineStep], bound: Collection[str]) -> Iterator[str]:
+        for step in block:
+            yield from (name for name in placeholders_of(step) if name not in bound and "." not in name)
+            if step.kind == "for_each":
+                yield from [name] if (name := str(step.action.get("items"))) not in outputs else []
+            yield from walk(step.steps, [*bound, *[str(step.action.get("as", "item"))] * (step.kind == "for_each")])
+
+    return list(dict.fromkeys(walk(steps, ())))
 
 
 def render(field: str, template: str, values: Mapping[str, str]) -> str:
-    write = {"url": _in_url, "selector": _in_selector, "expression": _Script().write}.get(field)
+    write = {"url": _in_url, "address": _in_url, "selector": _in_selector, "expression": _Script().write}.get(field)
 
     def fill(match: re.Match[str]) -> str:
         if match[1] is None:
             return "{{"
+        if match[1] not in values:
+            item, _, column = match[1].partition(".")
+            if columns := [name.partition(".")[2] for name in values if name.startswith(f"{item}.")]:
+                raise INVALID_REQUEST(f"{item} has no column {column!r}. It has: {', '.join(columns)}.")
+            return match[0]  # Outside a for_each it is plain text, such as another language's template.
         return write(values[match[1]], match) if write else values[match[1]]
 
     return PLACEHOLDER.sub(fill, template)
@@ -82,12 +113,26 @@ def render_step(step: RoutineStep, values: Mapping[str, str]) -> RoutineStep:
 
 def searches_for(step: RoutineStep, values: Mapping[str, str]) -> list[Search]:
     """For its target, and then its destination."""
+
+    def given(*texts: str) -> list[str]:
+        return list(dict.fromkeys(values[name] for name in names_in(" ".join(texts)) if values.get(name, "").strip()))
+
+    def search(kept: Description, wanted: Description) -> Search:
+        in_name = given(kept.name)
+        is_lone_field = kept.role == "textbox" and not kept.context.row and kept.evidence and not kept.evidence.namesakes
+        cells = kept.evidence.cells if kept.evidence and not is_lone_field else []
+        return Search(
+            target=wanted,
+            name_has=in_name,
+            row_has=[value for value in given(kept.context.row, *cells) if value not in in_name],
+            values=[value[:300] for value in values.values()],
+            loose=step.heal == "loose",
+            reads=step.kind == "extract" and not kept.name and kept.evidence is not None,
+        )
+
     filled = render_step(step, values)
-    return [
-        Search(target=wanted, row_has=[values[name] for name in names_in(kept.context.row)])
-        for kept, wanted in ((step.target, filled.target), (step.destination, filled.destination))
-        if kept and wanted
-    ]
+    pairs = ((step.target, filled.target), (step.destination, filled.destination))
+    return [search(kept, wanted) for kept, wanted in pairs if kept and wanted]
 
 
 def action_for(step: RoutineStep, values: Mapping[str, str], refs: list[str]) -> Action:
@@ -97,21 +142,19 @@ def action_for(step: RoutineStep, values: Mapping[str, str], refs: list[str]) ->
     if step.target:
         fields |= {"from": {"ref": next(found)}} if fields.get("type") == "drag" else {"ref": next(found)}
     if step.destination:
-        fields["to"] = {"ref": next(found)}
+        fields["next" if step.kind == "extract" else "to"] = {"ref": next(found)}
     return _ACTION.validate_python(fields)
 
 
-def check_steps(steps: list[RoutineStep], values: Mapping[str, str] | None = None) -> None:
-    """That each step makes a valid action: with these values, or else with some."""
-    values = dict.fromkeys(params_of(steps), "1") if values is None else values
-    for index, step in enumerate(steps):
-        targets = (step.action, step.action.get("from"), step.action.get("to"))
-        if any(isinstance(target, dict) and target.get("ref") for target in targets):
-            raise INVALID_REQUEST(f"steps.{index}: a ref lasts for one page. Give a target's role and name instead.")
-        try:
-            action_for(step, values, ["e1"] * len(searches_for(step, values)))
-        except ValidationError as error:
-            raise INVALID_REQUEST(f"steps.{index}: {invalid_request(error).detail}") from None
+def item_values(loop: RoutineStep, item: JsonValue) -> dict[str, str]:
+    """What `{{item}}` and `{{item.Column}}` stand for."""
+
+    def text(value: JsonValue) -> str:
+        return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
+
+    name = loop.loop.variable
+    cells = item.items() if isinstance(item, dict) else enumerate(item, 1) if isinstance(item, list) else ()
+    return {name: text(item)} | {f"{name}.{column}": text(value) for column, value in cells}
 
 
 def spellings_of(value: str) -> set[str]:

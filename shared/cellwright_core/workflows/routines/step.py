@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 import time
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 
 from cellwright_core.domains.routines.rights import entitled_caller
 from cellwright_core.domains.routines.runs import RunRow, Tabs, require_running
@@ -13,7 +13,7 @@ from cellwright_core.plane import Plane
 from cellwright_core.workflows.actions.batch import act
 from cellwright_core.workflows.routing.routes import Route, find_route
 from cellwright_protocol.holds import Parameters
-from cellwright_protocol.matching import Found
+from cellwright_protocol.matching import Found, Look, Outcome, Search
 from cellwright_wire.actions import (
     AMBIGUOUS,
     DEFAULT_TIMEOUT_MS,
@@ -29,7 +29,8 @@ from cellwright_wire.actions import (
 )
 from cellwright_wire.base import Listing
 from cellwright_wire.errors import NOT_FOUND, CellwrightError
-from cellwright_wire.routines import RoutineStep, StepReport
+from cellwright_wire.routines import StepReport
+from cellwright_wire.steps import RoutineStep
 
 OUTAGE_S = 120
 """How long a run that is under way waits for the database, Redis or its node."""
@@ -39,13 +40,14 @@ _FIND_OPTIONAL_MS = 1000
 # A page that is still drawing may yet show the very target, so a likeness is not taken at once.
 _BEFORE_HEALING_S = 0.5
 _DOWNLOADS_S = 600
+_SIGHT_MS = 5000
 # After these nothing has reached the page, which may be about to allow it.
 _NOT_YET = ("not_found", "stale_ref", "covered", "disabled", "not_visible", "human_in_control")
 
 
 class Stepper:
-    def __init__(self, plane: Plane, run: RunRow, values: Mapping[str, str]) -> None:
-        self._plane, self._run, self._values = plane, run, values
+    def __init__(self, plane: Plane, run: RunRow) -> None:
+        self._plane, self._run = plane, run
 
     async def hide(self, sensitive: Iterable[str]) -> None:
         """Has the node keep these values out of all that it records and reports, for the rest of the session."""
@@ -56,14 +58,14 @@ class Stepper:
         tabs = Step.model_validate_json(await self._send(Batch(actions=[], snapshot="none"))).tabs
         self._run.tabs = Tabs(own=[t.id for t in tabs if t.active], others=[t.id for t in tabs if not t.active])
 
-    async def take(self, step: RoutineStep, report: StepReport) -> Step | None:
+    async def take(self, step: RoutineStep, values: Mapping[str, str], report: StepReport) -> Step | None:
         """None if it was optional, and its target is not there."""
         began, patience_ms = time.monotonic(), step.timeout_ms or (_FIND_OPTIONAL_MS if step.optional else _FIND_MS)
         while True:
             waited_s = time.monotonic() - began
             last = waited_s * 1000 >= patience_ms
             try:
-                outcome = await self._try(step, report, heal=last or waited_s >= _BEFORE_HEALING_S)
+                outcome = await self._try(step, values, report, heal=last or waited_s >= _BEFORE_HEALING_S)
             except CellwrightError as error:
                 if not (NOT_FOUND.matches(error) or AMBIGUOUS.matches(error)):
                     raise
@@ -86,9 +88,10 @@ class Stepper:
         run.tabs.own += [tab.id for tab in outcome.tabs if tab.id not in (*run.tabs.own, *run.tabs.others)]
         run.downloads = list({file.id: file for file in (*run.downloads, *outcome.downloads)}.values())
 
-    async def finish_downloads(self) -> None:
+    async def finish_downloads(self, ignored: Collection[str]) -> None:
+        """A failure of one of the `ignored` has been reported already."""
         deadline = time.monotonic() + _DOWNLOADS_S
-        await self._look()
+        await self.look()
         while pending := [file.name for file in self._run.downloads if file.status == "in_progress"]:
             if time.monotonic() > deadline:
                 raise TIMEOUT(f"{pending[0]} was still downloading {_DOWNLOADS_S} s after the last step.")
@@ -96,20 +99,29 @@ class Stepper:
             listing = await self._patiently(lambda route: route.call("GET", "/files"))
             files = {file.id: file for file in Listing[File].model_validate_json(listing).data}
             self._run.downloads = [files.get(file.id, file) for file in self._run.downloads]
-        if failed := next((file for file in self._run.downloads if file.status == "failed"), None):
+        if failed := next((f for f in self._run.downloads if f.status == "failed" and f.id not in ignored), None):
             raise DOWNLOAD_FAILED(f"{failed.name} has failed. {failed.error}")
 
-    async def _try(self, step: RoutineStep, report: StepReport, *, heal: bool) -> Step:
-        tab, found = await self._tab(step.tab), []
-        for search in searches_for(step, self._values):
-            search.tab = tab
-            reply = await self._patiently(lambda route: route.call("POST", "/match", search))  # noqa: B023
-            found.append(Found.model_validate_json(reply))
+    async def find(self, search: Search, tab: str | None) -> Found:
+        search.tab = await self._tab(tab)
+        return Found.model_validate_json(await self._patiently(lambda route: route.call("POST", "/match", search)))
+
+    async def outcome(self, tab: str | None, *, text: bool = False) -> Outcome:
+        look = Look(text=text, tab=await self._tab(tab))
+        return Outcome.model_validate_json(await self._patiently(lambda route: route.call("POST", "/outcome", look)))
+
+    async def last_sight(self) -> Step:
+        """The page with its snapshot and a picture."""
+        return Step.model_validate_json(await self._send(Batch(actions=[], screenshot=True, timeout_ms=_SIGHT_MS)))
+
+    async def _try(self, step: RoutineStep, values: Mapping[str, str], report: StepReport, *, heal: bool) -> Step:
+        tab = await self._tab(step.tab)
+        found = [await self.find(search, step.tab) for search in searches_for(step, values)]
         healed = [each.healed for each in found if each.healed]
-        if healed and not heal:
-            raise NOT_FOUND("The target is not there yet.")
+        if healed and (not heal or step.heal == "never"):
+            raise NOT_FOUND(f"The page has no {healed[0].was}, and this step may not take {healed[0].now} for it.")
         report.healed = healed
-        action = action_for(step, self._values, [each.ref for each in found])
+        action = action_for(step, values, [each.ref for each in found])
         if isinstance(action, SwitchTab | CloseTab) and action.tab:
             action.tab = await self._tab(action.tab) or action.tab
         timeout_ms = step.timeout_ms or DEFAULT_TIMEOUT_MS
@@ -127,10 +139,10 @@ class Stepper:
             if tab := {f"t{number}": tab for number, tab in enumerate(self._run.tabs.own, 1)}.get(name):
                 return tab
             if not looked:
-                await self._look()
+                await self.look()
         raise NOT_FOUND(f"The run's tab {name} has not opened.")
 
-    async def _look(self) -> None:
+    async def look(self) -> None:
         self.note(Step.model_validate_json(await self._send(Batch(actions=[], snapshot="none"))))
 
     async def _send(self, batch: Batch) -> bytes:

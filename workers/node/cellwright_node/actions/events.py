@@ -4,6 +4,7 @@ from cellwright_node.cdp.connection import Params
 from cellwright_node.guards.holds import Held
 from cellwright_node.page.input.interaction import Interaction, is_private, shown_action
 from cellwright_node.page.model.tabs import Tabs
+from cellwright_node.page.read.outcome import last_outcome
 from cellwright_wire.actions import Action, ActionResult
 
 _MAX_VALUE_CHARS = 10_000
@@ -26,6 +27,9 @@ def action_event(
         event["target"] = interaction.target | {"sensitive": interaction.sensitive}
     if interaction and interaction.destination:
         event["destination"] = interaction.destination
+    if interaction and active:
+        event["outcome"] = last_outcome(active, interaction.page.network).model_dump(include={"status", "signs"})
+        event["downloads"] = len(interaction.page.downloads.since(interaction.started))
     if is_private(action, interaction):
         event["redacted"] = True
     if approved:

@@ -41,9 +41,13 @@ async def state_at(tab: Tab, found: Located, gesture: Gesture, key: str = "") ->
     seen = await found.element.script.consequences(gesture, key)
     consequences = Consequences(seen["words"], seen["urls"], seen["question"])
     element = Element(found.element.document, seen["id"])
-    return TargetState(
-        tab, consequences, element, {**found.description, **seen["described"]}, [*map(list, seen["form"])]
-    )
+    target = without_evidence({**found.description, **seen["described"]})
+    return TargetState(tab, consequences, element, target, [*map(list, seen["form"])])
+
+
+def without_evidence(description: Params) -> Params:
+    """A reviewer does not see it, so a change in it, such as a new class, must not void their approval."""
+    return {name: value for name, value in description.items() if name != "evidence"}
 
 
 async def place_of(element: Element) -> Place:

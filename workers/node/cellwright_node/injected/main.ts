@@ -17,7 +17,9 @@ import {
   tookFiles,
   watchDrag,
 } from "./input/fields";
+import { fieldState } from "./read/field-state";
 import { candidates } from "./read/match";
+import { signs } from "./read/signs";
 import { forgetLabels } from "./model/names";
 import { forgetItems, held, peek, refer } from "./model/refs";
 import { afterWheel, beforeWheel, nextFrame, scroll } from "./input/scroll";
@@ -47,6 +49,7 @@ const functions = {
   codeBoxes: byId(codeBoxes),
   confirmFill: byId(confirmFill),
   content,
+  fieldState: byId(fieldState),
   fillSecret: byId(fillSecret),
   frames,
   isShell,
@@ -61,8 +64,9 @@ const functions = {
   prepareFocused,
   query,
   scroll: (id: number | null, dx: number, dy: number) => (arm(), scroll(id === null ? null : held(id), dx, dy)),
-  settle,
+  settle: async (withinMs: number) => ({ ...(await settle(withinMs)), signs: signs() }),
   showsText,
+  signs,
   siteOf: byId(siteOf),
   snapshot,
   consequences: byId(consequences),

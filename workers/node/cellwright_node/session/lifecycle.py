@@ -28,6 +28,7 @@ from cellwright_node.session.cdp_clients import CdpClients
 from cellwright_node.session.journal import Journal
 from cellwright_node.session.live_view import LiveView
 from cellwright_node.session.services import Services
+from cellwright_node.session.teacher import Teacher
 from cellwright_plumbing.addresses import AddressRules
 from cellwright_plumbing.background import log_failure
 from cellwright_protocol.nodes import Counters, Outcome, SessionSecrets
@@ -125,7 +126,8 @@ class Session:
             holds, live = Holds(journal.sealed_holds, pages.events, key), LiveView(self.id, pages.tabs, journal)
             dispatcher = Dispatcher(engine, journal.last_seq, options.policy, vault, holds, live.controls.require_agent)
             batches = BatchRunner(engine, dispatcher, holds, journal, key, self.recorder.before_action)
-            self._services = Services(self.context, egress, engine, vault, holds, screencast, live, batches)
+            teacher = Teacher(engine, journal.last_seq, self.recorder.before_action)
+            self._services = Services(self.context, egress, engine, vault, holds, screencast, live, batches, teacher)
             self.context.proxy.open(egress)
             self.state, self._active_at = State.SERVING, time.monotonic()
 

@@ -107,10 +107,10 @@ class ViewerSocket:
             if message.type == "navigate" and self._viewer.by_link:
                 raise FORBIDDEN("A link cannot open an address of its own choosing.")
             with self._session.in_use():
-                if message.type != "move":
+                if message.type != "move" and not self._services.teacher.state.recording:
                     self._live.controls.note_input()
                 await self._live.input.prepare()
-                await self._live.input.apply(message)
+                await self._services.teacher.around(message, self._live.input.apply)
 
 
 def _explain(error: ValueError | CellwrightError) -> str:

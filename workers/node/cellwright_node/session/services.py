@@ -11,6 +11,7 @@ from cellwright_node.guards.vault import VaultGuard
 from cellwright_node.page.engine import Engine
 from cellwright_node.page.pages import Pages
 from cellwright_node.session.live_view import LiveView
+from cellwright_node.session.teacher import Teacher
 
 
 @dataclass(frozen=True)
@@ -23,3 +24,4 @@ class Services:
     screencast: Screencast
     live: LiveView
     batches: BatchRunner
+    teacher: Teacher

@@ -1,16 +1,21 @@
 import { CalendarClock, Play, Trash2, Workflow } from "lucide-preact";
+import { useState } from "preact/hooks";
 
 import { api, can } from "../../account";
+import { asText, plural } from "../../format";
 import { useLoad } from "../../loading";
 import { usePages } from "../../paging";
 import { go, href } from "../../router";
 import { Card, Empty, Loaded, Page, Status, Tags, Time } from "../../ui/basics";
-import { Button } from "../../ui/buttons";
+import { Button, Code } from "../../ui/buttons";
+import { Choice } from "../../ui/choice";
 import { confirm } from "../../ui/dialogs";
+import { Form, TextArea } from "../../ui/forms";
 import { Table } from "../../ui/table";
-import { describeAction } from "../session/describe";
 import { editRoutine, editSchedule, type Routine, ROUTINE, SCHEDULE, type Schedule, startRun } from "./forms";
 import { RunTable } from "./runs";
+import { type Step, StepList } from "./steps";
+import { describeCron, onTheClock } from "./timing";
 
 export function Routines() {
   return (
@@ -39,7 +44,7 @@ export function Routines() {
           }}
           empty={
             <Empty icon={Workflow} title="No routines yet">
-              Open a session's replay, and choose “Save as routine”.
+              Open a session's replay, and choose “Save as routine”. Or press “Record” in a live session.
             </Empty>
           }
         />
@@ -86,7 +91,7 @@ function Schedules({ routine }: { routine: Routine }) {
         columns={{
           When: ({ name, cron, timezone }) => (
             <>
-              <code>{cron}</code>
+              {describeCron(cron) === cron ? <code>{cron}</code> : describeCron(cron)}
               <small>
                 {name && `${name} · `}
                 {timezone}
@@ -99,9 +104,18 @@ function Schedules({ routine }: { routine: Routine }) {
               <small>{disabled_reason}</small>
             </>
           ),
-          "Next run": ({ next_run_at }) => <Time at={next_run_at} />,
+          "Next run": ({ next_run_at, timezone, last_skipped_at, skipped_ticks }) => (
+            <>
+              {next_run_at ? onTheClock(next_run_at, timezone) : "—"}
+              {last_skipped_at && (
+                <small>
+                  Skipped {plural(skipped_ticks || 1, "tick")}, the last on {onTheClock(last_skipped_at, timezone)}
+                </small>
+              )}
+            </>
+          ),
           Parameters: ({ params }) => (
-            <Tags of={Object.entries(params).map(([name, value]) => `${name}: ${value ?? "hidden"}`)} />
+            <Tags of={Object.entries(params).map(([name, value]) => `${name}: ${asText(value ?? "hidden")}`)} />
           ),
           Actions: (schedule) => writes && actions(schedule),
         }}
@@ -111,11 +125,60 @@ function Schedules({ routine }: { routine: Routine }) {
   );
 }
 
+function Steps({ routine: { id, steps, version, warnings } }: { routine: Routine }) {
+  const [view, setView] = useState<"list" | "json">("list");
+  const save = can("routines:write")
+    ? (steps: Step[]) => api.patch(ROUTINE, { routine_id: id, body: { steps, version } })
+    : undefined;
+  const json = JSON.stringify(steps, (_, value) => value ?? undefined, 2);
+  const views = <Choice label="View" options={{ list: "List", json: "JSON" }} value={view} onChange={setView} />;
+  return (
+    <>
+      {warnings?.map((warning) => (
+        <p class="notice warn">{warning}</p>
+      ))}
+      <Card title="Steps" actions={views} flush={view === "list"}>
+        {view === "list" ? (
+          <StepList steps={steps} save={save} />
+        ) : save ? (
+          <Form key={version} submit="Save steps" done="Saved" run={async ({ text }) => save(JSON.parse(text("steps")))}>
+            <TextArea label="Steps, as JSON" name="steps" initial={json} rows={20} />
+          </Form>
+        ) : (
+          <Code>{json}</Code>
+        )}
+      </Card>
+    </>
+  );
+}
+
+function Versions({ routine: { id: routine_id, version: current } }: { routine: Routine }) {
+  const versions = useLoad(async () => (await api.get(`${ROUTINE}/versions`, { routine_id })).data, current);
+  return (
+    <Card title="Versions" flush>
+      <Table
+        of={versions}
+        columns={{
+          Version: ({ version }) => version,
+          Saved: ({ saved_at }) => <Time at={saved_at} />,
+          Steps: ({ steps }) => steps.length,
+          Actions: ({ version, steps }) =>
+            version !== current &&
+            can("routines:write") && (
+              <Button run={() => api.patch(ROUTINE, { routine_id, body: { steps, version: current } })}>Restore</Button>
+            ),
+        }}
+        empty={null}
+      />
+    </Card>
+  );
+}
+
 export function RoutinePage({ id }: { id: string }) {
   const loading = useLoad(() => api.get(ROUTINE, { routine_id: id }));
   const routine = loading.data;
   const remove = () =>
-    confirm("Delete this routine?", "Its schedules go with it.", "Delete routine", () =>
+    confirm("Delete this routine?", "Its runs, with their outputs, go too. So do its schedules and versions.", "Delete routine", () =>
       api.delete(ROUTINE, { routine_id: id }).then(() => go("/routines")),
     );
   const actions = routine && can("routines:write") && (
@@ -139,27 +202,12 @@ export function RoutinePage({ id }: { id: string }) {
       <Loaded of={loading}>
         {(routine) => (
           <>
-            <Card title="Steps" flush>
-              <ol class="steps">
-                {routine.steps.map(({ action, target, optional }, index) => {
-                  const { title, detail } = describeAction(action, target);
-                  return (
-                    <li class="entry">
-                      <b>{index + 1}</b>
-                      <span>
-                        {title}
-                        {optional && " (optional)"}
-                        <small>{detail}</small>
-                      </span>
-                    </li>
-                  );
-                })}
-              </ol>
-            </Card>
+            <Steps routine={routine} />
             <Schedules routine={routine} />
             <Card title="Runs" flush>
               <RunTable routineId={id} />
             </Card>
+            {routine.version > 1 && <Versions routine={routine} />}
           </>
         )}
       </Loaded>

@@ -11,6 +11,7 @@ import { Button, CopyButton } from "../../ui/buttons";
 import { Choice } from "../../ui/choice";
 import { confirm } from "../../ui/dialogs";
 import { HeldInSession } from "../approvals";
+import { Teaching } from "../routines/teaching";
 import { statusOf } from "../sessions";
 import { useActivity } from "./activity";
 import { Inspector } from "./inspector";
@@ -71,6 +72,7 @@ function SessionView({ session }: { session: SessionInfo }) {
   return (
     <Page title={`Session ${id.slice(-8)}`} back={["Sessions", href("/sessions")]} about={about} actions={actions}>
       <HeldInSession id={id} />
+      {mode === "" && record && <Teaching sessionId={id} />}
       {mode === "replay" ? (
         <Replay session={session} revision={activity.counts.action ?? 0} />
       ) : (

@@ -1,15 +1,15 @@
 /** The elements that a routine's target might have become. `page/read/match.py` chooses among them. */
 
 import type { Wanted } from "../model/bridge";
-import { controlAround, describe } from "../model/describe";
-import { flatten, holds, isShown, lineage, listensForClicks, queryAll, shorten, UNDRAWN } from "../model/dom";
+import { controlAround, headingsBefore, outline } from "../model/describe";
+import { flatten, holds, isShown, listensForClicks, queryAll, shorten, UNDRAWN } from "../model/dom";
 import { labelsOf, nameOf, textOf } from "../model/names";
-import { itemOf, refer } from "../model/refs";
+import { refer } from "../model/refs";
 import { CONTROLS, roleOf } from "../model/roles";
+import { addressOf, formOf, rowOf, submits, traitsOf } from "../model/traits";
 
 const MAX_CANDIDATES = 3000;
-const MAX_CELLS = 40;
-const MAX_CLIMB = 6;
+const MAX_HEADINGS = 12;
 
 const fold = (text: string) => text.normalize("NFKC").toLowerCase();
 const squash = (text: string) => fold(text).replace(/[^\p{L}\p{N}]+/gu, "");
@@ -25,23 +25,19 @@ const isUsable = (element: Element) =>
 /** What a person would read on it, which its accessible name may override. */
 const shownText = (element: Element) => element.getAttribute("placeholder") ?? textOf(element);
 
-/** Empty for a link that only runs a script. */
+const handlesOf = (element: Element) => [
+  ...["id", "name", "data-testid"].map((name) => element.getAttribute(name)),
+  element.localName === "a" ? addressOf(element) : null,
+];
+
+/** The same for two controls that do the same. Empty for one that only runs a script. */
 function destinationOf(element: Element): string {
+  if (submits(element) && element.hasAttribute("name") && !listensForClicks(element)) {
+    const sent = ["name", "value", "formaction"].map((name) => element.getAttribute(name));
+    return JSON.stringify([[...document.querySelectorAll("form")].indexOf(formOf(element)!), ...sent]);
+  }
   const scripted = /^\s*(#!?|javascript:.*)?\s*$/is.test(element.getAttribute("href") ?? "");
   return element instanceof HTMLAnchorElement && !scripted && !listensForClicks(element) ? element.href : "";
-}
-
-/** A list that has shrunk no longer looks like one, so the nearest box with more text stands in for its row. */
-function rowOf(element: Element): Element | null {
-  const own = flatten(element.textContent).length;
-  const boxes = [...lineage(element)].slice(1, MAX_CLIMB);
-  return itemOf(element) ?? boxes.find((box) => flatten(box.textContent).length > own) ?? null;
-}
-
-function cellsOf(row: Element): string[] {
-  const parts = [row, ...queryAll("*", row).slice(0, 5 * MAX_CELLS)].filter((part) => !UNDRAWN.has(part.localName));
-  const texts = parts.map((part) => (part.localName === "textarea" ? "" : shorten(flatten(ownText(part)), 300)));
-  return texts.filter(Boolean).slice(0, MAX_CELLS);
 }
 
 export function candidates(wanted: Wanted) {
@@ -52,11 +48,17 @@ export function candidates(wanted: Wanted) {
     return other === whole || stems.some((stem) => other.includes(stem));
   };
 
+  const handles = new Set<string | null>(wanted.handles);
   const found = new Set<Element>();
   for (const element of queryAll("*")) {
     if (UNDRAWN.has(element.localName)) continue;
     const role = roleOf(element);
-    if (CONTROLS.has(role)) {
+    if (wanted.classes) {
+      const fits = element.localName === wanted.tag && wanted.classes.every((name) => element.classList.contains(name));
+      if (fits || handles.has(element.getAttribute("id"))) found.add(element);
+    } else if (handles.size && CONTROLS.has(role) && handlesOf(element).some((handle) => handles.has(handle))) {
+      found.add(element);
+    } else if (CONTROLS.has(role)) {
       if (related(nameOf(element, role).text) || (whole && related(shownText(element)))) found.add(element);
     } else if (role ? role === wanted.role : element.localName === wanted.tag || listensForClicks(element)) {
       if (related(nameOf(element, role).text || element.textContent.slice(0, 2000))) found.add(element);
@@ -68,22 +70,26 @@ export function candidates(wanted: Wanted) {
   const headings = queryAll("h1, h2, h3, h4, h5, h6, [role=heading]").filter(isShown);
   const titles = headings.filter((heading, index) => !index || heading.localName === "h1");
   const titleTexts = new Set(titles.map((title) => shorten(flatten(title.textContent), 200)));
-  const described = usable.map((element) => ({ element, ...describe(element) }));
+  const described = usable.map((element) => ({ element, ...outline(element) }));
   // Boxes around one text are one target. Each comes just before what it holds.
   const wraps = (outer: (typeof described)[number], index: number) => {
     const inner = described[index + 1];
-    return outer.role === "clickable" && inner?.name === outer.name && holds(outer.element, inner.element);
+    const hasText = !!outer.name && !wanted.classes;
+    return hasText && outer.role === "clickable" && inner?.name === outer.name && holds(outer.element, inner.element);
   };
   return described
     .filter((outer, index) => !wraps(outer, index))
     .map(({ element, ...description }) => {
       const row = rowOf(element);
+      const evidence = traitsOf(element, description.name, CONTROLS.has(description.role));
       return {
         ...description,
         id: refer(element),
         text: shorten(flatten(shownText(element)), 300),
         row: description.context.row || (row ? shorten(textOf(row), 300) : ""),
-        cells: row ? cellsOf(row) : [],
+        evidence,
+        cells: evidence.cells,
+        headings: headingsBefore(element, MAX_HEADINGS),
         leads_to: destinationOf(element),
         responds:
           CONTROLS.has(description.role) || listensForClicks(element) || getComputedStyle(element).cursor === "pointer",

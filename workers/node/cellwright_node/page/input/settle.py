@@ -144,6 +144,7 @@ class _Settler:
     async def _quiet(self, document: Document) -> bool:
         interaction = self._interaction
         reply = await document.script.settle(max(self._cap - now(), 0.05) * 1000)
+        document.signs = reply["signs"]
         if document is interaction.tab.main.document:
             interaction.tab.hung = False
             interaction.tab.title = reply["title"]

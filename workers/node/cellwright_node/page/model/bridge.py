@@ -45,6 +45,44 @@ class Placement(TypedDict):
     heading: str
 
 
+class Traits(TypedDict):
+    """What tells an element from its look-alikes. `cellwright_wire.steps.Evidence` explains each."""
+
+    id: str
+    name: str
+    value: str
+    test_id: str
+    address: str
+    form_id: str
+    fields: list[str]
+    groups: list[str]
+    title: str
+    icon: str
+    classes: list[str]
+    label: str
+    cells: list[str]
+    namesakes: NotRequired[int]
+    twins: NotRequired[int]
+    numbered_rows: NotRequired[bool]
+
+
+class Sign(TypedDict):
+    """Something by which a page tells how an action went."""
+
+    kind: Literal["page", "heading", "dialog", "message", "error", "text"]
+    text: str
+    serial: str
+    """It changes when the page writes the text anew."""
+
+
+class FieldState(TypedDict):
+    id: int
+    kind: Literal["text", "select", "check", "file", "other"]
+    value: list[str]
+    """Empty for a password."""
+    table: int | None
+
+
 class Described(TypedDict):
     role: str
     name: str
@@ -52,6 +90,7 @@ class Described(TypedDict):
     type: str | None
     sensitive: bool
     context: Placement
+    evidence: NotRequired[Traits]
 
 
 @final
@@ -84,6 +123,7 @@ class Settled(TypedDict):
     """Why a press was swallowed, if it was."""
     downloads: bool
     title: str
+    signs: list[Sign]
 
 
 class Scrolled(TypedDict):
@@ -119,6 +159,10 @@ class Wanted(TypedDict):
     role: str
     name: str
     tag: str
+    handles: NotRequired[list[str]]
+    """Ids, name attributes and addresses. An element that has one is a candidate, whatever its name."""
+    classes: NotRequired[list[str]]
+    """For a value that is to be read: any element of the tag that has these is a candidate."""
 
 
 class Resemblance(Described):
@@ -129,6 +173,7 @@ class Resemblance(Described):
     leads_to: str
     responds: bool
     in_section: bool
+    headings: list[tuple[str, bool]]
 
 
 class Effects(TypedDict):
@@ -180,6 +225,7 @@ class DocumentScript(Protocol):
     async def set_masks(self, patterns: str, guards: bool, /) -> None: ...
     async def settle(self, within_ms: float, /) -> Settled: ...
     async def shows_text(self, text: str, /) -> bool: ...
+    async def signs(self) -> list[Sign]: ...
     async def snapshot(self, options: SnapshotOptions, within: int | None, /) -> SnapshotLines: ...
     async def summary(self) -> tuple[str, str]: ...
     async def surroundings(self, element: int | None, /) -> TextAround: ...
@@ -198,6 +244,7 @@ class ElementScript(Protocol):
     async def code_boxes(self, digits: int, /) -> list[int]: ...
     async def confirm_fill(self, text: str, /) -> str | None: ...
     async def consequences(self, gesture: Gesture, key: str, /) -> Effects: ...
+    async def field_state(self) -> FieldState: ...
     async def fill_secret(self, value: str, origin: str, kind: Kind, /) -> None: ...
     async def is_ticked(self, wanted: bool, /) -> bool: ...
     async def labels_for(self, wanted: list[str], /) -> list[str]: ...

@@ -12,7 +12,7 @@ from pydantic.alias_generators import to_camel
 
 from cellwright_node.cdp.connection import CdpError, CdpSession, Params, parse_json
 from cellwright_node.events.redactor import Redactor
-from cellwright_node.page.model.bridge import DocumentScript, ElementScript
+from cellwright_node.page.model.bridge import DocumentScript, ElementScript, Sign
 from cellwright_node.page.model.changes import now
 
 MAX_URL_CHARS = 8192
@@ -79,6 +79,8 @@ class Document:
         self.born = now()
         self.parsed = False
         self.refs: dict[int, str] = {}
+        self.signs: list[Sign] = []
+        """As they were when it last settled."""
         self.script = cast(DocumentScript, Functions(self._call))
         self._world: asyncio.Task[str] | None = None
         self._context_id = 0

@@ -31,6 +31,9 @@ class Log:
         self._entries.append(entry)
         return entry
 
+    def latest(self, count: int) -> list[Params]:
+        return list(itertools.islice(reversed(self._entries), count))
+
     def clear(self) -> None:
         self._entries.clear()
 

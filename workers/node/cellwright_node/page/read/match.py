@@ -1,51 +1,33 @@
-"""Finds a routine's target again. It takes a unique match in the right surroundings, or none."""
+"""Finds a routine's target again. It takes the one element that `identity.py` has nothing against, or none."""
 
 import asyncio
 import json
 from collections.abc import Callable
+from typing import Any
 from urllib.parse import urlsplit
-
-from pydantic import BaseModel
 
 from cellwright_node.page.model.bridge import Resemblance, Wanted
 from cellwright_node.page.model.frame_search import in_every_frame
 from cellwright_node.page.model.frames import Document
 from cellwright_node.page.model.refs import Refs
 from cellwright_node.page.model.tab import Tab
-from cellwright_node.page.read.similar_text import alike, holds_phrase, lasting_words, words
+from cellwright_node.page.read.identity import Candidate, Identity
+from cellwright_node.page.read.similar_text import alike
 from cellwright_protocol.matching import Found, Search
 from cellwright_wire.actions import AMBIGUOUS
 from cellwright_wire.errors import NOT_FOUND
-from cellwright_wire.routines import Description, FramePlace, Healed, Healing, Surroundings
-
-_FIELDS = {"textbox", "searchbox", "combobox", "spinbutton", "listbox"}
-_TICKED = {"checkbox", "radio", "switch"}
-
-
-class Candidate(BaseModel):
-    """What `injected/read/match.ts` says of an element."""
-
-    id: int
-    role: str
-    name: str
-    sensitive: bool = False
-    context: Surroundings = Surroundings()
-    text: str = ""
-    row: str = ""
-    cells: list[str] = []
-    leads_to: str = ""
-    responds: bool = True
-    in_section: bool = False
-    """Its heading is not the page's title."""
-    frames: list[FramePlace] = []
-    foreign: bool = False
-    """Its frame has another origin than the page."""
+from cellwright_wire.routines import Healed
+from cellwright_wire.steps import Description, Evidence, FramePlace, Healing
 
 
 async def find_again(tab: Tab, refs: Refs, search: Search) -> Found:
     if tab.redactor.parameters:  # The page's words reach us without them.
         search = _as_shown(search, tab.redactor.as_shown)
     wanted = Wanted(role=search.target.role, name=search.target.name, tag=search.target.tag)
+    if was := search.target.evidence:
+        wanted["handles"] = [handle for handle in (was.id, was.name, was.test_id, was.address) if handle]
+        if search.reads:
+            wanted["classes"] = was.classes
     await tab.main.document.script.parsed()
     answers = await in_every_frame(tab.main.document, lambda document: document.script.candidates(wanted))
     if any(found is None for _, found in answers):
@@ -57,38 +39,52 @@ async def find_again(tab: Tab, refs: Refs, search: Search) -> Found:
 
 
 def _as_shown(search: Search, shown: Callable[[str], str]) -> Search:
-    target = search.target
-    context = target.context.model_copy(
-        update={name: shown(text) for name, text in target.context if isinstance(text, str)}
-    )
-    target = target.model_copy(update={"name": shown(target.name), "context": context})
-    return search.model_copy(update={"target": target, "row_has": [*map(shown, search.row_has)]})
+    def walk(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: inner if name in ("role", "tag", "tab") else walk(inner) for name, inner in value.items()}
+        return [*map(walk, value)] if isinstance(value, list) else shown(value) if isinstance(value, str) else value
+
+    return Search.model_validate(walk(search.model_dump()))
 
 
 def choose(search: Search, candidates: list[Candidate]) -> tuple[Candidate, Healed | None]:
-    """Tries the exact role and name, then a loose name, then any role, then the text that is shown."""
-    wanted = search.target
-    usable = [each for each in candidates if each.sensitive >= wanted.sensitive and _frame_fits(wanted, each)]
-    kin = [each for each in usable if each.responds and _family(each.role) == _family(wanted.role)]
-    controls = [each for each in kin if each.role != "clickable"]
-    tiers: list[tuple[Healing | None, list[Candidate]]] = [
-        (None, [each for each in usable if (each.role, each.name) == (wanted.role, wanted.name)]),
-        ("loose_name", [each for each in usable if each.role == wanted.role and alike(each.name, wanted.name)]),
-        ("any_role", [each for each in controls if alike(each.name, wanted.name)]),
-        ("text", [each for each in kin if alike(each.text, wanted.name)]),
-    ]
+    """Tries the closest likeness of role and name first."""
+    wanted, identity = search.target, Identity(search)
+    was = wanted.evidence or Evidence()
+    if was.twins and not search.loose:
+        raise AMBIGUOUS(f"{_mention(wanted)} could not be told from {was.twins} more when it was recorded.")
+    tiers: dict[tuple[int, Healing | None], list[Candidate]] = {}
+    for each in candidates:
+        if each.sensitive >= wanted.sensitive and _frame_fits(wanted, each) and (tier := identity.naming(each)):
+            tiers.setdefault(tier, []).append(each)
     elsewhere: list[Candidate] = []
-    for how, named in tiers:
-        fitting = _narrow(wanted, _in_the_row(search, named))
-        if len(fitting) == 1 and _section_fits(wanted, fitting[0], rivals=len(named) > 1):
+    for (_, how), named in sorted(tiers.items(), key=lambda tier: tier[0][0]):
+        # Its old name is now on something else, so the page has changed more than its wording.
+        if how == "same_control" and elsewhere and not was.namesakes and not search.loose:
+            break
+        fitting = [each for each in identity.in_the_row(named) if not identity.objection(each)]
+        fitting = _narrow(wanted, _by_attributes(search, fitting))
+        if len(fitting) == 1:
             return fitting[0], _healed(search, fitting[0], how)
         if len(fitting) > 1:
             raise AMBIGUOUS(f"{_mention(wanted)} could be any of {len(fitting)} elements: {_list(fitting)}.")
         elsewhere = elsewhere or named
-    if len(elsewhere) > 1:
-        raise AMBIGUOUS(f"{_mention(wanted)} is none of the {len(elsewhere)} that resemble it: {_list(elsewhere)}.")
-    other = f" {_mention(elsewhere[0])} is in other surroundings." if elsewhere else ""
-    raise NOT_FOUND(f"The page has no {_mention(wanted)}.{other}")
+    others = [f" {_mention(each)} {identity.objection(each) or 'is in another row'}." for each in elsewhere[:3]]
+    raise NOT_FOUND(f"The page has no {_mention(wanted)}.{''.join(others)}")
+
+
+def _by_attributes(search: Search, found: list[Candidate]) -> list[Candidate]:
+    """Where nothing that a person reads told it from its namesakes, its id or its address did, and must still."""
+    wanted, was = search.target, search.target.evidence
+    if not was or search.row_has or search.name_has:
+        return found
+    has_own_row = any(not alike(cell, wanted.name) for cell in was.cells) and not was.numbered_rows
+    for field in ("test_id", "name", "id", "address"):
+        if value := getattr(was, field):
+            same = [each for each in found if getattr(each.evidence, field) == value]
+            decides = was.namesakes and not has_own_row and not search.reads and field != "id"
+            found = same if same or decides else found
+    return found
 
 
 def _candidate(tab: Tab, document: Document, fields: Resemblance) -> Candidate:
@@ -96,40 +92,10 @@ def _candidate(tab: Tab, document: Document, fields: Resemblance) -> Candidate:
     return Candidate.model_validate({**fields, "frames": frames, "foreign": document.frame.origin != tab.main.origin})
 
 
-def _family(role: str) -> int:
-    return next((n for n, roles in enumerate((_FIELDS, _TICKED, {"slider"})) if role in roles), -1)
-
-
 def _frame_fits(wanted: Description, candidate: Candidate) -> bool:
     """Another site's frame, such as an advertisement, is searched only if the target was on that site."""
     hosts = {urlsplit(frame.url).netloc for frame in wanted.frames[-1:]}
     return not candidate.foreign or urlsplit(candidate.frames[-1].url).netloc in hosts
-
-
-def _in_the_row(search: Search, named: list[Candidate]) -> list[Candidate]:
-    """A look-alike in another row is not the target, even when it is the only one left."""
-    wanted = search.target
-    if same := [each for each in named if words(each.row) == words(wanted.context.row) and each.row]:
-        return same
-    if search.row_has:
-        holding = [each for each in named if all(holds_phrase(each.row, phrase) for phrase in search.row_has)]
-        whole = [each for each in holding if all(words(p) in map(words, each.cells) for p in search.row_has)]
-        return whole or holding
-    label, row = words(wanted.name), words(wanted.context.row)
-    # A form's lines look like rows, but there a field's own label comes first and says which it is.
-    if not row or (len(named) == 1 and wanted.role in _FIELDS | _TICKED and label and row[: len(label)] == label):
-        return named
-    recorded = set(lasting_words(wanted.context.row))
-    rows = [set(lasting_words(each.row)) for each in named]
-    everywhere = set.intersection(*rows) if len(rows) > 1 else set()
-    marks = recorded - set(label) - everywhere
-
-    def grew(each: Candidate) -> bool:
-        """As "Mug" into "Mug deluxe", which is another row."""
-        known = recorded | everywhere | set(words(each.name))
-        return any(cell & marks and cell - known for cell in (set(lasting_words(cell)) for cell in each.cells))
-
-    return [each for each, now in zip(named, rows, strict=True) if marks <= now and not grew(each)]
 
 
 def _narrow(wanted: Description, found: list[Candidate]) -> list[Candidate]:
@@ -141,7 +107,6 @@ def _narrow(wanted: Description, found: list[Candidate]) -> list[Candidate]:
         lambda each: paths(each.frames) == paths(wanted.frames),
         lambda each: [frame.name for frame in each.frames] == [frame.name for frame in wanted.frames],
         lambda each: wanted.context.heading and each.context.heading == wanted.context.heading,
-        lambda each: alike(each.context.heading, wanted.context.heading),
         lambda each: wanted.context.form and each.context.form == wanted.context.form,
     ]
     for clue in clues:
@@ -150,18 +115,11 @@ def _narrow(wanted: Description, found: list[Candidate]) -> list[Candidate]:
     return found[:1] if all(each.leads_to and each.leads_to == found[0].leads_to for each in found) else found
 
 
-def _section_fits(wanted: Description, candidate: Candidate, *, rivals: bool) -> bool:
-    """The Buy button under "Basic" is not the one under "Pro". A row or a form that agrees outweighs a heading."""
-    was, now = wanted.context, candidate.context
-    if not was.heading or not candidate.in_section or was.heading == now.heading or alike(was.heading, now.heading):
-        return True
-    has_own_row = bool(set(words(was.row)) - set(words(wanted.name)))
-    return has_own_row or bool(was.form and was.form == now.form) or (wanted.role in _FIELDS and not rivals)
-
-
 def _healed(search: Search, found: Candidate, how: Healing | None) -> Healed | None:
     wanted = search.target
-    if how is None and wanted.context.row not in ("", found.row) and not search.row_has:
+    was, now = wanted.context, found.context
+    moved = was.row not in ("", found.row) or (was.heading and not alike(was.heading, now.heading))
+    if how is None and moved and not (search.row_has or search.name_has or search.reads):
         how = "surroundings"
     return how and Healed(how=how, was=_mention(wanted), now=_mention(found))
 

@@ -1,74 +1,64 @@
-"""Whether two texts still say the same thing. Where that is in doubt, they do not."""
+"""Whether two texts or addresses still say the same thing. No word is judged by its meaning."""
 
 import re
-import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
+from urllib.parse import parse_qsl, unquote
 
-_WORD = re.compile(r"[^\W_]+")
-_COUNT = re.compile(r"[(\[]\s*\d+\+?\s*[)\]]")
+from cellwright_plumbing.wording import fold, has_digit, words
+
+_COUNT = re.compile(r"[(\[]\s*\d{1,3}\+?\s*[)\]]")
 _NUMBER = r"\d[\d.,]*"
 _PASSING = re.compile(
-    rf"[$€£¥₹]\s?{_NUMBER}|{_NUMBER}\s?[$€£¥₹%]|\b(\d+|an?) ?[a-z]+ ago\b|\b(just now|today|yesterday)\b|\b\d\d?:\d\d\b"
+    rf"[$€£¥₹]\s?{_NUMBER}|{_NUMBER}\s?[$€£¥₹%]|\b(\d+|an?) ?[a-z]+ ago\b|\b(just now|now|today|yesterday)\b"
+    r"|\b\d\d?:\d\d(:\d\d)?\b"
 )
-_FILLER = frozenset({"a", "an", "the", "my", "your", "our", "this", "please", "now", "here"})
-_TURNING = re.compile(
-    r"no[tn]?|never|don|t|without|un\w+|dis\w+|all|every\w*|other|another|again|later|out|off|back|previous|next|new|old"
-    r"|cancel|delete|remove|clear|reset|stop|end|close|exit|discard|decline|reject|forgot\w*|confirm|repeat|retype"
-    r"|account|permanently|forever|as|and|with|pay|buy|\d+"
-)
-"""With one of these more or less, a name means something else."""
-_ENGLISH = re.compile(
-    r"save|delete|remove|submit|send|add|create|edit|open|search|find|apply|sign|place|view|show|choose|select|get|go"
-    r"|continue|approve|accept|print|share|copy|pay|buy|close|cancel|confirm|first|last|read|write|run|make|subscribe"
-)
-"""Words that other languages seldom borrow. Only in a name with one of these can `_TURNING` be trusted."""
-_PLAIN = re.compile(
-    r"change|addres|name|number|code|user|item|file|detail|form|page|report|invoice|order|document|data|pdf|csv|full"
-    r"|required|optional"
-)
-"""Stems that any name may gain or lose."""
-_MAX_WORDS_APART = 2
-
-
-def _fold(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
-
-
-def words(text: str) -> list[str]:
-    return _WORD.findall(_fold(text))
 
 
 def lasting_words(text: str) -> list[str]:
     """Without the prices and the ages, which change while a row stays itself."""
-    return _WORD.findall(_PASSING.sub(" ", _fold(text)))
+    return words(_PASSING.sub(" ", fold(text)))
 
 
-def holds_phrase(text: str, phrase: str) -> bool:
-    return bool(words(phrase)) and f" {' '.join(words(phrase))} " in f" {' '.join(words(text))} "
-
-
-def alike(first: str, second: str) -> bool:
-    """The same but for case, spacing, signs and counts, or for a harmless word or two: "Save" and "Save changes"."""
-    one, other = (words(_COUNT.sub("", text)) for text in (first, second))
+def alike(first: str, second: str, *, but_counts: bool = False) -> bool:
+    """The same but for case, spacing and punctuation. `but_counts` also lets "Cart (2)" be "Cart (13)"."""
+    one, other = (words(_COUNT.sub("", text) if but_counts else text) for text in (first, second))
     if not one or not other:
-        return False
-    if "".join(one) == "".join(other) and _digits(one) == _digits(other):
-        return True
-    fewer, more = sorted((_stems(one), _stems(other)), key=len)
-    extra = set(more) - set(fewer)
-    harmless = len(extra) <= _MAX_WORDS_APART and not any(map(_TURNING.fullmatch, extra))
-    understood = any(map(_ENGLISH.fullmatch, fewer)) or all(map(_PLAIN.fullmatch, extra))
-    return bool(fewer) and harmless and understood and _in_order(fewer, more)
+        return fold(first).split() == fold(second).split()
+    return "".join(one) == "".join(other) and _digits(one) == _digits(other)
+
+
+def alike_but_numbers(first: str, second: str) -> bool:
+    one, other = (" ".join(word for word in words(text) if not has_digit(word)) for text in (first, second))
+    return alike(first, second) or (bool(one) and alike(one, other))
+
+
+def extends(first: str, second: str) -> bool:
+    """Whether one has all the other's words in order, and no other number."""
+    fewer, more = sorted((words(first), words(second)), key=len)
+    rest = iter(more)
+    return bool(fewer) and all(word in rest for word in fewer) and _digits(fewer) == _digits(more)
+
+
+def same_route(first: str, second: str, values: Iterable[str]) -> bool:
+    """Whether two addresses differ only in numbers, in the run's `values`, and in queries that one of them lacks."""
+    varying = {word for value in values for word in words(value)}
+
+    def fits(was: str, now: str) -> bool:
+        return alike(was, now) or (has_digit(was) and has_digit(now)) or not varying.isdisjoint(words(now))
+
+    (path, query), (other_path, other_query) = _parts(first), _parts(second)
+    return (
+        len(path) == len(other_path)
+        and all(map(fits, path, other_path))
+        and all(fits(query[name], other_query[name]) for name in query.keys() & other_query.keys())
+    )
+
+
+def _parts(address: str) -> tuple[list[str], dict[str, str]]:
+    address, _, fragment = address.partition("#")
+    path, _, query = address.partition("?")
+    return [unquote(part) for part in f"{path}/{fragment}".split("/") if part], dict(parse_qsl(query))
 
 
 def _digits(parts: Iterable[str]) -> list[str]:
     return re.findall(r"\d+", " ".join(parts))
-
-
-def _stems(parts: Iterable[str]) -> list[str]:
-    return [re.sub(r"(?<=\D{3})s$", "", part) for part in parts if part not in _FILLER]
-
-
-def _in_order(some: Collection[str], among: Iterable[str]) -> bool:
-    rest = iter(among)
-    return all(word in rest for word in some)
