@@ -31,7 +31,9 @@ import {
   tookFiles,
   watchDrag,
 } from "./input/fields";
+import { fieldState } from "./read/field-state";
 import { candidates } from "./read/match";
+import { signs } from "./read/signs";
 import { forgetLabels } from "./model/names";
 import { forgetNumbers } from "./model/notation";
 import { forgetStyles } from "./model/styles";
@@ -92,6 +94,7 @@ const functions = {
   codeBoxes: byId(codeBoxes),
   confirmFill: byId(confirmFill),
   content,
+  fieldState: byId(fieldState),
   fillSecret: byId(fillSecret),
   frames,
   isShell,
@@ -106,8 +109,9 @@ const functions = {
   prepareFocused,
   query,
   scroll: (id: number | null, dx: number, dy: number) => (arm(), scroll(id === null ? null : held(id), dx, dy)),
-  settle,
+  settle: async (withinMs: number) => ({ ...(await settle(withinMs)), signs: signs() }),
   showsText,
+  signs,
   siteOf: byId(siteOf),
   snapshot,
   consequences: byId(consequences),

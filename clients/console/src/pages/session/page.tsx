@@ -13,6 +13,7 @@ import { Button, CopyButton, toast } from "../../ui/buttons";
 import { Choice } from "../../ui/choice";
 import { confirm } from "../../ui/dialogs";
 import { HeldInSession } from "../approvals";
+import { Teaching } from "../routines/teaching";
 import { FailedSteps, listAddress, statusOf } from "../sessions";
 import { useActivity } from "./activity";
 import { Inspector } from "./inspector";
@@ -83,6 +84,7 @@ function SessionView({ session }: { session: SessionInfo }) {
   return (
     <Page title={`Session ${id.slice(-8)}`} back={["Sessions", listAddress()]} about={about} actions={actions}>
       <HeldInSession id={id} />
+      {mode === "" && record && <Teaching sessionId={id} />}
       {mode === "replay" && driving && (
         <p class="notice warn">You still have control. Go back to Live to hand it back.</p>
       )}

@@ -45,6 +45,44 @@ class Placement(TypedDict):
     heading: str
 
 
+class Traits(TypedDict):
+    """What tells an element from its look-alikes. `cellwright_wire.steps.Evidence` explains each."""
+
+    id: str
+    name: str
+    value: str
+    test_id: str
+    address: str
+    form_id: str
+    fields: list[str]
+    groups: list[str]
+    title: str
+    icon: str
+    classes: list[str]
+    label: str
+    cells: list[str]
+    namesakes: NotRequired[int]
+    twins: NotRequired[int]
+    numbered_rows: NotRequired[bool]
+
+
+class Sign(TypedDict):
+    """Something by which a page tells how an action went."""
+
+    kind: Literal["page", "heading", "dialog", "message", "error", "text"]
+    text: str
+    serial: str
+    """It changes when the page writes the text anew."""
+
+
+class FieldState(TypedDict):
+    id: int
+    kind: Literal["text", "select", "check", "file", "other"]
+    value: list[str]
+    """Empty for a password."""
+    table: int | None
+
+
 class Described(TypedDict):
     role: str
     name: str
@@ -52,6 +90,7 @@ class Described(TypedDict):
     type: str | None
     sensitive: bool
     context: Placement
+    evidence: NotRequired[Traits]
 
 
 @final
@@ -101,6 +140,7 @@ class Settled(TypedDict):
     """Why a press was swallowed, if it was."""
     downloads: bool
     title: str
+    signs: list[Sign]
 
 
 class Scrolled(TypedDict):
@@ -138,6 +178,10 @@ class Wanted(TypedDict):
     role: str
     name: str
     tag: str
+    handles: NotRequired[list[str]]
+    """Ids, name attributes and addresses. An element that has one is a candidate, whatever its name."""
+    classes: NotRequired[list[str]]
+    """For a value that is to be read: any element of the tag that has these is a candidate."""
 
 
 class Resemblance(Described):
@@ -148,6 +192,7 @@ class Resemblance(Described):
     leads_to: str
     responds: bool
     in_section: bool
+    headings: list[tuple[str, bool]]
 
 
 class Effects(TypedDict):
@@ -206,6 +251,7 @@ class DocumentScript(Protocol):
     async def set_masks(self, patterns: str, guards: bool, /) -> None: ...
     async def settle(self, within_ms: float, /) -> Settled: ...
     async def shows_text(self, text: str, /) -> bool: ...
+    async def signs(self) -> list[Sign]: ...
     async def snapshot(self, options: SnapshotOptions, within: int | None, /) -> SnapshotLines: ...
     async def still_drawn(self, keys: list[int], /) -> list[int]: ...
     async def summary(self) -> tuple[str, str]: ...
@@ -236,6 +282,7 @@ class ElementScript(Protocol):
     async def confirm_typing(self, text: str, /) -> str | None: ...
     async def corners_of(self) -> tuple[Point, Point]: ...
     async def consequences(self, gesture: Gesture, key: str, /) -> Effects: ...
+    async def field_state(self) -> FieldState: ...
     async def fill_secret(self, value: str, origin: str, kind: Kind, /) -> None: ...
     async def has_focus(self) -> bool: ...
     async def holds_text(self) -> bool: ...

@@ -4,7 +4,7 @@ import sqlalchemy as sa
 from alembic import op
 
 revision = "8c1e5b7a90d4"
-down_revision = "d47920f6505b"
+down_revision = "9f3b9797939b"
 
 
 def upgrade() -> None:
