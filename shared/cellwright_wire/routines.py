@@ -7,6 +7,7 @@ from pydantic import Field, JsonValue, StringConstraints, model_validator
 
 from cellwright_wire.actions import File
 from cellwright_wire.base import Name, Printable, Reply, Request
+from cellwright_wire.changes import Changes
 from cellwright_wire.errors import ErrorCode
 from cellwright_wire.policy import Policy
 from cellwright_wire.sessions import Locale, ProfileUse, SessionOptions, Timezone, Viewport
@@ -68,7 +69,7 @@ class RoutineOptions(Request):
         return self
 
 
-class RoutineChanges(Request):
+class RoutineChanges(Changes):
     name: Name | None = None
     description: Name | None = None
     steps: Steps | None = None
@@ -200,7 +201,7 @@ class ScheduleOptions(Timing):
     enabled: bool = True
 
 
-class ScheduleChanges(Request):
+class ScheduleChanges(Changes):
     cron: Cron | None = None
     timezone: Timezone | None = None
     name: Name | None = None

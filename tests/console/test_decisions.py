@@ -91,3 +91,22 @@ def test_every_shared_thing_refuses_a_stale_edit_and_takes_one_that_names_no_cop
         assert admin.patch(path, json=change).status_code == 200
         press(page, submit)
         expect(page.get_by_role("alert")).to_contain_text("changed since you opened it")
+
+
+@pytest.mark.slow
+def test_a_routine_and_its_schedule_refuse_a_stale_edit(page, admin):
+    routine = admin.post("/v1/routines", json={"name": "Look", "steps": [{"action": {"type": "reload"}}]}).json()
+    schedule = admin.post("/v1/schedules", json={"routine_id": routine["id"], "cron": "0 9 1 6 *"}).json()
+    for scope, submit, path, change in (
+        (".page-head", "Save", f"/v1/routines/{routine['id']}", {"name": "Look again"}),
+        ("tr:has-text('Pause')", "Save schedule", f"/v1/schedules/{schedule['id']}", {"cron": "0 8 1 6 *"}),
+    ):
+        page.goto(f"/console/routines/{routine['id']}")
+        press(page.locator(scope), "Edit")
+        assert admin.patch(path, json=change).status_code == 200
+        press(page.get_by_role("dialog"), submit)
+        expect(page.get_by_role("alert")).to_contain_text("changed since you opened it")
+        page.reload()
+        press(page.locator(scope), "Edit")
+        press(page.get_by_role("dialog"), submit)
+        expect(page.get_by_role("dialog")).to_be_hidden()

@@ -104,6 +104,7 @@ async def change_schedule(
         owner = {"key_id": lasting_key(conn, caller), "runs_as": caller.actor_id} if takes_over else {}
         if get_row(conn, schedules, caller.workspace_id, before.id, lock=True)["sealed"] != before.sealed:
             raise CONFLICT("Someone else changed this schedule just now. Read it, and try again.")
+        changes.require_fresh(get_schedule(conn, caller.workspace_id, before.id).describe(), "schedule")
         if values:
             conn.execute(schedules.update().where(schedules.c.id == before.id).values(values | owner))
             record(conn, caller, "schedule.changed", before.id, {"fields": sorted(changes.model_fields_set)})

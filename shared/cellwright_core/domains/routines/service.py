@@ -37,6 +37,7 @@ def change_routine(
 ) -> Routine:
     """Runs that have been asked for keep the steps that they had."""
     routine = get_routine(conn, caller.workspace_id, routine_id, lock=True)
+    changes.require_fresh(routine, "routine")
     if changes.version not in (None, routine.version):
         raise CONFLICT(
             f"This edit is of version {changes.version}, but the routine is now at version {routine.version}. "

@@ -87,7 +87,7 @@ function withProfile<T extends { profile?: { name: string } | null }>(options: T
 export function editRoutine({ id, name, description, session, version }: Routine): void {
   function run(values: Values) {
     const body = { name: values.text("name"), description: values.optional("description") ?? null };
-    return api.patch(ROUTINE, { routine_id: id, body: { ...body, version, session: withProfile(session, values) } });
+    return api.patch(ROUTINE, { routine_id: id, body: { ...body, version, expected: { name, description }, session: withProfile(session, values) } });
   }
   ask(
     "Edit routine",
@@ -161,8 +161,9 @@ export function editSchedule(routine: Routine, schedule?: Schedule): void {
     const body = { ...timingOf(values), params: paramsOf(routine, values) };
     const picked = withProfile(schedule?.session, values)?.profile;
     const changed = values.has("profile") && values.optional("profile") !== schedule?.session.profile?.name;
+    const expected = schedule && { name: schedule.name, cron: schedule.cron, timezone: schedule.timezone, params: schedule.params, session: schedule.session };
     return schedule
-      ? api.patch(SCHEDULE, { schedule_id: schedule.id, body: { ...body, ...(changed && { profile: picked ?? null }) } })
+      ? api.patch(SCHEDULE, { schedule_id: schedule.id, body: { ...body, expected, ...(changed && { profile: picked ?? null }) } })
       : api.post("/v1/schedules", { body: { routine_id: routine.id, ...body, session: { profile: picked } } });
   }
   ask(
