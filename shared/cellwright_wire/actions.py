@@ -235,6 +235,26 @@ class Evaluate(BaseAction):
     expression: Text
 
 
+class ExtractData(BaseAction, OptionalTarget):
+    only_looks = may_take_long = True  # Each click on `next` is judged when it comes.
+
+    type: Literal["extract"] = "extract"
+    rows: bool = False
+    fields: dict[Name, Short] | None = Field(None, min_length=1, max_length=200)
+    next: Target | None = None
+    max_rows: int = Field(10_000, ge=1, le=100_000)
+    cursor: Name | None = None
+
+    @property
+    def wants_rows(self) -> bool:
+        return bool(self.rows or self.fields or self.next or self.cursor)
+
+    @property
+    def targets(self) -> list[Target]:
+        """One that goes on from a cursor has none, since its refs may be from an earlier page."""
+        return [] if self.cursor else [self, *([self.next] if self.next else [])]
+
+
 class AnswerDialog(BaseAction):
     needs_page = False
     skips_queue = chooses_tab = True
@@ -297,6 +317,7 @@ Action = Annotated[
     | Upload
     | Wait
     | Evaluate
+    | ExtractData
     | AnswerDialog
     | NewTab
     | SwitchTab

@@ -31,6 +31,10 @@ class Profile(Reply):
     saved_at: datetime | None
 
 
+class ImportedProfile(Profile):
+    left_out: list[str] = Field([], description="What the file has that a profile cannot hold.")
+
+
 def _origin(text: str) -> str:
     parts = urlsplit(text.strip())
     default_port = {"http": 80, "https": 443}.get(parts.scheme)
@@ -106,8 +110,10 @@ class OriginStorage(_PlaywrightModel):
     local_storage: list[Item] = []
     session_storage: list[Item] = Field([], description="Our own addition, which Playwright ignores.")
     indexed_db: list[IndexedDatabase] = Field([], alias="indexedDB")
+    opfs: list[Any] = Field([], description="Playwright's, and left out of an import.")
 
 
 class StorageState(_PlaywrightModel):
     cookies: list[Cookie] = Field([], max_length=10_000)
     origins: list[OriginStorage] = Field([], max_length=MAX_ORIGINS)
+    credentials: list[Any] = Field([], description="Playwright's passkeys, which are left out of an import.")

@@ -127,6 +127,8 @@ class Extracted(Reply):
     url: str
     title: str
     status: int | None = Field(description="The site's HTTP status for the main document.")
+    content_type: str = "text/html"
+    settled: bool = Field(True, description="False if the page was still loading when its time ran out.")
     description: str = ""
     markdown: str | None = None
     text: str | None = None

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from cellwright.cli.scrape import read_urls
+from cellwright.cli.url_lists import read_urls
 from tests.harness.stack import COMMAND
 
 

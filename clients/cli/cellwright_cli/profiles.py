@@ -22,10 +22,10 @@ def list_profiles(*, call: Call = PLAIN) -> None:
 
 @app.command(name="import")
 def import_state(name: str, path: Path, *, merge: bool = False, call: Call = PLAIN) -> None:
-    """Make or replace a profile from a Playwright storage_state file. --merge keeps what the file lacks."""
+    """Make or replace a profile from a storage_state, cookies.txt or JSON cookie file. --merge keeps what it lacks."""
     with call.client() as client:
         profile = client.profiles.import_state(name, path, merge=merge)
-    call.show(profile, _line(profile))
+    call.show(profile, "\n".join([_line(profile), *(f"Left out: {part}" for part in profile.left_out)]))
 
 
 @app.command

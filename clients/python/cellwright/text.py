@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 
+from cellwright.rows import is_rows, render_rows
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cellwright_wire.actions import Step
@@ -43,6 +45,8 @@ def render_step(step: Step, asked: int) -> str:
         if result.error:
             skipped = f" The {asked - number} after it did not run." if asked > number else ""
             lines.append(f"Action {number} failed, {result.error.code}: {result.error.message}{skipped}")
+        elif is_rows(result.value):
+            lines.append(f"Action {number} returned {render_rows(result.value)}")
         elif result.value is not None:
             value = json.dumps(result.value, ensure_ascii=False)
             cut = f"… ({len(value)} characters in all)" if len(value) > MAX_VALUE_CHARS else ""

@@ -16,6 +16,17 @@ const HANDOFF_POLL_MS = 500;
 type Fields<Name extends keyof Schemas, Keys extends keyof Schemas[Name]> = Pick<Schemas[Name], Keys> & StepOptions;
 type Reading<Name extends string> = Query<"get", `${typeof PATH}/${Name}`>;
 
+type Extracting = Fields<"ExtractData", "rows" | "fields" | "max_rows" | "cursor"> & { next?: Where };
+
+export interface Extraction {
+  text?: string;
+  rows?: Record<string, string>[];
+  complete?: boolean;
+  /** Why it is not complete. */
+  reason?: string;
+  cursor?: string;
+}
+
 function target(where?: Where): Schemas["Target"] {
   if (typeof where !== "string") return where ?? {};
   const number = new RegExp(REF_PATTERN, "i").exec(where.trim())?.[1];
@@ -146,6 +157,15 @@ export class Session {
     return step.results[0]!.value as T;
   }
 
+  /** An element's `text`, or a list's `rows` and whether they are `complete`. It runs no script of yours. */
+  async extract(where?: Where, given: Extracting = {}): Promise<Extraction> {
+    const { rows, fields, next, max_rows, cursor, ...options } = given;
+    const wanted = { rows, fields, max_rows, cursor, next: next ? target(next) : undefined };
+    const patient = { snapshot: "none" as const, timeout_ms: 110_000, ...options };
+    const step = await this.#one({ type: "extract", ...target(where), ...wanted }, patient);
+    return step.results[0]!.value as Extraction;
+  }
+
   answerDialog(accept = true, text?: string, options?: StepOptions) {
     return this.#one({ type: "dialog", accept, text }, options);
   }
@@ -193,6 +213,11 @@ export class Session {
 
   network(query?: Reading<"network">) {
     return this.#api.list(`${PATH}/network`, { ...this.#at, query });
+  }
+
+  /** Of a request that `network` lists. */
+  responseBody(request_id: number, query?: Reading<"network/{request_id}/body">) {
+    return this.#api.get(`${PATH}/network/{request_id}/body`, { ...this.#at, request_id, query });
   }
 
   /** Its uploads and downloads, oldest first. */

@@ -111,6 +111,23 @@ class AsyncActions(AsyncFiles):
         step = await self._one(models.Evaluate, {"snapshot": "none", **options}, expression=expression)
         return step.results[0].value
 
+    async def extract(
+        self,
+        where: Where | None = None,
+        *,
+        rows: bool = False,
+        fields: Mapping[str, str] | None = None,
+        next: Where | None = None,
+        max_rows: int | None = None,
+        cursor: str | None = None,
+        **options: Unpack[StepOptions],
+    ) -> dict[str, Any]:
+        """An element's `text`, or a list's `rows` and whether they are `complete`. It runs no script of yours."""
+        given = {"rows": rows, "fields": fields, "next": target(next) or None, "max_rows": max_rows, "cursor": cursor}
+        patient: StepOptions = {"snapshot": "none", "timeout_ms": models.MAX_TIMEOUT_MS, **options}
+        step = await self._one(models.ExtractData, patient, **target(where), **given)
+        return cast(dict[str, Any], step.results[0].value)
+
     async def answer_dialog(self, accept: bool = True, text: str | None = None, **options: Unpack[StepOptions]) -> Step:
         return await self._one(models.AnswerDialog, options, accept=accept, text=text)
 

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from cellwright._async.transport import AsyncTransport, as_json, build
 from cellwright_wire.base import Listing
+from cellwright_wire.bodies import BodyQuery, ResponseBody
 from cellwright_wire.reading import (
     ConsoleMessage,
     Content,
@@ -90,6 +91,11 @@ class AsyncPageReader:
     ) -> Listing[NetworkRequest]:
         params = as_json(build(LogQuery, {"errors": errors, "cursor": cursor, "limit": limit, "tab": tab}))
         return await self._transport.call(Listing[NetworkRequest], "GET", f"{self.path}/network", params=params)
+
+    async def response_body(self, request_id: int, *, offset: int = 0, max_chars: int | None = None) -> ResponseBody:
+        """Of a request that `network` lists. Printing the result prints the body."""
+        params = as_json(build(BodyQuery, {"offset": offset, "max_chars": max_chars}))
+        return await self._transport.call(ResponseBody, "GET", f"{self.path}/network/{request_id}/body", params=params)
 
     async def _bytes(self, name: str, params: Mapping[str, Any], path: str | Path | None) -> bytes:
         data = (await self._transport.send("GET", f"{self.path}/{name}", params=params)).content

@@ -10,7 +10,7 @@ from typing import Any
 from cellwright._async.transport import AsyncTransport
 from cellwright.paths import api_path
 from cellwright_wire.errors import NOT_FOUND
-from cellwright_wire.profiles import Profile
+from cellwright_wire.profiles import ImportedProfile, Profile
 
 
 class AsyncProfiles:
@@ -34,12 +34,12 @@ class AsyncProfiles:
 
     async def import_state(
         self, profile: str, storage_state: str | Path | Mapping[str, Any], *, merge: bool = False
-    ) -> Profile:
-        """From a Playwright `storage_state`, or the path of its file. `merge` keeps what that does not replace."""
+    ) -> ImportedProfile:
+        """From a Playwright `storage_state`, or the path of one or of a cookie file. `merge` keeps what that lacks."""
         file = json.dumps(storage_state) if isinstance(storage_state, Mapping) else Path(storage_state).read_bytes()
         sent = {"content": file, "params": {"merge": merge}, "headers": {"Content-Type": "application/json"}}
         address = await self._path(profile, create=True)
-        return await self._transport.call(Profile, "PUT", f"{address}/storage_state", **sent)
+        return await self._transport.call(ImportedProfile, "PUT", f"{address}/storage_state", **sent)
 
     async def export_state(self, profile: str, path: str | Path | None = None) -> dict[str, Any]:
         """As a Playwright `storage_state`. It needs the profiles:export scope. Only you can read the file."""

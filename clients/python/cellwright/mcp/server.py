@@ -10,6 +10,7 @@ from mcp.server import ServerRequestContext
 from mcp.server.lowlevel import Server
 
 from cellwright._async.transport import build
+from cellwright.mcp.crawl import Crawl
 from cellwright.mcp.schemas import compact_schema
 from cellwright.mcp.tools import Context, Failure, Tool, tools_for
 from cellwright.version import VERSION
@@ -25,7 +26,7 @@ Connect = Callable[[ServerRequestContext[Any]], AbstractAsyncContextManager[Cont
 
 def create_server(connect: Connect, *, local: bool) -> Server[Any]:
     """`connect` gives each call its client. A `local` server runs beside its user's files."""
-    tools = {tool.name: tool for tool in tools_for(local=local)}
+    tools = {tool.name: tool for tool in (*tools_for(local=local), Crawl)}
     listing = types.ListToolsResult(tools=[_describe(tool) for tool in tools.values()])
 
     async def list_tools(_request: ServerRequestContext[Any], _params: object) -> types.ListToolsResult:

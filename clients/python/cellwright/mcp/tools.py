@@ -13,7 +13,7 @@ from cellwright._async.transport import as_json
 from cellwright.mcp.files import LocalFiles
 from cellwright.mcp.pictures import MAX_SIDE, cut_tiles
 from cellwright.text import quoted, render_approval, render_credential, render_page, render_step
-from cellwright_wire.actions import Action, HeldAction, Step
+from cellwright_wire.actions import Action, ExtractData, HeldAction, Step
 from cellwright_wire.base import Request
 from cellwright_wire.errors import INVALID_REQUEST
 from cellwright_wire.reading import SCALE_HEADER, ScreenshotQuery, SnapshotQuery
@@ -24,6 +24,7 @@ Reply = list[str | bytes]
 _TEXT_CHARS = 20_000
 _MAX_TEXT_CHARS = 200_000
 _LOG_LINES = 50
+_ROWS = 500
 _TILES_A_CALL = 4
 _MAX_CREDENTIALS = 200
 _APPROVAL_WAIT_S = 50  # Clients give up on a call after a minute.
@@ -84,6 +85,9 @@ class Act(SessionTool):
     timeout_ms: int | None = None
 
     async def run(self, context: Context) -> Reply:
+        for action in self.actions:
+            if isinstance(action, ExtractData) and "max_rows" not in action.model_fields_set:
+                action.max_rows = _ROWS
         step = await self.handle(context).act(
             self.actions, snapshot=self.snapshot, screenshot=self.screenshot, timeout_ms=self.timeout_ms
         )
@@ -137,19 +141,24 @@ class Read(SessionTool):
     read_only = True
     what: Literal["markdown", "text", "html", "console", "network", "files"] = "markdown"
     errors: bool = Field(False, description="Only a log's errors.")
+    body: int | None = Field(None, description="A request's id.")
     cursor: str | None = None
     max_chars: int = Field(_TEXT_CHARS, le=_MAX_TEXT_CHARS)
 
     async def run(self, context: Context) -> Reply:
         session, cursor = self.handle(context), None
-        if self.what == "files":
+        if self.body is not None:
+            offset = int(self.cursor) if self.cursor and self.cursor.isdecimal() else 0
+            response = await session.response_body(self.body, offset=offset, max_chars=self.max_chars)
+            lines, cursor = [response.body], str(response.next_offset or "") or None
+        elif self.what == "files":
             lines = [f"{f.id} {f.kind} {quoted(f.name)} {f.size} bytes, {f.status}" for f in await session.files()]
         elif self.what == "console":
             messages = await session.console(errors=self.errors, cursor=self.cursor, limit=_LOG_LINES)
             lines, cursor = [f"{m.level} {quoted(m.text)}" for m in messages.data], messages.next_cursor
         elif self.what == "network":
             requests = await session.network(errors=self.errors, cursor=self.cursor, limit=_LOG_LINES)
-            lines = [f"{r.method} {r.url[:200]} {r.error or r.status or 'pending'}" for r in requests.data]
+            lines = [f"{r.id} {r.method} {r.url[:200]} {r.error or r.status or 'pending'}" for r in requests.data]
             cursor = requests.next_cursor
         else:
             page = await session.content(format=self.what, cursor=self.cursor, max_chars=self.max_chars)
@@ -171,7 +180,7 @@ class Scrape(Tool):
         page = await context.client.scrape(self.url, main_content=self.main_content)
         text, end = page.markdown or "", self.offset + self.max_chars
         more = f"\n({len(text) - end} more characters: pass offset={end}.)" * (end < len(text))
-        return [f"{render_page(page)} (HTTP {page.status})\n{text[self.offset : end]}{more}"]
+        return [f"{render_page(page)} (HTTP {page.status}{', still loading' * (not page.settled)})\n{text[self.offset : end]}{more}"]
 
 
 class Upload(SessionTool):

@@ -10,7 +10,7 @@ from cellwright_core.workflows.profiles import transfer
 from cellwright_protocol.states import MAX_STATE_BYTES
 from cellwright_wire.base import Listing, Name
 from cellwright_wire.errors import INVALID_REQUEST
-from cellwright_wire.profiles import Profile, ProfileOptions, StorageState
+from cellwright_wire.profiles import ImportedProfile, Profile, ProfileOptions, StorageState
 from cellwright_wire.scopes import Scope
 
 
@@ -53,8 +53,8 @@ async def import_profile(
     caller: TheCaller,
     profile: FromPath[str],
     merge: Annotated[bool, QueryParameter(description="Keep the cookies and origins that the file lacks.")] = False,
-) -> Profile:
-    """Makes or replaces the profile. The body is a Playwright `storage_state` file, as the export gives."""
+) -> ImportedProfile:
+    """Makes or replaces the profile from a Playwright `storage_state`, a JSON list of cookies, or a cookies.txt."""
     return await transfer.import_state(plane, caller, _name(profile), await request.body(), merge=merge)
 
 

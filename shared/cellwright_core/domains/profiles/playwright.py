@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from cellwright_core.domains.profiles.cookie_files import read_logins
 from cellwright_protocol.states import BrowserState, OriginState
 from cellwright_wire.errors import INVALID_REQUEST, TOO_LARGE
 from cellwright_wire.problems import invalid_request
@@ -14,18 +15,19 @@ _BROWSER_QUOTA_CHARS = 5 * 2**20
 """Of one origin's localStorage, and of its sessionStorage, in UTF-16 units."""
 
 
-def from_storage_state(file: bytes) -> BrowserState:
+def parse_logins(file: bytes) -> StorageState:
     try:
-        # Unlike pydantic's parser, this one takes a byte order mark, UTF-16 and half a surrogate pair.
-        parsed = StorageState.model_validate(json.loads(file, parse_constant=_refuse))
+        return StorageState.model_validate(read_logins(file))
     except ValidationError as error:
         raise invalid_request(error) from None
-    except json.JSONDecodeError as error:
-        raise INVALID_REQUEST(f"A storage_state file is JSON, and this is not: {error}.") from None
-    except UnicodeDecodeError:
-        raise INVALID_REQUEST("A storage_state file is JSON in UTF-8, and this is in another encoding.") from None
-    except (RecursionError, ValueError):
-        raise INVALID_REQUEST("This JSON is nested too deeply, or has a number that is too long.") from None
+
+
+def left_out_of(parsed: StorageState) -> list[str]:
+    """What the file has that a profile cannot hold."""
+    return ["passkeys"] * bool(parsed.credentials) + [f"files of {one.origin}" for one in parsed.origins if one.opfs]
+
+
+def from_storage_state(parsed: StorageState) -> BrowserState:
     state = BrowserState(cookies=[_cookie_param(cookie) for cookie in parsed.cookies])
     for entry in parsed.origins:
         databases = [database.model_dump(exclude_none=True) for database in entry.indexed_db]
@@ -110,7 +112,3 @@ def _text(value: object) -> str:
 
 def _well_formed(text: str) -> str:
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
-def _refuse(constant: str) -> None:
-    raise INVALID_REQUEST(f"{constant} is not JSON.")

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from cellwright_core.domains.audit.repository import record
 from cellwright_core.domains.callers.identity import Caller
 from cellwright_core.domains.profiles import repository
-from cellwright_core.domains.profiles.playwright import from_storage_state, merged, to_storage_state
+from cellwright_core.domains.profiles.playwright import from_storage_state, left_out_of, merged, parse_logins, to_storage_state
 from cellwright_core.domains.profiles.repository import ProfileRow, Version
 from cellwright_core.domains.profiles.service import load_state, store_state
 from cellwright_core.domains.usage.repository import meter_download
@@ -15,11 +15,12 @@ from cellwright_core.infra.database.schema import now
 from cellwright_core.plane import Plane
 from cellwright_core.workflows.sessions.close import await_save
 from cellwright_wire.errors import CONFLICT, ConflictError, NotFoundError
-from cellwright_wire.profiles import Profile
+from cellwright_wire.profiles import ImportedProfile, Profile
 
 
-async def import_state(plane: Plane, caller: Caller, name: str, file: bytes, *, merge: bool) -> Profile:
-    state = await asyncio.to_thread(from_storage_state, file)
+async def import_state(plane: Plane, caller: Caller, name: str, file: bytes, *, merge: bool) -> ImportedProfile:
+    parsed = await asyncio.to_thread(parse_logins, file)
+    state = await asyncio.to_thread(from_storage_state, parsed)
     await await_save(plane, caller.workspace_id, name)
     profile = await plane.db.write(repository.ensure_profile, caller.workspace_id, name)
     profile.require_free()
@@ -30,10 +31,11 @@ async def import_state(plane: Plane, caller: Caller, name: str, file: bytes, *, 
         merged(await load_state(plane.storage, plane.secrets, profile), state) if merge else state,
     )
     try:
-        return await plane.db.write(_commit_import, caller, profile, new, merge)
+        imported = await plane.db.write(_commit_import, caller, profile, new, merge)
     except (ConflictError, NotFoundError):
         await plane.storage.delete(profile.key(new.version))
         raise
+    return ImportedProfile(**imported.model_dump(), left_out=left_out_of(parsed))
 
 
 async def export_state(plane: Plane, caller: Caller, name: str) -> bytes:

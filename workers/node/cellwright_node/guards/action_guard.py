@@ -105,6 +105,11 @@ class ActionGuard:
         if not self._passed or (state.element, state.consequences) != (self._passed.element, self._passed.consequences):
             await self._pass(state, self._reason(state.consequences) if self.weighs_input else _ALL, rest)
 
+    async def before_own_click(self, interaction: Interaction, click: actions.Click) -> None:
+        """Of a click that an action which otherwise only looks makes on its way. Under `all`, each one is held."""
+        if self.policy.approvals == "all":
+            await self._pass(await _state_of(interaction, click), _ALL)
+
     async def before_drag(self, interaction: Interaction, start: Spot, destination: Located) -> None:
         if self.weighs_input:
             state = await state_at(interaction.tab, await locate_spot(interaction.tab, start), "click")

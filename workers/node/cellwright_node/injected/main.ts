@@ -18,6 +18,11 @@ import {
   watchDrag,
 } from "./input/fields";
 import { candidates } from "./read/match";
+import { areRows, placeList } from "./read/rows/lists";
+import { findNext, offersNext, placeNext } from "./read/rows/pager";
+import { openRows, restoreScroll, scrollRows, takeRows } from "./read/rows/reader";
+import { crawlFacts, isLoading, loadImages, pageFacts } from "./read/scrape";
+import { shownText } from "./read/text";
 import { forgetLabels } from "./model/names";
 import { forgetNumbers } from "./model/notation";
 import { forgetStyles } from "./model/styles";
@@ -37,7 +42,26 @@ function byId<A extends unknown[], R>(run: (element: Element, ...rest: A) => R) 
   return (id: number, ...rest: A) => run(held(id), ...rest);
 }
 
+const extraction = {
+  areRows,
+  crawlFacts,
+  findNext,
+  isLoading,
+  loadImages,
+  offersNext,
+  openRows,
+  pageFacts,
+  placeList: (id: number | null, selector: string | null, field: string) =>
+    placeList(id === null ? null : held(id), selector, field),
+  placeNext: byId(placeNext),
+  restoreScroll,
+  scrollRows,
+  shownText: byId(shownText),
+  takeRows,
+};
+
 const functions = {
+  ...extraction,
   afterWheel,
   arm,
   attributes,

@@ -9,7 +9,7 @@ from pydantic import Field, JsonValue
 from sqlalchemy import Connection, func, select
 
 from cellwright_api.routes.vendors.common import Json, VendorRequest, refuse, validated
-from cellwright_core.domains.profiles.playwright import from_storage_state
+from cellwright_core.domains.profiles.playwright import from_storage_state, parse_logins
 from cellwright_core.domains.sessions.repository import SessionRow
 from cellwright_core.domains.sessions.tables import sessions
 from cellwright_core.infra.database.paging import PageRequest, fetch_page
@@ -85,7 +85,7 @@ class SessionContext(VendorRequest):
             for kind, stored in (("localStorage", self.local_storage), ("sessionStorage", self.session_storage))
             for site, items in (stored or {}).items()
         ]
-        return from_storage_state(json.dumps({"cookies": cookies, "origins": origins}).encode())
+        return from_storage_state(parse_logins(json.dumps({"cookies": cookies, "origins": origins}).encode()))
 
 
 class NewSession(VendorRequest):

@@ -160,6 +160,43 @@ class Stored(TypedDict):
     leftOut: list[str]
 
 
+class ListPlace(TypedDict):
+    """How a list is found again on each of its pages."""
+
+    selector: str
+    index: int
+    path: list[str] | None
+    """From what the selector matches down to the rows, or to their table. None if it matches the rows themselves."""
+
+
+class NextControl(TypedDict):
+    selector: str
+    label: str | None
+    """None if the selector is the caller's own."""
+    from_end: int
+
+
+class RowBatch(TypedDict):
+    rows: list[list[tuple[str, str]]]
+    passed: int
+    """With the empty ones, which are left out."""
+    blank: bool
+    missing: int
+    is_table: bool
+
+
+class PageFacts(TypedDict):
+    url: str
+    pdfs: list[str]
+
+
+class CrawlFacts(TypedDict):
+    links: list[tuple[str, str, bool]]
+    """Each address, its words, and whether its markup says that it changes something."""
+    digest: str
+    undated_digest: str
+
+
 class DocumentScript(Protocol):
     """Of `injected/main.ts`. An `int` that stands for an element is the number that the script gave it."""
 
@@ -187,6 +224,21 @@ class DocumentScript(Protocol):
     async def takes_drop(self) -> bool: ...
     async def watch_drag(self) -> None: ...
 
+    async def are_rows(self, selector: str, /) -> bool: ...
+    async def crawl_facts(self) -> CrawlFacts: ...
+    async def find_next(self, control: NextControl, turned: int, /) -> int | None: ...
+    async def is_loading(self) -> bool: ...
+    async def load_images(self, scrolls: bool, within_ms: float, /) -> None: ...
+    async def offers_next(self) -> bool: ...
+    async def open_rows(
+        self, place: ListPlace, fields: list[tuple[str, str, str]], may_go_on: bool, /
+    ) -> Literal["opened", "grown", "absent"]: ...
+    async def page_facts(self) -> PageFacts: ...
+    async def place_list(self, element: int | None, selector: str | None, field: str, /) -> ListPlace: ...
+    async def restore_scroll(self) -> None: ...
+    async def scroll_rows(self) -> bool: ...
+    async def take_rows(self, is_patient: bool, /) -> RowBatch: ...
+
 
 class ElementScript(Protocol):
     """Those of `injected/main.ts` that take an element's number first."""
@@ -204,6 +256,8 @@ class ElementScript(Protocol):
     async def mask(self) -> None: ...
     async def out_of_frame(self, point: Point, /) -> Point: ...
     async def prepare(self, needs: Needs, /) -> Prepared: ...
+    async def place_next(self) -> NextControl: ...
+    async def shown_text(self) -> str: ...
     async def site_of(self) -> Site: ...
     async def takes_files(self, count: int, /) -> bool: ...
     async def took_files(self, count: int, /) -> bool: ...

@@ -115,6 +115,10 @@ class Document:
             raise RefusalError(self, *reply["refusal"])
         return reply["value"]
 
+    async def load(self, name: str) -> None:
+        """Runs another bundle in our world. Code that few calls need is kept out of the one that every page gets."""
+        await self._invoke(f"function () {{ {bundle(name)} }}")
+
     async def handle(self, element: int) -> str | None:
         """The element's object id, for the commands that take one."""
         return (await self._invoke(_ELEMENT, element)).get("objectId")

@@ -2,9 +2,10 @@
 
 import time
 from collections import OrderedDict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from urllib.parse import urlsplit
+from weakref import WeakKeyDictionary
 
 from cellwright_node.browsers.egress.rules import EgressRules
 from cellwright_node.cdp.connection import CdpSession, Params
@@ -16,7 +17,7 @@ from cellwright_node.page.model.tabs import Tabs
 from cellwright_plumbing.addresses import BLOCKED
 from cellwright_wire.actions import NAVIGATION_FAILED
 from cellwright_wire.errors import CellwrightError
-from cellwright_wire.reading import is_error
+from cellwright_wire.reading import MAX_LOG_ENTRIES, is_error
 
 _MAX_OPEN = 2000
 _MAX_REASONS = 10
@@ -24,6 +25,25 @@ _MAX_REASONS = 10
 _EVENT_LAG_S = 1
 _ABORTED = "net::ERR_ABORTED"
 _BY_POLICY = "net::ERR_BLOCKED_BY_CLIENT"
+_DATA = ("xhr", "fetch")
+_AWAITED = (*_DATA, "script", "document")
+_OTHER_SITE_S = 8
+"""How long a reader waits for a request to another site, which is more often a tracker's than the page's data."""
+_MAX_TOKENS = 100
+
+
+@dataclass(frozen=True)
+class Response:
+    """What is needed to ask the browser for a response's body, and to make sense of it."""
+
+    session: CdpSession
+    request_id: str
+    url: str
+    status: int
+    content_type: str
+    charset: str
+    retry_after: str
+    at: float
 
 
 @dataclass
@@ -32,6 +52,7 @@ class _Request:
     tab: Tab | None
     frame_id: str | None
     started: float
+    is_stream: bool = False
 
     @property
     def is_main(self) -> bool:
@@ -45,6 +66,13 @@ class Network(Log):
         # By id alone: a cross-site frame's document is asked for in one session and arrives in another.
         self._open: OrderedDict[str, _Request] = OrderedDict()
         self._told_until = 0.0
+        self.responses: OrderedDict[int, Response] = OrderedDict()
+        """By the id of the log's entry."""
+        self.documents: WeakKeyDictionary[Tab, Response] = WeakKeyDictionary()
+        """The answer to each tab's latest navigation."""
+        self.tokens: dict[str, None] = {}
+        """The values of the authorization headers that pages have sent."""
+        self._failures: WeakKeyDictionary[Tab, _Request] = WeakKeyDictionary()
         tabs.on_target(self._follow)
 
     def assign(self, egress: EgressRules) -> None:
@@ -60,6 +88,25 @@ class Network(Log):
             and request.started >= tab.frames[request.frame_id].document.born
             for request in self._open.values()
         )
+
+    def pending(self, tab: Tab, since: float) -> bool:
+        """Whether data, code or a frame that the tab's page has asked for since that time is still on its way."""
+        return any(
+            request.tab is tab
+            and request.started >= since
+            and request.entry["type"] in _AWAITED
+            and not request.is_stream
+            and request.frame_id in tab.frames
+            and request.started >= tab.frames[request.frame_id or ""].document.born
+            and (now() < request.started + _OTHER_SITE_S or _site(request.entry["url"]) == _site(tab.url))
+            for request in self._open.values()
+        )
+
+    def failure(self, tab: Tab, since: float) -> str | None:
+        """The last of the tab's requests for data to fail, if it was made since that time."""
+        if (request := self._failures.get(tab)) is None or request.started < since:
+            return None
+        return f"{request.entry['url'][:200]} ({request.entry['error'] or request.entry['status']})"
 
     def take_refusals(self) -> list[str]:
         """What policy has refused since the last call. The proxy also sees sockets and workers, which we do not."""
@@ -79,7 +126,7 @@ class Network(Log):
 
     async def _follow(self, session: CdpSession, tab: Tab | None) -> None:
         session.on("Network.requestWillBeSent", partial(self._on_request, tab))
-        session.on("Network.responseReceived", self._on_response)
+        session.on("Network.responseReceived", partial(self._on_response, session))
         session.on("Network.loadingFinished", self._on_finished)
         session.on("Network.loadingFailed", self._on_failed)
 
@@ -90,6 +137,8 @@ class Network(Log):
         url, kind = event["request"]["url"], event.get("type", "other").lower()
         if not url.startswith("http"):
             return
+        if kind in _DATA:
+            self._note_tokens(event["request"].get("headers", {}))
         if self._tabs.passwords and not redirected:
             self._tabs.passwords.note_request(url[:MAX_KEPT_CHARS])
         url, method = self._tabs.redactor.text(url)[:MAX_LOGGED_URL_CHARS], event["request"]["method"][:20]
@@ -98,13 +147,33 @@ class Network(Log):
         if len(self._open) > _MAX_OPEN:
             self._open.popitem(last=False)
 
-    def _on_response(self, event: Params) -> None:
+    def _note_tokens(self, headers: dict[str, str]) -> None:
+        for name, value in headers.items():
+            if name.lower().endswith(("authorization", "-token", "api-key")):
+                self.tokens[value[:MAX_KEPT_CHARS].rpartition(" ")[2]] = None
+        while len(self.tokens) > _MAX_TOKENS:
+            del self.tokens[next(iter(self.tokens))]
+
+    def _on_response(self, session: CdpSession, event: Params) -> None:
         if (request := self._open.get(event["requestId"])) is None:
             return
         response = event["response"]
         status = request.entry["status"] = response["status"]
+        request.is_stream = response["mimeType"] == "text/event-stream"
+        kept = self.responses[request.entry["id"]] = Response(
+            session,
+            event["requestId"],
+            request.entry["url"],
+            status,
+            response["mimeType"],
+            response.get("charset", ""),
+            header(response, "retry-after") if status >= 400 else "",
+            now(),
+        )
+        if len(self.responses) > MAX_LOG_ENTRIES:
+            self.responses.popitem(last=False)
         if request.is_main and request.tab:
-            request.tab.status = status
+            request.tab.status, self.documents[request.tab] = status, kept
         # Over plain HTTP, the proxy's refusal is a response like any other.
         from_proxy = status in (403, 502) and response["mimeType"] == "text/plain"
         if from_proxy and (refusal := self.refusal(request.entry["url"], request.started)):
@@ -142,5 +211,17 @@ class Network(Log):
 
     def _finish(self, request: _Request) -> None:
         request.entry["duration_ms"] = round((now() - request.started) * 1000)
-        self._tabs.events.emit("request", request.entry)
+        entry, tab = request.entry, request.tab
+        if tab and entry["type"] in _DATA and is_error(entry) and not (entry["error"] or "").startswith("blocked"):
+            self._failures[tab] = replace(request, tab=None)
+        self._tabs.events.emit("request", entry)
         self._tabs.changes.notify()
+
+
+def header(response: Params, name: str) -> str:
+    headers: dict[str, str] = response.get("headers", {})
+    return next((value[:200] for given, value in headers.items() if given.lower() == name), "")
+
+
+def _site(url: str) -> list[str]:
+    return url.partition("://")[2].partition("/")[0].partition(":")[0].split(".")[-2:]

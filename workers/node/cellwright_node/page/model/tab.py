@@ -123,7 +123,8 @@ class Tab:
         described = tree["frame"]
         self._on_frame_attached(session, {"frameId": described["id"], "parentFrameId": described.get("parentId")})
         if frame := self.frames.get(described["id"]):
-            if described["url"] not in ("", ":"):
+            # This reply may be handled after the event of a later navigation.
+            if described["url"] not in ("", ":") and not (frame.loaded_by and described["url"] == "about:blank"):
                 _describe(frame, described)
             for child in tree.get("childFrames", ()):
                 self.add_tree(session, child)

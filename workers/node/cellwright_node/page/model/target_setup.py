@@ -13,10 +13,13 @@ from cellwright_node.page.model.emulation import Emulation
 from cellwright_node.page.model.frames import bundle
 from cellwright_node.page.model.tab import Tab
 from cellwright_plumbing.background import log_failure
+from cellwright_wire.bodies import MAX_BODY_BYTES
 
 SET_UP_S = 2
 _FIRST_REQUEST_S = 0.5
 _CHILDREN = AUTO_ATTACH | {"filter": [{"type": "iframe"}, {"type": "worker"}]}
+# The page's own process keeps its latest response bodies, and sends one only when it is asked for.
+_BUFFERS = {"maxTotalBufferSize": 3 * MAX_BODY_BYTES, "maxResourceBufferSize": MAX_BODY_BYTES, "maxPostDataSize": 1}
 WORKERS = ("worker", "shared_worker", "service_worker")
 
 SetUp = Callable[[CdpSession, Tab | None], Awaitable[object]]
@@ -40,9 +43,7 @@ class Preparer:
 
     async def prepare(self, session: CdpSession, info: Params, tab: Tab | None) -> None:
         try:
-            # No bodies are kept: we only list requests.
-            network = {"maxTotalBufferSize": 1, "maxResourceBufferSize": 1, "maxPostDataSize": 1}
-            commands: list[Command] = [("Network.enable", network), ("Target.setAutoAttach", _CHILDREN)]
+            commands: list[Command] = [("Network.enable", _BUFFERS), ("Target.setAutoAttach", _CHILDREN)]
             if tab and info["type"] not in WORKERS:
                 tab.follow(session)
                 _, tree = await session.post_all([("Page.enable", {}), ("Page.getFrameTree", {})])

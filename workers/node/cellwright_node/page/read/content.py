@@ -41,6 +41,8 @@ class Contents:
 
 async def read_whole(tab: Tab, form: Form, main_only: bool) -> Whole:
     document = tab.main.document
+    if main_only:
+        await document.load("readability")
     reply = await document.script.content(form, main_only)
     tab.title = reply["title"]
     content = await _with_frames(document, reply["content"], form)

@@ -32,6 +32,8 @@ class Pictures:
         params: Params = {"format": query.format} | ({} if query.format == "png" else {"quality": query.quality})
         if not (query.clip or query.full_page or query.max_side):
             return await self._capture(tab, params), 1
+        if query.full_page:
+            await tab.main.document.script.load_images(False, 3000)
         layout = await tab.session.send("Page.getLayoutMetrics")
         screen, page = layout["cssVisualViewport"], layout["cssContentSize"]
         if query.full_page:

@@ -6,14 +6,14 @@ import base64
 import orjson
 from aiohttp import web
 
-from cellwright_node.page.read.scrape import extract
+from cellwright_node.page.read.files import response_body
 from cellwright_node.server.routes.context import serving
 from cellwright_plumbing.transport import json_reply, read_body
 from cellwright_protocol.holds import CALLER_HEADER
+from cellwright_wire.bodies import BodyQuery
 from cellwright_wire.reading import (
     SCALE_HEADER,
     ContentQuery,
-    Extract,
     LogQuery,
     PdfQuery,
     ScreenshotQuery,
@@ -59,12 +59,12 @@ async def content(request: web.Request) -> web.Response:
         return json_reply(await engine.read(lambda tab: engine.contents.page(tab, query), query.tab))
 
 
-@routes.post("/sessions/{id}/extract")
-async def extract_formats(request: web.Request) -> web.Response:
-    wanted = await read_body(request, Extract)
+@routes.post(r"/sessions/{id}/network/{request:-?\d+}/body")
+async def network_body(request: web.Request) -> web.Response:
+    query, number = await read_body(request, BodyQuery), int(request.match_info["request"])
     with serving(request) as session:
         engine = session.engine
-        return json_reply(await engine.read(lambda tab: extract(tab, engine.pictures, wanted)))
+        return json_reply(await engine.read(lambda _: response_body(engine.tabs, engine.network, number, query)))
 
 
 @routes.post("/sessions/{id}/{log:console|network}")
