@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 
+from cellwright.rows import is_rows, render_rows
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cellwright_wire.actions import Step
@@ -43,6 +45,8 @@ def render_step(step: Step, asked: int) -> str:
         if result.error:
             skipped = f" The {asked - number} after it did not run." if asked > number else ""
             lines.append(f"Action {number} failed, {result.error.code}: {result.error.message}{skipped}")
+        elif is_rows(result.value):
+            lines.append(f"Action {number} returned {render_rows(result.value)}")
         elif result.value is not None:
             value = json.dumps(result.value, ensure_ascii=False)
             cut = f"… ({len(value)} characters in all)" if len(value) > MAX_VALUE_CHARS else ""
@@ -55,6 +59,9 @@ def render_step(step: Step, asked: int) -> str:
         lines.append(f"Open {step.dialog.type} dialog: {quoted(step.dialog.message, 1000)}. Answer it with `dialog`.")
     elif not step.settled:
         lines.append("The page was still busy. Use `wait` if something is missing.")
+    if asked_for := step.challenge:
+        realm = quoted(asked_for.realm)
+        lines.append(f"{asked_for.origin} asks for an HTTP {asked_for.scheme} sign-in to {realm}. Use `authenticate`.")
     if len(step.tabs) > 1:
         shown = [tab for number, tab in enumerate(reversed(step.tabs)) if tab.active or number < _MAX_TABS]
         lines += [f"Tab {t.id}{' (active)' * t.active}: {quoted(t.title, 80)} {t.url[:120]}" for t in reversed(shown)]

@@ -7,8 +7,8 @@ import { bytesOf } from "./resource.js";
 import { sleep, type Transport } from "./transport.js";
 import type { Action, Query, Schemas, SessionInfo, Step, StepOptions } from "./types.js";
 
-/** A ref such as "e3", a CSS selector, or a point in the viewport. */
-export type Where = string | { x: number; y: number };
+/** A ref such as "e3", a CSS selector, a role and name, or a point in the viewport. */
+export type Where = string | Schemas["NamedTarget"] | { x: number; y: number };
 
 const PATH = "/v1/sessions/{session_id}";
 const HANDOFF_POLL_MS = 500;
@@ -16,8 +16,19 @@ const HANDOFF_POLL_MS = 500;
 type Fields<Name extends keyof Schemas, Keys extends keyof Schemas[Name]> = Pick<Schemas[Name], Keys> & StepOptions;
 type Reading<Name extends string> = Query<"get", `${typeof PATH}/${Name}`>;
 
+type Extracting = Fields<"ExtractData", "rows" | "fields" | "max_rows" | "cursor"> & { next?: Where };
+
+export interface Extraction {
+  text?: string;
+  rows?: Record<string, string>[];
+  complete?: boolean;
+  /** Why it is not complete. */
+  reason?: string;
+  cursor?: string;
+}
+
 function target(where?: Where): Schemas["Target"] {
-  if (typeof where !== "string") return where ?? {};
+  if (typeof where !== "string") return where && "role" in where ? { target: where } : (where ?? {});
   const number = new RegExp(REF_PATTERN, "i").exec(where.trim())?.[1];
   return number ? { ref: `e${number}` } : { selector: where };
 }
@@ -110,6 +121,22 @@ export class Session {
     return this.#one({ type: "type", ...target(where), text }, options);
   }
 
+  /** Enters the text as it is, at the caret, with no keys. */
+  insertText(text: string, where?: Where, options?: StepOptions) {
+    return this.#one({ type: "insert_text", ...target(where), text }, options);
+  }
+
+  /** What the session's clipboard holds, after setting it to `text` if that is given. */
+  async clipboard(text?: string): Promise<string> {
+    const step = await this.#one({ type: "clipboard", text }, { snapshot: "none" });
+    return text ?? (step.results[0]!.value as { text: string }).text;
+  }
+
+  /** Answers the page's HTTP Basic or Digest challenge from the vault. */
+  authenticate(credential: string, options?: StepOptions) {
+    return this.#one({ type: "authenticate", credential }, options);
+  }
+
   press(key: string, where?: Where, options?: StepOptions) {
     return this.#one({ type: "press", ...target(where), key }, options);
   }
@@ -144,6 +171,15 @@ export class Session {
   async evaluate<T = unknown>(expression: string, options?: StepOptions): Promise<T> {
     const step = await this.#one({ type: "evaluate", expression }, { snapshot: "none", ...options });
     return step.results[0]!.value as T;
+  }
+
+  /** An element's `text`, or a list's `rows` and whether they are `complete`. It runs no script of yours. */
+  async extract(where?: Where, given: Extracting = {}): Promise<Extraction> {
+    const { rows, fields, next, max_rows, cursor, ...options } = given;
+    const wanted = { rows, fields, max_rows, cursor, next: next ? target(next) : undefined };
+    const patient = { snapshot: "none" as const, timeout_ms: 110_000, ...options };
+    const step = await this.#one({ type: "extract", ...target(where), ...wanted }, patient);
+    return step.results[0]!.value as Extraction;
   }
 
   answerDialog(accept = true, text?: string, options?: StepOptions) {
@@ -193,6 +229,11 @@ export class Session {
 
   network(query?: Reading<"network">) {
     return this.#api.list(`${PATH}/network`, { ...this.#at, query });
+  }
+
+  /** Of a request that `network` lists. */
+  responseBody(request_id: number, query?: Reading<"network/{request_id}/body">) {
+    return this.#api.get(`${PATH}/network/{request_id}/body`, { ...this.#at, request_id, query });
   }
 
   /** Its uploads and downloads, oldest first. */

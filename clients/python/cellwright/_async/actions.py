@@ -63,6 +63,19 @@ class AsyncActions(AsyncFiles):
         """Types key by key, into `where` or whatever has the focus."""
         return await self._one(models.Type, options, **target(where), text=text)
 
+    async def insert_text(self, text: str, where: Where | None = None, **options: Unpack[StepOptions]) -> Step:
+        """Enters the text as it is, at the caret, with no keys."""
+        return await self._one(models.InsertText, options, **target(where), text=text)
+
+    async def clipboard(self, text: str | None = None) -> str:
+        """What the session's clipboard holds, after setting it to `text` if that is given."""
+        value = (await self._one(models.Clipboard, {"snapshot": "none"}, text=text)).results[0].value
+        return str(value["text"]) if isinstance(value, dict) else text or ""
+
+    async def authenticate(self, credential: str, **options: Unpack[StepOptions]) -> Step:
+        """Answers the page's HTTP Basic or Digest challenge from the vault."""
+        return await self._one(models.Authenticate, options, credential=credential)
+
     async def press(self, key: str, where: Where | None = None, **options: Unpack[StepOptions]) -> Step:
         return await self._one(models.Key, options, type="press", **target(where), key=key)
 
@@ -110,6 +123,23 @@ class AsyncActions(AsyncFiles):
     async def evaluate(self, expression: str, **options: Unpack[StepOptions]) -> JsonValue:
         step = await self._one(models.Evaluate, {"snapshot": "none", **options}, expression=expression)
         return step.results[0].value
+
+    async def extract(
+        self,
+        where: Where | None = None,
+        *,
+        rows: bool = False,
+        fields: Mapping[str, str] | None = None,
+        next: Where | None = None,
+        max_rows: int | None = None,
+        cursor: str | None = None,
+        **options: Unpack[StepOptions],
+    ) -> dict[str, Any]:
+        """An element's `text`, or a list's `rows` and whether they are `complete`. It runs no script of yours."""
+        given = {"rows": rows, "fields": fields, "next": target(next) or None, "max_rows": max_rows, "cursor": cursor}
+        patient: StepOptions = {"snapshot": "none", "timeout_ms": models.MAX_TIMEOUT_MS, **options}
+        step = await self._one(models.ExtractData, patient, **target(where), **given)
+        return cast(dict[str, Any], step.results[0].value)
 
     async def answer_dialog(self, accept: bool = True, text: str | None = None, **options: Unpack[StepOptions]) -> Step:
         return await self._one(models.AnswerDialog, options, accept=accept, text=text)

@@ -71,7 +71,7 @@ class ActionGuard:
             self.vault.sent_to(action, interaction.tab.main.origin)
         if isinstance(action, actions.Evaluate):
             self.vault.require_scripts_allowed()
-        if self.policy.needs_approvals and not action.only_looks and not isinstance(action, FillCredential):
+        if self.policy.needs_approvals and not action.only_looks and not action.uses_vault:
             await self._review(interaction, action)
         if isinstance(action, actions.Evaluate):
             self.vault.allow_script()
@@ -104,6 +104,11 @@ class ActionGuard:
         )
         if not self._passed or (state.element, state.consequences) != (self._passed.element, self._passed.consequences):
             await self._pass(state, self._reason(state.consequences) if self.weighs_input else _ALL, rest)
+
+    async def before_own_click(self, interaction: Interaction, click: actions.Click) -> None:
+        """Of a click that an action which otherwise only looks makes on its way. Under `all`, each one is held."""
+        if self.policy.approvals == "all":
+            await self._pass(await _state_of(interaction, click), _ALL)
 
     async def before_drag(self, interaction: Interaction, start: Spot, destination: Located) -> None:
         if self.weighs_input:
