@@ -10,6 +10,7 @@ from mcp.server import ServerRequestContext
 from mcp.server.lowlevel import Server
 
 from cellwright._async.transport import build
+from cellwright.mcp.crawl import Crawl
 from cellwright.mcp.help import AskPerson
 from cellwright.mcp.routines import Fork, Routines
 from cellwright.mcp.schemas import compact_schema
@@ -27,7 +28,7 @@ Connect = Callable[[ServerRequestContext[Any]], AbstractAsyncContextManager[Cont
 
 def create_server(connect: Connect, *, local: bool) -> Server[Any]:
     """`connect` gives each call its client. A `local` server runs beside its user's files."""
-    offered: list[type[Tool]] = [*tools_for(local=local), Routines, Fork, AskPerson]
+    offered: list[type[Tool]] = [*tools_for(local=local), Crawl, Routines, Fork, AskPerson]
     tools = {tool.name: tool for tool in offered}
     listing = types.ListToolsResult(tools=[_describe(tool) for tool in tools.values()])
 

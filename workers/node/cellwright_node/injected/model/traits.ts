@@ -3,7 +3,7 @@
 import type { Traits } from "./bridge";
 import { closest, flatten, isShown, lineage, shadowOf, shorten, UNDRAWN } from "./dom";
 import { nameOf, textOf } from "./names";
-import { itemOf } from "./refs";
+import { itemOf } from "./rows";
 
 const GROUPS = "form, fieldset, dialog, [role=form], [role=dialog], [role=alertdialog], [role=region], section";
 export const DIALOGS = "dialog, [role=dialog], [role=alertdialog]";
