@@ -29,12 +29,14 @@ def agent():
 
 
 def test_the_agent_waits_through_a_reload_a_replay_and_a_second_tab(page, client, api, site, agent):
-    session = client.sessions.create(site.page(COUNTER), tier="shared")
+    gate = "<script>setInterval(async () => (await fetch('/gate')).ok && (document.body.id = 'open'), 100)</script>"
+    session = client.sessions.create(site.page(COUNTER + gate), tier="shared")
     page.goto(f"/console/sessions/{session.id}")
     until_live(page)
-    batch = agent(session.act, [CLICK, {"type": "wait", "ms": 2500}, CLICK])
+    batch = agent(session.act, [CLICK, {"type": "wait", "selector": "#open"}, CLICK])
     expect(page.get_by_label("Events")).to_contain_text("Click")
     take_over(page)
+    site.page("", "/gate")
     page.get_by_role("radio", name="Replay").check()
     expect(page.get_by_text("You still have control")).to_be_visible()
     page.get_by_role("radio", name="Live").check()

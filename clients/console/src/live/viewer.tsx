@@ -173,8 +173,8 @@ export function Viewer({ source, onView }: { source: Source; onView?: (view: Vie
       </div>
       {driving && (
         <p class="viewer-hint">
-          {state.cdp_clients ? "" : "The agent waits until you hand back. "} Your keystrokes are kept only while you record a routine.{" "}
-          <span>Shift+Esc frees the keyboard.</span>
+          {state.cdp_clients ? "" : "The agent waits until you hand back. "} Your keystrokes are kept only while you
+          record a routine. <span>Shift+Esc frees the keyboard.</span>
         </p>
       )}
     </div>

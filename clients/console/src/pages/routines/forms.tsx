@@ -42,7 +42,9 @@ function CredentialPicker({ origin }: { origin: string }) {
 export function saveAsRoutine(session_id: string, steps: Schemas["RecordedStep"][]): void {
   const done = steps.filter(({ ok }) => ok);
   const typed = [...new Set(done.flatMap(valuesOf) as string[])].filter(Boolean);
-  const secret = done.find(({ target, action }) => target?.sensitive && ["fill", "type"].includes(action.type as string));
+  const secret = done.find(
+    ({ target, action }) => target?.sensitive && ["fill", "type"].includes(action.type as string),
+  );
   async function run({ text, optional }: Values) {
     const given = typed.map((value, index) => [text(`param.${index}`), value] as const).filter(([name]) => name);
     const params = Object.fromEntries(given);
@@ -74,7 +76,9 @@ function ProfilePicker({ label, none, initial }: { label: string; none: string; 
   const profiles = useLoad(async () => (can("profiles:use") ? collect(api.list("/v1/profiles")) : [])).data;
   if (!profiles) return null;
   const options = { "": none, ...named(initial ? [{ name: initial }, ...profiles] : profiles) };
-  return <Select label={label} name="profile" options={options} initial={initial} hint="Start with its saved logins." />;
+  return (
+    <Select label={label} name="profile" options={options} initial={initial} hint="Start with its saved logins." />
+  );
 }
 
 /** The options with the profile that was picked, or nothing if that is the one that they have. */
@@ -87,7 +91,10 @@ function withProfile<T extends { profile?: { name: string } | null }>(options: T
 export function editRoutine({ id, name, description, session, version }: Routine): void {
   function run(values: Values) {
     const body = { name: values.text("name"), description: values.optional("description") ?? null };
-    return api.patch(ROUTINE, { routine_id: id, body: { ...body, version, expected: { name, description }, session: withProfile(session, values) } });
+    return api.patch(ROUTINE, {
+      routine_id: id,
+      body: { ...body, version, expected: { name, description }, session: withProfile(session, values) },
+    });
   }
   ask(
     "Edit routine",
@@ -161,9 +168,18 @@ export function editSchedule(routine: Routine, schedule?: Schedule): void {
     const body = { ...timingOf(values), params: paramsOf(routine, values) };
     const picked = withProfile(schedule?.session, values)?.profile;
     const changed = values.has("profile") && values.optional("profile") !== schedule?.session.profile?.name;
-    const expected = schedule && { name: schedule.name, cron: schedule.cron, timezone: schedule.timezone, params: schedule.params, session: schedule.session };
+    const expected = schedule && {
+      name: schedule.name,
+      cron: schedule.cron,
+      timezone: schedule.timezone,
+      params: schedule.params,
+      session: schedule.session,
+    };
     return schedule
-      ? api.patch(SCHEDULE, { schedule_id: schedule.id, body: { ...body, expected, ...(changed && { profile: picked ?? null }) } })
+      ? api.patch(SCHEDULE, {
+          schedule_id: schedule.id,
+          body: { ...body, expected, ...(changed && { profile: picked ?? null }) },
+        })
       : api.post("/v1/schedules", { body: { routine_id: routine.id, ...body, session: { profile: picked } } });
   }
   ask(
