@@ -24,7 +24,7 @@ def test_every_page(stack, signed_in, client, admin, site, screen, theme):
         page.goto(f"/console/{path}")
         expect(page.locator("h1")).to_be_visible()
         expect(page.locator(".skeleton, .veil")).to_have_count(0)
-        expect(page.get_by_role("alert")).to_have_count(1 if name == "invite" else 0)
+        expect(page.get_by_role("alert")).to_have_count(1 if name in ("invite", "reset", "verify") else 0)
         faults += serious_faults(page)
         if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
             faults.append((name, "wider than the screen"))

@@ -37,7 +37,7 @@ def test_against_the_stack(project, stack, workspace, site):
         "ADMIN_KEY": workspace.admin_key,
         "FORM_URL": site.page(FORM),
     }
-    assert "# fail 0\n" in run("node", "--test", "--test-reporter=tap", "sdk.test.mjs", cwd=project, env=env)
+    assert "# pass 14\n" in run("node", "--test", "--test-reporter=tap", "sdk.test.mjs", cwd=project, env=env)
 
 
 def test_its_types_take_right_calls_and_refuse_wrong_ones(project):
