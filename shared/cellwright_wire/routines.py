@@ -74,7 +74,9 @@ class RoutineChanges(Request):
     steps: Steps | None = None
     sensitive: list[ParamName] = Field([], max_length=MAX_PARAMS, description="More parameters to treat as passwords.")
     session: RunDefaults | None = None
-    version: int | None = Field(None, description="The one that was edited. If the routine has moved on, that is a 409.")
+    version: int | None = Field(
+        None, description="The one that was edited. If the routine has moved on, that is a 409."
+    )
 
 
 class Repair(Request):

@@ -160,6 +160,8 @@ def test_saving_a_replay_as_a_routine_and_running_it(page, client, site):
     page.get_by_label("Parameter for “paper”").fill("item")
     press(page, "Save routine")
     press(page, "New schedule")
+    expect(page.get_by_role("dialog")).to_contain_text("Next: ")
+    page.get_by_text("Cron", exact=True).click()
     page.get_by_label("When").fill("0 9 1 6 *")
     press(page, "Save schedule")
     press(page, "Pause")

@@ -24,7 +24,7 @@ def hurry(client, routine):
 def test_the_third_of_five_look_alike_rows(client, site, record, finish):
     routine = record(site.page(table(PEOPLE), "/list"), click("tr:nth-child(3) button"), TITLE)
 
-    site.page(table(["Zoe Day", *reversed(PEOPLE), "Carol Fox Jr"], "Delete user"), "/list")
+    site.page(table(["Zoe Day", *reversed(PEOPLE), "Carol Fox Jr"], "DELETE…"), "/list")
     run = finish(routine)
     assert (run.status, run.outputs) == ("succeeded", {"result": "Carol Fox"})
     assert [healed.how for healed in run.steps[1].healed] == ["loose_name"]
@@ -60,14 +60,14 @@ def test_ids_order_wording_and_roles_change(site, record, finish):
     ]
 
     site.page(
-        f"""<h1>Your order</h1><a href=# {send}>Place your order</a> <button>Cancel order</button>
-        <p><input id=x1 name=c aria-label=Town placeholder=City><p><label>Email address <input id=x2 name=m></label>""",
+        f"""<h1>ORDER:</h1><a href=# {send}>Place order</a> <button>Cancel order</button>
+        <p><input id=x1 aria-label=Town placeholder=City><p><label>Email address <input id=x2 name=m></label>""",
         "/form",
     )
     run = finish(routine, {"email": "bob@example.com", "city": "Zürich {{email}}"})
     assert run.outputs == {"result": "cZürich {{email}},mbob@example.com"}, run.error
     assert [[healed.how for healed in step.healed] for step in run.steps[1:4]] == [
-        ["loose_name"],
+        ["same_control"],
         ["any_role"],
         ["text"],
     ]
@@ -95,7 +95,7 @@ def test_a_parameter_chooses_the_row(site, record, finish):
 def test_a_card_with_a_click_handler(site, record, finish):
     script = "<script>document.querySelector('.card').onclick = () => document.title = 'open'</script>"
     routine = record(site.page(f"<div class=card>Open report</div>{script}", "/card"), click(".card"), TITLE)
-    site.page(f"<h2>Open report</h2><div class=card><b>Open the report</b></div>{script}", "/card")
+    site.page(f"<h2>Open report</h2><div class=card><b>Open Report</b></div>{script}", "/card")
     assert finish(routine).outputs == {"result": "open"}
 
 
@@ -133,7 +133,7 @@ def test_other_kinds_of_action_replay_too(admin, client, site, record, finish):
 def test_links_that_lead_to_one_place_are_one_target(client, site, record, finish):
     routine = hurry(client, record(site.page("<a href=/two>Next</a>", "/one"), click("a")))
     site.page("", "/two")
-    for other, code in (("/two", None), ("/three", "ambiguous")):
-        site.page(f"<a href=/two>Next</a><p>Text</p><a href={other}>Next</a>", "/one")
+    for first, second, code in (("/two", "/two", None), ("/three", "/two", None), ("/three", "/four", "not_found")):
+        site.page(f"<a href={first}>Next</a><p>Text</p><a href={second}>Next</a>", "/one")
         error = finish(routine).error
         assert (error and error.code) == code

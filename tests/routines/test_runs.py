@@ -81,8 +81,8 @@ def test_downloads_tabs_and_the_webhook(client, admin, site, record, finish):
     ("body", "names"),
     [
         ({}, "session_id or steps"),
-        ({"steps": [{"type": "click", "ref": "e3"}]}, "steps.0: a ref"),
-        ({"steps": [{"type": "back"}, {"type": "fill", "selector": "a"}]}, "steps.1: fill.text"),
+        ({"steps": [{"type": "click", "ref": "e3"}]}, "step 1: a ref"),
+        ({"steps": [{"type": "back"}, {"type": "fill", "selector": "a"}]}, "step 2: fill.text"),
         ({"steps": [{"type": "back"}], "params": {"city": "Paris"}}, "no step has city"),
     ],
 )

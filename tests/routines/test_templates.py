@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cellwright_core.domains.routines.capture import steps_from, with_params
+from cellwright_core.domains.routines.capture import steps_from
+from cellwright_core.domains.routines.parameters import with_params
 from cellwright_core.domains.routines.templates import literal, names_in, render
 from cellwright_wire.errors import InvalidRequestError
-from cellwright_wire.routines import RoutineStep
+from cellwright_wire.steps import RoutineStep
 
 AWKWARD = "a\"b'c`${1}\\ ] , * </script>\n{{v}} é😀"
 

@@ -30,6 +30,7 @@ def test_a_runs_parameter_stays_hidden_in_forks_and_later_uses_of_its_profile(cl
         {"type": "navigate", "url": url + "?t={{token}}"},
     ]
     routine = client.routines.create("Keep", steps=steps)
+    admin.post("/v1/profiles", json={"name": "shop"}).raise_for_status()
     started = client.routines.start(routine.id, {"token": TOKEN}, session={"profile": {"name": "shop"}})
     run = client.runs.wait(started.id, timeout_s=40)
     assert run.status == "succeeded", run.error

@@ -100,7 +100,14 @@ def versions(routine: str, *, call: Call = PLAIN) -> None:
 
 
 @routines.command
-def run(routine: str, *params: str, profile: str | None = None, detach: bool = False, keep_open: bool = False, call: Call = PLAIN) -> None:
+def run(
+    routine: str,
+    *params: str,
+    profile: str | None = None,
+    detach: bool = False,
+    keep_open: bool = False,
+    call: Call = PLAIN,
+) -> None:
     """Run a routine in a new session, and wait for its end. Exits 1 if it fails.
 
     Parameters
@@ -117,7 +124,9 @@ def run(routine: str, *params: str, profile: str | None = None, detach: bool = F
     """
     with call.client() as client:
         found = client.routines.get(routine)
-        started = client.routines.start(found.id, _values(found, params), session=_session(profile), keep_open=keep_open)
+        started = client.routines.start(
+            found.id, _values(found, params), session=_session(profile), keep_open=keep_open
+        )
         if detach:
             call.show(started, started.id)
         else:

@@ -29,7 +29,9 @@ class Routines(Tool):
         client, routine = context.client, self.routine.strip()
         if self.do == "list":
             lines = [routine_line(each) async for each in client.routines.list()]
-            return ["\n".join([line for line in lines if routine.casefold() in line.casefold()][:_MAX_LISTED] or ["None."])]
+            return [
+                "\n".join([line for line in lines if routine.casefold() in line.casefold()][:_MAX_LISTED] or ["None."])
+            ]
         if not routine:
             raise INVALID_REQUEST("routine: give its name")
         is_run = routine.startswith("run_") and is_id(routine)
@@ -44,7 +46,9 @@ class Routines(Tool):
     async def _run(self, context: Context, routine: str, *, is_run: bool) -> Reply:
         client = context.client
         if not is_run:
-            started = await client.routines.start(routine, self.params, session_id=self.session, keep_open=self.keep_open)
+            started = await client.routines.start(
+                routine, self.params, session_id=self.session, keep_open=self.keep_open
+            )
             routine = started.id
         try:
             run = await client.runs.wait(routine, timeout_s=_WAIT_S)

@@ -10,8 +10,8 @@ from mcp.server import ServerRequestContext
 from mcp.server.lowlevel import Server
 
 from cellwright._async.transport import build
-from cellwright.mcp.routines import Fork, Routines
 from cellwright.mcp.crawl import Crawl
+from cellwright.mcp.routines import Fork, Routines
 from cellwright.mcp.schemas import compact_schema
 from cellwright.mcp.tools import Context, Failure, Tool, tools_for
 from cellwright.version import VERSION

@@ -7,7 +7,17 @@ from cellwright_api.web.access import TheCaller, ThePage, ThePlane, TheRoute, ne
 from cellwright_core.domains.routines import repository, runs, service, tables, versions
 from cellwright_core.workflows.routines import recorded
 from cellwright_wire.base import Listing
-from cellwright_wire.routines import Repair, Routine, RoutineChanges, RoutineOptions, RoutineVersion, Run, RunOptions, RunStatus, Teaching
+from cellwright_wire.routines import (
+    Repair,
+    Routine,
+    RoutineChanges,
+    RoutineOptions,
+    RoutineVersion,
+    Run,
+    RunOptions,
+    RunStatus,
+    Teaching,
+)
 from cellwright_wire.scopes import Scope
 
 _ROUTINE = "/routines/{routine_id:str}"
@@ -88,7 +98,9 @@ async def cancel_run(plane: ThePlane, caller: TheCaller, run_id: FromPath[str]) 
 
 
 @get(f"{_ROUTINE}/versions")
-async def list_routine_versions(plane: ThePlane, caller: TheCaller, routine_id: FromPath[str]) -> Listing[RoutineVersion]:
+async def list_routine_versions(
+    plane: ThePlane, caller: TheCaller, routine_id: FromPath[str]
+) -> Listing[RoutineVersion]:
     """Newest first. To go back to one, save its steps again."""
     return await plane.db.read(versions.list_versions, caller.workspace_id, routine_id)
 

@@ -51,7 +51,14 @@ async def preview_schedule(data: JSONBody[Timing]) -> Ticks:
 ROUTES = [
     Router(
         "/v1/schedules",
-        route_handlers=[create_schedule, list_schedules, get_schedule, change_schedule, delete_schedule, preview_schedule],
+        route_handlers=[
+            create_schedule,
+            list_schedules,
+            get_schedule,
+            change_schedule,
+            delete_schedule,
+            preview_schedule,
+        ],
         tags=["schedules"],
         opt=needs(Scope.ROUTINES_WRITE),
     )

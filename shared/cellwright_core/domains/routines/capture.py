@@ -82,7 +82,9 @@ def steps_from(
             name = base if number == 1 else f"{base}_{number}"
             if step.kind != "upload":
                 step.output = name
-            elif not params_of([step.model_copy(update={"target": None, "checks": []})]):  # A file's id ends with its session.
+            elif not params_of(
+                [step.model_copy(update={"target": None, "checks": []})]
+            ):  # A file's id ends with its session.
                 step.action["files"] = [f"{{{{{name}}}}}"]
     return steps, secrets
 

@@ -10,10 +10,12 @@ from cellwright_core.domains.routines.templates import PLACEHOLDER, render
 from cellwright_plumbing.wording import fold, has_digit, words
 from cellwright_protocol.states import MARK
 
-_MONTHS = "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|(nov|dec)(ember)?"
+_MONTHS = (
+    "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|(nov|dec)(ember)?"
+)
 _DAYS = "(mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?"
 _DATE_WORD = re.compile(rf"{_MONTHS}|{_DAYS}|[ap]m?|m|utc|gmt", re.IGNORECASE)
-_NUMBER = r"[-\u2212]?\w*\d\w*"
+_NUMBER = r"(?:(?<!\w)[-\u2212])?\w*\d\w*"
 _NAMED = rf"\b(?:{_MONTHS}|{_DAYS})\b"
 # A month between a day and a year is one in any language.
 _DATE_OR_NUMBER = re.compile(

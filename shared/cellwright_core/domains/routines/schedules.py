@@ -12,7 +12,15 @@ from cellwright_core.domains.routines.cron import next_tick
 from cellwright_core.domains.routines.repository import get_routine, get_row, list_rows
 from cellwright_core.domains.routines.review import check_setting
 from cellwright_core.domains.routines.rights import entitled_caller, lasting_key
-from cellwright_core.domains.routines.runs import RunRow, check_options, check_params, session_for, insert_run, prepare_run, shown_params
+from cellwright_core.domains.routines.runs import (
+    RunRow,
+    check_options,
+    check_params,
+    insert_run,
+    prepare_run,
+    session_for,
+    shown_params,
+)
 from cellwright_core.domains.routines.tables import runs, schedules
 from cellwright_core.infra.database.connection import Database
 from cellwright_core.infra.database.paging import PageRequest
@@ -231,7 +239,9 @@ async def _orders(
     session = options.session or SessionOptions()
     shown = session.model_copy(update={"proxy": session.proxy and Proxy(server=session.proxy.server)})
     return {
-        "sealed": await secrets.seal(caller.workspace_id, schedule_id, options.model_dump_json(exclude_unset=True).encode()),
+        "sealed": await secrets.seal(
+            caller.workspace_id, schedule_id, options.model_dump_json(exclude_unset=True).encode()
+        ),
         "params": shown_params(routine, options.params),
         "session": shown.model_dump(mode="json", exclude_unset=True),
     }

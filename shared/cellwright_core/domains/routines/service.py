@@ -76,7 +76,12 @@ def delete_routine(conn: Connection, caller: Caller, routine_id: str) -> Routine
 
 
 def insert_routine(
-    conn: Connection, caller: Caller, options: RoutineOptions, steps: list[RoutineStep], sensitive: set[str], gaps: list[str]
+    conn: Connection,
+    caller: Caller,
+    options: RoutineOptions,
+    steps: list[RoutineStep],
+    sensitive: set[str],
+    gaps: list[str],
 ) -> Routine:
     routine = Routine(
         id=new_id("rtn"),

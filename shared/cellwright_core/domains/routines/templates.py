@@ -119,7 +119,9 @@ def searches_for(step: RoutineStep, values: Mapping[str, str]) -> list[Search]:
 
     def search(kept: Description, wanted: Description) -> Search:
         in_name = given(kept.name)
-        is_lone_field = kept.role == "textbox" and not kept.context.row and kept.evidence and not kept.evidence.namesakes
+        is_lone_field = (
+            kept.role == "textbox" and not kept.context.row and kept.evidence and not kept.evidence.namesakes
+        )
         cells = kept.evidence.cells if kept.evidence and not is_lone_field else []
         return Search(
             target=wanted,

@@ -128,7 +128,9 @@ def _pages_before(steps: list[RoutineStep], recording: Recording, options: Routi
     """A step that opens the page on which each step began, by that step's picture."""
     if not options.for_each:
         return {}
-    pairs = [pair for pair in zip(recording.actions, recording.actions[1:], strict=False) if pair[0]["url"][:4] == "http"]
+    pairs = [
+        pair for pair in zip(recording.actions, recording.actions[1:], strict=False) if pair[0]["url"][:4] == "http"
+    ]
     ways = [RoutineStep(action={"type": "navigate", "url": literal(before["url"])}) for before, _ in pairs]
     used = {name: value for name, value in options.params.items() if name in params_of(steps)}
     pictures = [action["picture_url"] for _, action in pairs]

@@ -9,7 +9,16 @@ from cellwright_core.domains.keys.authentication import load_caller
 from cellwright_core.domains.routines.redaction import hider
 from cellwright_core.domains.routines.review import check_setting
 from cellwright_core.domains.routines.rights import entitled_caller
-from cellwright_core.domains.routines.runs import Orders, RunRow, end_run, failure_of, keep_picture, load_run, save_progress, texts_in
+from cellwright_core.domains.routines.runs import (
+    Orders,
+    RunRow,
+    end_run,
+    failure_of,
+    keep_picture,
+    load_run,
+    save_progress,
+    texts_in,
+)
 from cellwright_core.domains.sessions.repository import load_session
 from cellwright_core.infra.database.schema import now
 from cellwright_core.infra.outages import outlast
@@ -33,7 +42,7 @@ from cellwright_wire.errors import (
 )
 from cellwright_wire.ids import new_id
 from cellwright_wire.profiles import PROFILE_IN_USE
-from cellwright_wire.routines import INTERRUPTED, NOT_APPROVED, CANCELLED, RunFailure, RunStatus, StepReport
+from cellwright_wire.routines import CANCELLED, INTERRUPTED, NOT_APPROVED, RunFailure, RunStatus, StepReport
 from cellwright_wire.sessions import EndReason, SessionOptions
 
 _MAX_SNAPSHOT_CHARS = 8000

@@ -42,7 +42,9 @@ function CredentialPicker({ origin }: { origin: string }) {
 export function saveAsRoutine(session_id: string, steps: Schemas["RecordedStep"][]): void {
   const done = steps.filter(({ ok }) => ok);
   const typed = [...new Set(done.flatMap(valuesOf) as string[])].filter(Boolean);
-  const secret = done.find(({ target, action }) => target?.sensitive && ["fill", "type"].includes(action.type as string));
+  const secret = done.find(
+    ({ target, action }) => target?.sensitive && ["fill", "type"].includes(action.type as string),
+  );
   async function run({ text, optional }: Values) {
     const given = typed.map((value, index) => [text(`param.${index}`), value] as const).filter(([name]) => name);
     const params = Object.fromEntries(given);
@@ -74,7 +76,9 @@ function ProfilePicker({ label, none, initial }: { label: string; none: string; 
   const profiles = useLoad(async () => (can("profiles:use") ? collect(api.list("/v1/profiles")) : [])).data;
   if (!profiles) return null;
   const options = { "": none, ...named(initial ? [{ name: initial }, ...profiles] : profiles) };
-  return <Select label={label} name="profile" options={options} initial={initial} hint="Start with its saved logins." />;
+  return (
+    <Select label={label} name="profile" options={options} initial={initial} hint="Start with its saved logins." />
+  );
 }
 
 /** The options with the profile that was picked, or nothing if that is the one that they have. */
@@ -162,7 +166,10 @@ export function editSchedule(routine: Routine, schedule?: Schedule): void {
     const picked = withProfile(schedule?.session, values)?.profile;
     const changed = values.has("profile") && values.optional("profile") !== schedule?.session.profile?.name;
     return schedule
-      ? api.patch(SCHEDULE, { schedule_id: schedule.id, body: { ...body, ...(changed && { profile: picked ?? null }) } })
+      ? api.patch(SCHEDULE, {
+          schedule_id: schedule.id,
+          body: { ...body, ...(changed && { profile: picked ?? null }) },
+        })
       : api.post("/v1/schedules", { body: { routine_id: routine.id, ...body, session: { profile: picked } } });
   }
   ask(

@@ -141,7 +141,12 @@ function Steps({ routine: { id, steps, version, warnings } }: { routine: Routine
         {view === "list" ? (
           <StepList steps={steps} save={save} />
         ) : save ? (
-          <Form key={version} submit="Save steps" done="Saved" run={async ({ text }) => save(JSON.parse(text("steps")))}>
+          <Form
+            key={version}
+            submit="Save steps"
+            done="Saved"
+            run={async ({ text }) => save(JSON.parse(text("steps")))}
+          >
             <TextArea label="Steps, as JSON" name="steps" initial={json} rows={20} />
           </Form>
         ) : (
@@ -178,8 +183,11 @@ export function RoutinePage({ id }: { id: string }) {
   const loading = useLoad(() => api.get(ROUTINE, { routine_id: id }));
   const routine = loading.data;
   const remove = () =>
-    confirm("Delete this routine?", "Its runs, with their outputs, go too. So do its schedules and versions.", "Delete routine", () =>
-      api.delete(ROUTINE, { routine_id: id }).then(() => go("/routines")),
+    confirm(
+      "Delete this routine?",
+      "Its runs, with their outputs, go too. So do its schedules and versions.",
+      "Delete routine",
+      () => api.delete(ROUTINE, { routine_id: id }).then(() => go("/routines")),
     );
   const actions = routine && can("routines:write") && (
     <>

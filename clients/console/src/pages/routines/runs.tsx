@@ -134,7 +134,9 @@ function Report({ run }: { run: Run }) {
     Started: moment(run.created_at),
     Took: took(run),
     Session: run.session_id && <SessionLink id={run.session_id} />,
-    Parameters: <Tags of={Object.entries(run.params).map(([name, value]) => `${name}: ${asText(value ?? "hidden")}`)} />,
+    Parameters: (
+      <Tags of={Object.entries(run.params).map(([name, value]) => `${name}: ${asText(value ?? "hidden")}`)} />
+    ),
   };
   const downloads = run.downloads.map(({ id, name }) => (
     <Download icon={DownloadIcon} url={fileUrl(`/v1/sessions/${run.session_id}/files/${id}`)}>

@@ -37,7 +37,8 @@ function editedTarget({ target }: Step, { text }: Values): Step["target"] {
   const same = role === target.role && name === target.name && text("row") === target.context?.row;
   // What was recorded of one element says nothing of another.
   if (!same) return { ...target, role, name, context, evidence: null };
-  const isDropped = (words: string) => PLACES.some((place) => words === target.context?.[place] && words !== text(place));
+  const isDropped = (words: string) =>
+    PLACES.some((place) => words === target.context?.[place] && words !== text(place));
   const evidence = target.evidence && {
     ...target.evidence,
     title: isDropped(target.evidence.title ?? "") ? "" : target.evidence.title,

@@ -13,9 +13,7 @@ _MAX_TEXT_CHARS = 1_000_000
 def last_outcome(tab: Tab, network: Network) -> Outcome:
     """As of the last time that its documents settled. It asks the page nothing."""
     frames = [tab.main, *(frame for frame in tab.frames.values() if frame.parent and frame.origin == tab.main.origin)]
-    shown = [
-        sign for frame in frames for sign in frame.document.signs if frame is tab.main or sign["kind"] != "page"
-    ]
+    shown = [sign for frame in frames for sign in frame.document.signs if frame is tab.main or sign["kind"] != "page"]
     signs = [*shown[:_MAX_SIGNS], *_refusals(tab, network)]
     if tab.dialog:
         signs.append(Sign(kind="dialog", text=tab.dialog.message[:200], serial=""))
@@ -36,7 +34,9 @@ async def read_outcome(tab: Tab, network: Network, look: Look) -> Outcome:
 def _refusals(tab: Tab, network: Network) -> list[Sign]:
     """A page's script may send a change, have it refused, and show nothing of that."""
     return [
-        Sign(kind="error", text=f"The site answered a {entry['method']} with {entry['status']}", serial=str(entry["id"]))
+        Sign(
+            kind="error", text=f"The site answered a {entry['method']} with {entry['status']}", serial=str(entry["id"])
+        )
         for entry in network.latest(20)
         if entry["method"] not in ("GET", "HEAD", "OPTIONS")
         and (entry["status"] or 0) >= 400
