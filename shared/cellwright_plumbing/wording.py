@@ -12,7 +12,7 @@ def fold(text: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    """A sign that is part of a word stays, as in "-5" and "C++". So do the marks that many scripts write vowels with."""
+    """A sign that is part of a word stays, as in "-5" and "C++". So do the vowel marks of many scripts."""
     folded = fold(text)
     shape = "".join(map(_shape, folded)).replace("ds", "d ")
     return [folded[match.start() : match.end()] for match in _WORD.finditer(shape)]

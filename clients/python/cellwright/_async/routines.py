@@ -108,7 +108,8 @@ class AsyncRoutines:
     ) -> Routine:
         """Given the `Routine` that was edited, or its `version`, it raises a conflict if that copy is stale."""
         if isinstance(routine, Routine):
-            routine, version = routine.id, version or routine.version
+            version = version or routine.version
+            routine = routine.id
         fields = {"name": name, "description": description, "steps": steps, "sensitive": sensitive}
         body = as_json(build(RoutineChanges, {**fields, "session": session, "version": version}))
         return await self._transport.call(Routine, "PATCH", await self._path(routine), json=body)

@@ -27,7 +27,8 @@ Connect = Callable[[ServerRequestContext[Any]], AbstractAsyncContextManager[Cont
 
 def create_server(connect: Connect, *, local: bool) -> Server[Any]:
     """`connect` gives each call its client. A `local` server runs beside its user's files."""
-    tools = {tool.name: tool for tool in (*tools_for(local=local), Crawl, Routines, Fork)}
+    offered: list[type[Tool]] = [*tools_for(local=local), Crawl, Routines, Fork]
+    tools = {tool.name: tool for tool in offered}
     listing = types.ListToolsResult(tools=[_describe(tool) for tool in tools.values()])
 
     async def list_tools(_request: ServerRequestContext[Any], _params: object) -> types.ListToolsResult:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
-from os.path import commonprefix
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from cellwright_core.domains.routines.templates import PLACEHOLDER, render
@@ -120,5 +119,5 @@ def _ends_of_number(said: list[str], start: int) -> Iterable[int]:
 
 def _same_word(wanted: str, said: str, after_number: bool) -> bool:
     """The word after a number may take another ending, as in "1 book" and "2 books"."""
-    stem = len(commonprefix([wanted, said]))
-    return wanted == said or (after_number and stem >= max(3, len(wanted) - 3, len(said) - 3))
+    stem = max(3, len(wanted) - 3, len(said) - 3)
+    return wanted == said or (after_number and wanted[:stem] == said[:stem])

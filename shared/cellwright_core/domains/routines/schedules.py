@@ -37,7 +37,7 @@ from cellwright_wire.errors import (
     InvalidRequestError,
 )
 from cellwright_wire.ids import new_id
-from cellwright_wire.routines import Routine, RunOptions, Schedule, ScheduleChanges, ScheduleOptions
+from cellwright_wire.routines import Routine, RunOptions, Schedule, ScheduleChanges, ScheduleOptions, Value
 from cellwright_wire.scopes import Scope
 from cellwright_wire.sessions import Proxy, SessionOptions
 
@@ -141,7 +141,7 @@ def require_schedules_can_run(conn: Connection, editor: Caller, routine: Routine
     enabled = select(schedules).where(schedules.c.routine_id == routine.id, schedules.c.next_run_at.is_not(None))
     for schedule in map(ScheduleRow.model_validate, conn.execute(enabled).mappings().all()):
         # A sealed value is not opened here, so one of the right shape stands in for it.
-        values = {
+        values: dict[str, Value] = {
             param.name: ([] if param.is_list else "1") if (shown := schedule.params[param.name]) is None else shown
             for param in routine.params
             if param.name in schedule.params

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 from urllib.parse import quote
 
-from pydantic import JsonValue, TypeAdapter
+from pydantic import TypeAdapter
 
 from cellwright_protocol.matching import Search
 from cellwright_wire.actions import Action
@@ -148,10 +148,10 @@ def action_for(step: RoutineStep, values: Mapping[str, str], refs: list[str]) ->
     return _ACTION.validate_python(fields)
 
 
-def item_values(loop: RoutineStep, item: JsonValue) -> dict[str, str]:
+def item_values(loop: RoutineStep, item: object) -> dict[str, str]:
     """What `{{item}}` and `{{item.Column}}` stand for."""
 
-    def text(value: JsonValue) -> str:
+    def text(value: object) -> str:
         return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
 
     name = loop.loop.variable

@@ -18,7 +18,7 @@ from cellwright_node.disk.journal_fields import Value
 from cellwright_node.page.engine import Engine
 from cellwright_node.page.input.interaction import Interaction
 from cellwright_node.page.input.keys import MODIFIER_BITS
-from cellwright_node.page.input.locate import locate
+from cellwright_node.page.input.locate import Located, locate
 from cellwright_node.page.input.settle import settle
 from cellwright_node.page.model.bridge import FieldState, Needs
 from cellwright_node.page.model.changes import now
@@ -127,7 +127,7 @@ class Teacher:
         if kind == "file":
             action = {"type": "upload", **place, "files": []}
         elif kind == "other" and dist(use.point, (event.x, event.y)) > _DRAG_PIXELS:
-            end = await locate(use.interaction.tab, self._engine.refs, Target(x=event.x, y=event.y), Needs())
+            end = await self._find(use.interaction, Target(x=event.x, y=event.y))
             if end.description != use.interaction.target or end.described["tag"] == "canvas":
                 use.interaction.destination = end.description
                 action = {"type": "drag", "from": place, "to": {"x": event.x, "y": event.y}}
@@ -160,7 +160,7 @@ class Teacher:
     async def _read(self, target: Target) -> None:
         """The click names what to return, and does not reach the page."""
         interaction, rows = await self._begin(), self.state.read == "rows"
-        element = (await locate(interaction.tab, self._engine.refs, target, Needs())).element
+        element = (await self._find(interaction, target)).element
         if rows:
             element = Element(element.document, (await element.script.field_state())["table"] or element.id)
         await interaction.locate(Target(ref=self._ref(element)), Needs())
@@ -171,10 +171,14 @@ class Teacher:
         await self._before_action()
         return Interaction(page=self._engine.parts, tab=await self._engine.tabs.current(), deadline=now() + _SETTLE_S)
 
+    async def _find(self, interaction: Interaction, target: Target | None) -> Located:
+        """Without making it the interaction's target."""
+        return await locate(interaction.tab, self._engine.refs, target, Needs(), interaction.deadline)
+
     async def _use(self, target: Target | None) -> _Use:
         interaction = await self._begin()
         async with asyncio.timeout(_ANSWER_S), interaction.tab.unobstructed():
-            found = await locate(interaction.tab, self._engine.refs, target, Needs())
+            found = await self._find(interaction, target)
             state = await found.element.script.field_state()
             element = Element(found.element.document, state["id"])
             await interaction.locate(Target(ref=self._ref(element)), Needs())
