@@ -3,17 +3,18 @@
 import re
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
-from os.path import commonprefix
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from cellwright_core.domains.routines.templates import PLACEHOLDER, render
 from cellwright_plumbing.wording import fold, has_digit, words
 from cellwright_protocol.states import MARK
 
-_MONTHS = "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|(nov|dec)(ember)?"
+_MONTHS = (
+    "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|(nov|dec)(ember)?"
+)
 _DAYS = "(mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?"
 _DATE_WORD = re.compile(rf"{_MONTHS}|{_DAYS}|[ap]m?|m|utc|gmt", re.IGNORECASE)
-_NUMBER = r"[-\u2212]?\w*\d\w*"
+_NUMBER = r"(?:(?<!\w)[-\u2212])?\w*\d\w*"
 _NAMED = rf"\b(?:{_MONTHS}|{_DAYS})\b"
 # A month between a day and a year is one in any language.
 _DATE_OR_NUMBER = re.compile(
@@ -118,5 +119,5 @@ def _ends_of_number(said: list[str], start: int) -> Iterable[int]:
 
 def _same_word(wanted: str, said: str, after_number: bool) -> bool:
     """The word after a number may take another ending, as in "1 book" and "2 books"."""
-    stem = len(commonprefix([wanted, said]))
-    return wanted == said or (after_number and stem >= max(3, len(wanted) - 3, len(said) - 3))
+    stem = max(3, len(wanted) - 3, len(said) - 3)
+    return wanted == said or (after_number and wanted[:stem] == said[:stem])
