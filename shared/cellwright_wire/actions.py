@@ -283,6 +283,26 @@ class Evaluate(BaseAction):
     expression: Text
 
 
+class ExtractData(BaseAction, OptionalTarget):
+    only_looks = may_take_long = True  # Each click on `next` is judged when it comes.
+
+    type: Literal["extract"] = "extract"
+    rows: bool = False
+    fields: dict[Name, Short] | None = Field(None, min_length=1, max_length=200)
+    next: Target | None = None
+    max_rows: int = Field(10_000, ge=1, le=100_000)
+    cursor: Name | None = None
+
+    @property
+    def wants_rows(self) -> bool:
+        return bool(self.rows or self.fields or self.next or self.cursor)
+
+    @property
+    def targets(self) -> list[Target]:
+        """One that goes on from a cursor has none, since its refs may be from an earlier page."""
+        return [] if self.cursor else [self, *([self.next] if self.next else [])]
+
+
 class AnswerDialog(BaseAction):
     needs_page = False
     skips_queue = chooses_tab = True
@@ -363,6 +383,7 @@ Action = Annotated[
     | Upload
     | Wait
     | Evaluate
+    | ExtractData
     | AnswerDialog
     | NewTab
     | SwitchTab
@@ -452,6 +473,7 @@ class Step(Reply):
     approval: HeldAction | None = None
     console_errors: int = 0
     network_errors: int = 0
+    person_acted: bool = Field(False, description="Whether a person has had control since the last step.")
     blocked: list[str] = Field([], description="What the session's policy has refused since the last step, and why.")
 
     @property

@@ -15,6 +15,7 @@ from cellwright_wire.base import Name, Printable, Reply, Request, Url
 from cellwright_wire.devices import PRESETS, ColorScheme, Device, Geolocation
 from cellwright_wire.errors import ErrorCode
 from cellwright_wire.hosts import normalize_host
+from cellwright_wire.periods import Period
 from cellwright_wire.policy import MAX_DURATION_S, Policy
 
 SESSION_CLOSED = ErrorCode("session_closed", 410)
@@ -41,6 +42,9 @@ class EndReason(StrEnum):
     DISK_LIMIT = "disk_limit"
     PLAN_LIMIT = "plan_limit"
     SHUTDOWN = "shutdown"
+
+
+FAILED_ENDS = (EndReason.BROWSER_CRASHED, EndReason.NODE_LOST, EndReason.OPEN_FAILED, EndReason.DISK_LIMIT)
 
 
 @cache
@@ -159,6 +163,13 @@ class SessionOptions(BrowserOptions):
         return self.profile is not None and self.profile.save
 
 
+class SessionFilter(Period):
+    """Its period bounds when a session was created."""
+
+    failed: bool | None = None
+    id_suffix: Annotated[str, StringConstraints(to_lower=True, pattern=r"^[0-9a-fA-F]{1,32}$")] | None = None
+
+
 class ForkPoint(Reply):
     session_id: str
     seq: int | None = Field(description="Null for the newest state that it had.")
@@ -187,4 +198,5 @@ class Session(Reply):
     restrictions: list[str] = Field([], description="Those that it inherited, and once it has closed, all that it had.")
     record: bool
     actions: int | None = Field(None, description="How many actions ran. Known once the session has closed.")
+    failed_steps: int = Field(0, description="While it runs, as of its node's last heartbeat.")
     egress_bytes: int | None = Field(None, description="Traffic in both directions. Known once it has closed.")

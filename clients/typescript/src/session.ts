@@ -3,18 +3,29 @@
 import { REF_PATTERN } from "./constants.js";
 import { ActionError, ConflictError } from "./errors.js";
 import { follow, type FollowOptions } from "./events.js";
-import { bytesOf } from "./resource.js";
-import { sleep, type Transport } from "./transport.js";
+import { helpAnswer, nextHandoff, sendBatch } from "./handoffs.js";
+import { bytesOf, type Waiting } from "./resource.js";
+import type { Transport } from "./transport.js";
 import type { Action, Query, Schemas, SessionInfo, Step, StepOptions } from "./types.js";
 
 /** A ref such as "e3", a CSS selector, a role and name, or a point in the viewport. */
 export type Where = string | Schemas["NamedTarget"] | { x: number; y: number };
 
 const PATH = "/v1/sessions/{session_id}";
-const HANDOFF_POLL_MS = 500;
 
 type Fields<Name extends keyof Schemas, Keys extends keyof Schemas[Name]> = Pick<Schemas[Name], Keys> & StepOptions;
 type Reading<Name extends string> = Query<"get", `${typeof PATH}/${Name}`>;
+
+type Extracting = Fields<"ExtractData", "rows" | "fields" | "max_rows" | "cursor"> & { next?: Where };
+
+export interface Extraction {
+  text?: string;
+  rows?: Record<string, string>[];
+  complete?: boolean;
+  /** Why it is not complete. */
+  reason?: string;
+  cursor?: string;
+}
 
 function target(where?: Where): Schemas["Target"] {
   if (typeof where !== "string") return where && "role" in where ? { target: where } : (where ?? {});
@@ -27,6 +38,8 @@ export class Session {
   readonly #api: Transport;
   readonly #at: { session_id: string };
   #info?: SessionInfo;
+  /** How long an action waits for a person to hand back. */
+  handoffWaitMs = Infinity;
 
   constructor(
     api: Transport,
@@ -70,7 +83,7 @@ export class Session {
 
   /** Runs a batch, which stops at its first failure. It does not throw for that: look at `ok`. */
   act(actions: Action[], options?: StepOptions): Promise<Step> {
-    return this.#api.post(`${PATH}/actions`, { ...this.#at, body: { actions, ...options } });
+    return sendBatch(this.#api, this.id, { actions, ...options }, this.handoffWaitMs);
   }
 
   navigate(url: string, options?: StepOptions) {
@@ -162,6 +175,15 @@ export class Session {
     return step.results[0]!.value as T;
   }
 
+  /** An element's `text`, or a list's `rows` and whether they are `complete`. It runs no script of yours. */
+  async extract(where?: Where, given: Extracting = {}): Promise<Extraction> {
+    const { rows, fields, next, max_rows, cursor, ...options } = given;
+    const wanted = { rows, fields, max_rows, cursor, next: next ? target(next) : undefined };
+    const patient = { snapshot: "none" as const, timeout_ms: 110_000, ...options };
+    const step = await this.#one({ type: "extract", ...target(where), ...wanted }, patient);
+    return step.results[0]!.value as Extraction;
+  }
+
   answerDialog(accept = true, text?: string, options?: StepOptions) {
     return this.#one({ type: "dialog", accept, text }, options);
   }
@@ -211,6 +233,11 @@ export class Session {
     return this.#api.list(`${PATH}/network`, { ...this.#at, query });
   }
 
+  /** Of a request that `network` lists. */
+  responseBody(request_id: number, query?: Reading<"network/{request_id}/body">) {
+    return this.#api.get(`${PATH}/network/{request_id}/body`, { ...this.#at, request_id, query });
+  }
+
   /** Its uploads and downloads, oldest first. */
   async files() {
     return (await this.#api.get(`${PATH}/files`, this.#at)).data;
@@ -255,17 +282,19 @@ export class Session {
     return this.#api.delete(`${PATH}/live/{link_id}`, { ...this.#at, link_id: link.id });
   }
 
-  /** Waits until someone has taken over by this link and has stopped. Null if it lapsed unused. */
-  async waitForHandoff(link: { id: string }, signal?: AbortSignal): Promise<Schemas["Handoff"] | null> {
-    for (;;) {
-      const { handoff, status } = await this.#api.get(`${PATH}/live/{link_id}`, {
-        ...this.#at,
-        link_id: link.id,
-        signal,
-      });
-      if (handoff ? handoff.ended_at : status !== "active") return handoff;
-      await sleep(HANDOFF_POLL_MS, signal);
-    }
+  /** The next hand-off to end, by this link or any other way. Null if the link lapses first. */
+  waitForHandoff(link: { id: string }, signal?: AbortSignal): Promise<Schemas["Handoff"] | null> {
+    return nextHandoff(this.#api, this.id, link.id, signal);
+  }
+
+  /** Asks a person, and waits for the answer. Its `status` is `done` if they helped, and `pending` on timeout. */
+  async askForHelp(message: string, { expires_in_s, ...waiting }: Waiting & { expires_in_s?: number } = {}) {
+    const request = await this.#api.post(`${PATH}/help`, { ...this.#at, body: { message, expires_in_s } });
+    return this.waitForHelp(request, waiting);
+  }
+
+  waitForHelp(request: { id: string }, waiting: Waiting = {}) {
+    return helpAnswer(this.#api, this.id, request.id, waiting);
   }
 
   #handle(info: SessionInfo): Session {

@@ -51,6 +51,12 @@ COMMANDS = {
         _JSON,
     ),
     "goto": _action("Go to a URL.", "navigate", Argument("url")),
+    "ask": _on_session(
+        "Ask a person for help, and wait for the answer.",
+        "handoffs:ask",
+        Argument("message", any_text=True),
+        Argument("--expires-in-s", type=int),
+    ),
     "back": _action("Go back a page.", "back"),
     "snapshot": _on_session(
         "Print the page as roles, names and refs.",
@@ -113,6 +119,25 @@ COMMANDS = {
         "actions:evaluate",
         Argument("expression", any_text=True),
     ),
+    "extract": _on_session(
+        "Print an element's text, or a list's rows as JSON Lines or CSV. Exits 1 if it could not reach the end.",
+        "extract:extract",
+        _MAYBE_WHERE,
+        Argument("--rows", action="store_true", help="Read a table, a grid or repeated cards, scrolling as needed."),
+        Argument(
+            "--field", action="append", help="NAME=SELECTOR within a row, or NAME=SELECTOR@ATTRIBUTE. Repeatable."
+        ),
+        Argument("--next", help="The ref or selector that leads to the next page."),
+        Argument("--max-rows", type=int, default=10_000),
+        _CURSOR,
+        Argument("--format", "-f", choices=["jsonl", "csv"], help="Default: by the suffix of --out, or else jsonl."),
+        Argument("--out", "-o", help="Write to this file."),
+    ),
+    "network": _on_session(
+        "List the session's requests, or print the response body of the one with this id.",
+        "extract:network",
+        Argument("id", nargs="?", type=int),
+    ),
     "act": _on_session(
         "Run any actions, given as JSON.",
         "actions:act",
@@ -164,6 +189,23 @@ COMMANDS = {
         Argument("--concurrency", type=int, default=8),
         Argument("--timeout-ms", type=int),
         _JSON,
+    ),
+    "crawl": Command(
+        "Save a whole site's pages into a folder. Run it again to resume. Exits 1 if the crawl failed.",
+        "crawl:crawl",
+        Argument("urls", nargs="+"),
+        Argument("--out", "-o", help="The folder. Without it, each page is printed as a line of JSON."),
+        Argument("--max-pages", type=int, help="Default: 1,000."),
+        Argument("--max-depth", type=int, help="How many links away from the URLs to go."),
+        Argument("--include", action="append", help="Only addresses like this, such as /docs/*. Repeatable."),
+        Argument("--exclude", action="append", help="No addresses like this. Repeatable."),
+        Argument("--format", "-f", action="append", choices=_FORMATS, help="Default: markdown. Repeatable."),
+        Argument("--links-only", action="store_true", help="Map the site: list its addresses, and keep no content."),
+        _MAIN_CONTENT,
+        Argument("--profile", help="Use this saved login."),
+        Argument("--ignore-robots", action="store_true", help="For a site of your own."),
+        Argument("--concurrency", type=int),
+        Argument("--requests-per-s", type=float, help="Pages a second for each host. Default: 20."),
     ),
     "mcp": Command(
         "Serve the MCP tools over stdio. Sessions that it opened are closed when its client leaves.",

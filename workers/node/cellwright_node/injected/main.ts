@@ -31,7 +31,14 @@ import {
   tookFiles,
   watchDrag,
 } from "./input/fields";
+import { fieldState } from "./read/field-state";
 import { candidates } from "./read/match";
+import { signs } from "./read/signs";
+import { areRows, placeList } from "./read/rows/lists";
+import { findNext, offersNext, placeNext } from "./read/rows/pager";
+import { openRows, restoreScroll, scrollRows, takeRows } from "./read/rows/reader";
+import { crawlFacts, isLoading, loadImages, pageFacts } from "./read/scrape";
+import { shownText } from "./read/text";
 import { forgetLabels } from "./model/names";
 import { forgetNumbers } from "./model/notation";
 import { forgetStyles } from "./model/styles";
@@ -52,9 +59,28 @@ function byId<A extends unknown[], R>(run: (element: Element, ...rest: A) => R) 
   return (id: number, ...rest: A) => run(held(id), ...rest);
 }
 
+const extraction = {
+  areRows,
+  crawlFacts,
+  findNext,
+  isLoading,
+  loadImages,
+  offersNext,
+  openRows,
+  pageFacts,
+  placeList: (id: number | null, selector: string | null, field: string) =>
+    placeList(id === null ? null : held(id), selector, field),
+  placeNext: byId(placeNext),
+  restoreScroll,
+  scrollRows,
+  shownText: byId(shownText),
+  takeRows,
+};
+
 const optional = (id: number | null) => (id === null ? null : (peek(id) ?? null));
 
 const functions = {
+  ...extraction,
   aimAgain: byId(aimAgain),
   beforeOpening: byId(beforeOpening),
   besideFrame: byId(besideFrame),
@@ -92,6 +118,7 @@ const functions = {
   codeBoxes: byId(codeBoxes),
   confirmFill: byId(confirmFill),
   content,
+  fieldState: byId(fieldState),
   fillSecret: byId(fillSecret),
   frames,
   isShell,
@@ -106,8 +133,9 @@ const functions = {
   prepareFocused,
   query,
   scroll: (id: number | null, dx: number, dy: number) => (arm(), scroll(id === null ? null : held(id), dx, dy)),
-  settle,
+  settle: async (withinMs: number) => ({ ...(await settle(withinMs)), signs: signs() }),
   showsText,
+  signs,
   siteOf: byId(siteOf),
   snapshot,
   consequences: byId(consequences),

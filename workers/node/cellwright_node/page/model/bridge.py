@@ -45,6 +45,44 @@ class Placement(TypedDict):
     heading: str
 
 
+class Traits(TypedDict):
+    """What tells an element from its look-alikes. `cellwright_wire.steps.Evidence` explains each."""
+
+    id: str
+    name: str
+    value: str
+    test_id: str
+    address: str
+    form_id: str
+    fields: list[str]
+    groups: list[str]
+    title: str
+    icon: str
+    classes: list[str]
+    label: str
+    cells: list[str]
+    namesakes: NotRequired[int]
+    twins: NotRequired[int]
+    numbered_rows: NotRequired[bool]
+
+
+class Sign(TypedDict):
+    """Something by which a page tells how an action went."""
+
+    kind: Literal["page", "heading", "dialog", "message", "error", "text"]
+    text: str
+    serial: str
+    """It changes when the page writes the text anew."""
+
+
+class FieldState(TypedDict):
+    id: int
+    kind: Literal["text", "select", "check", "file", "other"]
+    value: list[str]
+    """Empty for a password."""
+    table: int | None
+
+
 class Described(TypedDict):
     role: str
     name: str
@@ -52,6 +90,7 @@ class Described(TypedDict):
     type: str | None
     sensitive: bool
     context: Placement
+    evidence: NotRequired[Traits]
 
 
 @final
@@ -101,6 +140,7 @@ class Settled(TypedDict):
     """Why a press was swallowed, if it was."""
     downloads: bool
     title: str
+    signs: list[Sign]
 
 
 class Scrolled(TypedDict):
@@ -138,6 +178,10 @@ class Wanted(TypedDict):
     role: str
     name: str
     tag: str
+    handles: NotRequired[list[str]]
+    """Ids, name attributes and addresses. An element that has one is a candidate, whatever its name."""
+    classes: NotRequired[list[str]]
+    """For a value that is to be read: any element of the tag that has these is a candidate."""
 
 
 class Resemblance(Described):
@@ -148,6 +192,7 @@ class Resemblance(Described):
     leads_to: str
     responds: bool
     in_section: bool
+    headings: list[tuple[str, bool]]
 
 
 class Effects(TypedDict):
@@ -162,6 +207,7 @@ class Effects(TypedDict):
 class TextAround(TypedDict):
     amounts: list[str]
     words: str
+    words_before: int
 
 
 class Site(TypedDict):
@@ -177,6 +223,43 @@ class Stored(TypedDict):
     copied: bool
     skipped: bool
     leftOut: list[str]
+
+
+class ListPlace(TypedDict):
+    """How a list is found again on each of its pages."""
+
+    selector: str
+    index: int
+    path: list[str] | None
+    """From what the selector matches down to the rows, or to their table. None if it matches the rows themselves."""
+
+
+class NextControl(TypedDict):
+    selector: str
+    label: str | None
+    """None if the selector is the caller's own."""
+    from_end: int
+
+
+class RowBatch(TypedDict):
+    rows: list[list[tuple[str, str]]]
+    passed: int
+    """With the empty ones, which are left out."""
+    blank: bool
+    missing: int
+    is_table: bool
+
+
+class PageFacts(TypedDict):
+    url: str
+    pdfs: list[str]
+
+
+class CrawlFacts(TypedDict):
+    links: list[tuple[str, str, bool]]
+    """Each address, its words, and whether its markup says that it changes something."""
+    digest: str
+    undated_digest: str
 
 
 class DocumentScript(Protocol):
@@ -205,6 +288,7 @@ class DocumentScript(Protocol):
     async def set_masks(self, patterns: str, guards: bool, /) -> None: ...
     async def settle(self, within_ms: float, /) -> Settled: ...
     async def shows_text(self, text: str, /) -> bool: ...
+    async def signs(self) -> list[Sign]: ...
     async def snapshot(self, options: SnapshotOptions, within: int | None, /) -> SnapshotLines: ...
     async def still_drawn(self, keys: list[int], /) -> list[int]: ...
     async def summary(self) -> tuple[str, str]: ...
@@ -214,6 +298,21 @@ class DocumentScript(Protocol):
     async def undrawn(self) -> list[str]: ...
     async def watch_drag(self) -> None: ...
     async def watch_move(self, source: int | None, destination: int | None, is_freehand: bool, /) -> None: ...
+
+    async def are_rows(self, selector: str, /) -> bool: ...
+    async def crawl_facts(self) -> CrawlFacts: ...
+    async def find_next(self, control: NextControl, turned: int, /) -> int | None: ...
+    async def is_loading(self) -> bool: ...
+    async def load_images(self, scrolls: bool, within_ms: float, /) -> None: ...
+    async def offers_next(self) -> bool: ...
+    async def open_rows(
+        self, place: ListPlace, fields: list[tuple[str, str, str]], may_go_on: bool, /
+    ) -> Literal["opened", "grown", "absent"]: ...
+    async def page_facts(self) -> PageFacts: ...
+    async def place_list(self, element: int | None, selector: str | None, field: str, /) -> ListPlace: ...
+    async def restore_scroll(self) -> None: ...
+    async def scroll_rows(self) -> bool: ...
+    async def take_rows(self, is_patient: bool, /) -> RowBatch: ...
 
 
 class ElementScript(Protocol):
@@ -235,6 +334,7 @@ class ElementScript(Protocol):
     async def confirm_typing(self, text: str, /) -> str | None: ...
     async def corners_of(self) -> tuple[Point, Point]: ...
     async def consequences(self, gesture: Gesture, key: str, /) -> Effects: ...
+    async def field_state(self) -> FieldState: ...
     async def fill_secret(self, value: str, origin: str, kind: Kind, /) -> None: ...
     async def has_focus(self) -> bool: ...
     async def holds_text(self) -> bool: ...
@@ -246,6 +346,8 @@ class ElementScript(Protocol):
     async def out_of_frame(self, point: Point, /) -> Point: ...
     async def paste_code(self, text: str, /) -> bool: ...
     async def prepare(self, needs: Needs, /) -> Prepared: ...
+    async def place_next(self) -> NextControl: ...
+    async def shown_text(self) -> str: ...
     async def shows_choice(self, label: str, /) -> bool: ...
     async def site_of(self) -> Site: ...
     async def takes_files(self, count: int, /) -> bool: ...

@@ -12,7 +12,7 @@ from pydantic.alias_generators import to_camel
 
 from cellwright_node.cdp.connection import CdpError, CdpSession, Params, parse_json
 from cellwright_node.events.redactor import Redactor
-from cellwright_node.page.model.bridge import DocumentScript, ElementScript
+from cellwright_node.page.model.bridge import DocumentScript, ElementScript, Sign
 from cellwright_node.page.model.changes import now
 from cellwright_node.page.model.closed_roots import closed_roots
 
@@ -83,6 +83,8 @@ class Document:
         self.born = now()
         self.parsed = False
         self.refs: dict[int, str] = {}
+        self.signs: list[Sign] = []
+        """As they were when it last settled."""
         self.script = cast(DocumentScript, Functions(self._call))
         self._world: asyncio.Task[str] | None = None
         self._context_id = 0
@@ -121,6 +123,10 @@ class Document:
         if reply.get("hosts") and await self._open_closed_roots(reply["hosts"]):
             return await self._call(name, *arguments)
         return reply["value"]
+
+    async def load(self, name: str) -> None:
+        """Runs another bundle in our world. Code that few calls need is kept out of the one that every page gets."""
+        await self._invoke(f"function () {{ {bundle(name)} }}")
 
     async def _open_closed_roots(self, suspects: list[int]) -> bool:
         """Returns whether the bundle has been given any that it could not see."""
