@@ -9,7 +9,7 @@ from cellwright_wire.actions import File
 from cellwright_wire.base import Name, Printable, Reply, Request
 from cellwright_wire.errors import ErrorCode
 from cellwright_wire.policy import Policy
-from cellwright_wire.sessions import Locale, ProfileUse, SessionOptions, Timezone, Viewport
+from cellwright_wire.sessions import Device, Locale, ProfileUse, SessionOptions, Timezone, Viewport
 from cellwright_wire.steps import MAX_STEPS, Healing, ParamName, RoutineStep
 
 INTERRUPTED = ErrorCode("interrupted", 409)
@@ -41,6 +41,7 @@ class RunDefaults(Request):
     viewport: Viewport = Field(default_factory=Viewport)
     locale: Locale | None = None
     timezone: Timezone | None = None
+    device: Device | None = None
 
 
 class Teaching(Request):

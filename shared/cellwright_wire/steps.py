@@ -68,7 +68,7 @@ class Description(Request):
         return f'{self.role} "{name}"' if name else self.role
 
 
-class Check(Request):
+class StepCheck(Request):
     """Something that must hold after a step. In `text`, `#` stands for a number or a date, and `*` for any words."""
 
     kind: Literal["page", "load", "heading", "dialog", "message", "text", "element", "download", "no_error"]
@@ -130,7 +130,7 @@ class RoutineStep(Request):
         le=MAX_TIMEOUT_MS,
         description=f"To find its target, again to act ({DEFAULT_TIMEOUT_MS}), and again for its checks.",
     )
-    checks: list[Check] = Field([], max_length=20, description="What it must bring about.")
+    checks: list[StepCheck] = Field([], max_length=20, description="What it must bring about.")
     heal: Literal["never", "safe", "loose"] = Field("safe", description="How far its target may have changed.")
     steps: list["RoutineStep"] = Field([], max_length=MAX_STEPS, description="Those of an `if` or a `for_each`.")
     picture_url: Annotated[str, StringConstraints(pattern=r"^/v1/sessions/\w+/steps/\d+/picture$")] | None = Field(
@@ -155,14 +155,14 @@ class RoutineStep(Request):
         return ForEach.model_validate(self.action)
 
     @property
-    def conditions(self) -> list[Check]:
+    def conditions(self) -> list[StepCheck]:
         """Of an `assert` or an `if`."""
         short = Condition.model_validate(self.action)
         return [
-            *([Check(kind="element", target=self.target)] if self.target else []),
-            *([Check(kind="text", text=short.text)] if short.text else []),
-            *([Check(kind="text", text=short.text_gone, gone=True)] if short.text_gone else []),
-            *([Check(kind="page", url=short.url)] if short.url else []),
+            *([StepCheck(kind="element", target=self.target)] if self.target else []),
+            *([StepCheck(kind="text", text=short.text)] if short.text else []),
+            *([StepCheck(kind="text", text=short.text_gone, gone=True)] if short.text_gone else []),
+            *([StepCheck(kind="page", url=short.url)] if short.url else []),
             *self.checks,
         ]
 

@@ -36,7 +36,8 @@ def test_a_task_taught_in_gitea_runs_on_a_schedule_from_the_vault(stack, page, n
         return admin.get(f"/v1/sessions/{session.id}/steps").json()["data"]
 
     def click(selector, *, until=None):
-        eyes.wait_for_load_state("networkidle")
+        eyes.locator(selector).first.wait_for()
+        eyes.wait_for_load_state()
         box, screen = eyes.locator(selector).first.bounding_box(), page.locator("canvas")
         scale = screen.bounding_box()["width"] / 1280
         at = {"x": (box["x"] + min(box["width"] / 2, 20)) * scale, "y": (box["y"] + box["height"] / 2) * scale}

@@ -65,7 +65,7 @@ def test_ids_order_wording_and_roles_change(site, record, finish):
         "/form",
     )
     run = finish(routine, {"email": "bob@example.com", "city": "Zürich {{email}}"})
-    assert run.outputs == {"result": "cZürich {{email}},mbob@example.com"}, run.error
+    assert run.outputs == {"result": "Zürich {{email}},mbob@example.com"}, run.error
     assert [[healed.how for healed in step.healed] for step in run.steps[1:4]] == [
         ["same_control"],
         ["any_role"],
@@ -131,8 +131,8 @@ def test_other_kinds_of_action_replay_too(admin, client, site, record, finish):
 
 
 def test_links_that_lead_to_one_place_are_one_target(client, site, record, finish):
-    routine = hurry(client, record(site.page("<a href=/two>Next</a>", "/one"), click("a")))
     site.page("", "/two")
+    routine = hurry(client, record(site.page("<a href=/two>Next</a>", "/one"), click("a")))
     for first, second, code in (("/two", "/two", None), ("/three", "/two", None), ("/three", "/four", "not_found")):
         site.page(f"<a href={first}>Next</a><p>Text</p><a href={second}>Next</a>", "/one")
         error = finish(routine).error

@@ -6,7 +6,7 @@ from cellwright_core.domains.routines.checks import OPENS, SUBMITS
 from cellwright_core.domains.routines.templates import params_of
 from cellwright_wire.credentials import Credential
 from cellwright_wire.errors import INVALID_REQUEST
-from cellwright_wire.steps import Check, RoutineStep, every_step
+from cellwright_wire.steps import RoutineStep, StepCheck, every_step
 
 
 def is_secret(step: RoutineStep) -> bool:
@@ -26,7 +26,7 @@ def with_optional_sign_in(steps: list[RoutineStep], form: range) -> list[Routine
     """A profile keeps the login, so the next run may find no form. It must then be where the form would have led."""
     inner = steps[form.start : form.stop]
     block = RoutineStep(action={"type": "if"}, target=next(filter(is_secret, inner)).target, steps=inner)
-    arrival = [check for check in inner[-1].checks if check.kind == "page"] or [Check(kind="page", status=200)]
+    arrival = [check for check in inner[-1].checks if check.kind == "page"] or [StepCheck(kind="page", status=200)]
     proof = [RoutineStep(action={"type": "assert"}, checks=arrival)] * (form.stop == len(steps))
     return [*steps[: form.start], block, *proof, *steps[form.stop :]]
 

@@ -11,7 +11,7 @@ from cellwright_core.domains.routines.parameters import FIELD_ROLES, looks_secre
 from cellwright_core.domains.routines.templates import literal, names_in, params_of, rewrite_step
 from cellwright_protocol.states import MARK
 from cellwright_wire.actions import ACTION_MODELS, ExtractData
-from cellwright_wire.steps import PARAM_NAME, Check, Description, FramePlace, RoutineStep
+from cellwright_wire.steps import PARAM_NAME, Description, FramePlace, RoutineStep, StepCheck
 
 _PLACE = ("ref", "selector", "x", "y", "target")
 
@@ -102,7 +102,7 @@ def _add_checks(
         step.picture_url, earlier = recorded.get("picture_url"), recorded
         if step.kind in OPENS and any(map(is_secret, steps[at + 1 : at + 4])):
             # A visitor who is still signed in is sent elsewhere.
-            step.checks = [Check(kind="page", status=check.status) for check in step.checks if check.status]
+            step.checks = [StepCheck(kind="page", status=check.status) for check in step.checks if check.status]
         elif step.kind in OPENS and any(later.target for later in steps[at + 1 : at + 2]):
             step.checks = [check for check in step.checks if check.kind != "heading"]  # Its target has its own.
 

@@ -129,7 +129,10 @@ def session_for(routine: Routine, given: SessionOptions | None) -> SessionOption
     """The routine's defaults, where the run says nothing else."""
     given = given or SessionOptions()
     defaults = {name: value for name, value in routine.session if name not in given.model_fields_set}
-    return given.model_copy(update=defaults | {"policy": routine.session.policy.tightened_by(given.policy)})
+    if given.device:  # It has a viewport of its own.
+        defaults.pop("viewport", None)
+    policy = routine.session.policy.tightened_by(given.policy)
+    return SessionOptions.model_validate(given.model_dump(exclude_unset=True) | defaults | {"policy": policy})
 
 
 def shown_params(routine: Routine, values: Mapping[str, Value]) -> dict[str, Value | None]:

@@ -13,7 +13,7 @@ from cellwright_protocol.states import MARK
 from cellwright_wire.actions import AMBIGUOUS
 from cellwright_wire.errors import NOT_FOUND, CellwrightError
 from cellwright_wire.routines import CHECK_FAILED
-from cellwright_wire.steps import Check, RoutineStep
+from cellwright_wire.steps import RoutineStep, StepCheck
 
 _CHECK_MS = 10_000
 _CONDITION_MS = 1000
@@ -35,7 +35,7 @@ class Prover:
             before.signs = [sign for sign in before.signs if sign.kind in ("page", "error")]
             progress.before = before
 
-    async def require(self, step: RoutineStep, checks: list[Check], values: Mapping[str, str]) -> None:
+    async def require(self, step: RoutineStep, checks: list[StepCheck], values: Mapping[str, str]) -> None:
         if checks and (failure := await self._failure(step, checks, values, step.timeout_ms or _CHECK_MS)):
             raise CHECK_FAILED(failure)
 
@@ -43,7 +43,7 @@ class Prover:
         return await self._failure(step, step.conditions, values, step.timeout_ms or _CONDITION_MS) is None
 
     async def _failure(
-        self, step: RoutineStep, checks: list[Check], values: Mapping[str, str], patience_ms: int
+        self, step: RoutineStep, checks: list[StepCheck], values: Mapping[str, str], patience_ms: int
     ) -> str | None:
         began, progress, asks = time.monotonic(), self._run.progress, step.kind in ("if", "assert")
         # The page's words reach us without the sensitive ones.
@@ -66,7 +66,7 @@ class Prover:
                 return _explain(unmet, errors, after, shown)
             await asyncio.sleep(min(0.05 + waited_s / 4, 0.5))
 
-    async def _holds(self, step: RoutineStep, check: Check, judge: Judge, values: Mapping[str, str]) -> bool:
+    async def _holds(self, step: RoutineStep, check: StepCheck, judge: Judge, values: Mapping[str, str]) -> bool:
         if check.kind == "no_error":
             return True
         if check.kind == "download":
@@ -84,7 +84,7 @@ class Prover:
         return not check.gone
 
 
-def _explain(unmet: list[Check], errors: list[str], after: Outcome, values: Mapping[str, str]) -> str:
+def _explain(unmet: list[StepCheck], errors: list[str], after: Outcome, values: Mapping[str, str]) -> str:
     expected = " and ".join(render("text", check.in_words, values) for check in unmet) or "no new error is shown"
     said = errors or [sign.text for sign in after.signs if sign.kind in ("error", "message", "dialog", "heading")]
     shows = f", and shows {'; '.join(f'“{text}”' for text in said[:3])}" if said else ""

@@ -10,7 +10,7 @@ import { describeAction } from "../session/describe";
 import { addStep, editStep } from "./step-form";
 
 export type Step = Schemas["RoutineStep"];
-export type Check = Schemas["Check"];
+export type Check = Schemas["StepCheck"];
 
 const PLAIN_CHECKS: Record<string, string> = {
   load: "the page loads anew",
