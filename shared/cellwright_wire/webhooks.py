@@ -17,6 +17,8 @@ EventType = Literal[
     "approval.decided",
     "run.succeeded",
     "run.failed",
+    "crawl.succeeded",
+    "crawl.failed",
     "handoff.started",
     "handoff.ended",
     "usage.threshold",

@@ -16,7 +16,7 @@ color: #fff; border: 0 }</style><header>Northwind Supply</header><main><h1>Open 
 <tr><td>#4771<td>Paper towels, 96 rolls<td>$212<td>Shipped<td><button>Track</button></table></main>"""
 
 LISTS = [
-    *("start", "sessions", "approvals", "routines", "runs", "vault", "profiles", "keys", "webhooks", "usage"),
+    *("start", "sessions", "approvals", "routines", "runs", "crawls", "vault", "profiles", "keys", "webhooks", "usage"),
     *("billing", "team", "audit", "settings", "fleet", "account", "nowhere"),
 ]
 OUTSIDE = ["signin", "signup", "forgot", "verify", "reset", "invite"]

@@ -41,3 +41,15 @@ class ScrapeArguments(BrowserArguments, total=False):
     tier: Tier
     wait: Wait | Mapping[str, Any] | int | None
     timeout_ms: int | None
+
+
+class CrawlArguments(ScrapeArguments, total=False):
+    max_depth: int | None
+    max_pages: int | None
+    include: Sequence[str] | None
+    exclude: Sequence[str] | None
+    links_only: bool
+    obey_robots: bool
+    sitemaps: bool
+    concurrency: int | None
+    requests_per_s: float | None

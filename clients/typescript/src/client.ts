@@ -1,5 +1,6 @@
 /** The SDK's entry point. */
 
+import { Crawls } from "./crawls.js";
 import { AuthenticationError, CellwrightError } from "./errors.js";
 import { Profiles } from "./profiles.js";
 import { Recordings } from "./recordings.js";
@@ -59,6 +60,7 @@ export class Cellwright extends Transport {
   readonly routines = new Routines(this);
   readonly runs = new Runs(this);
   readonly schedules = new Schedules(this);
+  readonly crawls = new Crawls(this);
   readonly credentials = new Credentials(this);
   readonly approvals = new Approvals(this);
   readonly keys = new Keys(this);

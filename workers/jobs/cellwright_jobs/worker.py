@@ -23,7 +23,7 @@ _STOP_WITHIN_S = 7
 
 
 class JobsSettings(PlaneSettings):
-    workers: dict[QueueName, int] = {"default": 2, "recordings": 2, "deliveries": 12, "runs": 12}
+    workers: dict[QueueName, int] = {"default": 2, "recordings": 2, "deliveries": 12, "runs": 12, "crawls": 16}
 
 
 async def serve(settings: JobsSettings) -> None:

@@ -6,6 +6,7 @@ import httpx2
 
 from cellwright._async.approvals import AsyncApprovals
 from cellwright._async.audit import AsyncAudit
+from cellwright._async.crawls import AsyncCrawls
 from cellwright._async.credentials import AsyncCredentials
 from cellwright._async.keys import AsyncKeys
 from cellwright._async.live import AsyncLiveLinks
@@ -42,6 +43,7 @@ class AsyncCellwright:
         self.routines = AsyncRoutines(self.transport)
         self.runs = AsyncRuns(self.transport)
         self.schedules = AsyncSchedules(self.transport)
+        self.crawls = AsyncCrawls(self.transport)
         self.credentials = AsyncCredentials(self.transport)
         self.approvals = AsyncApprovals(self.transport)
         self.keys = AsyncKeys(self.transport)

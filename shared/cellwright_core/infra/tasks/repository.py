@@ -17,7 +17,7 @@ LEASE = timedelta(seconds=6)
 _ENQUEUE_AGAIN_AFTER = timedelta(seconds=3)
 _PARKED = datetime(9000, 1, 1, tzinfo=UTC)
 
-QueueName = Literal["default", "recordings", "deliveries", "runs"]
+QueueName = Literal["default", "recordings", "deliveries", "runs", "crawls"]
 """Each has its own workers, so that slow work of one kind delays no other."""
 
 # Every task passes through these, and building a statement takes longer than running it.
