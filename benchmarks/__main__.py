@@ -6,7 +6,7 @@ import platform
 
 import psutil
 
-from benchmarks import cpu, interfaces, live, neighbours, pages, routing, scale, sessions
+from benchmarks import cpu, crawls, interfaces, live, neighbours, pages, routing, scale, sessions
 from benchmarks.arena import Arena
 from benchmarks.timing import HEADER
 
@@ -33,6 +33,8 @@ GROUPS = {
         scale.many,
         neighbours.neighbours,
         scale.long_lists,
+        crawls.crawl_rate,
+        crawls.crawl_memory,
     )
 }
 

@@ -33,7 +33,9 @@ def test_a_site_is_read_once_within_its_rules(stack, workspace, client, admin, s
 
     async def busy(_request):
         asked.append(time.monotonic())
-        return web.Response(text="Now", content_type="text/html", status=200 if asked[1:] else 429, headers={"Retry-After": "1"})
+        return web.Response(
+            text="Now", content_type="text/html", status=200 if asked[1:] else 429, headers={"Retry-After": "1"}
+        )
 
     async def calendar(request):
         month = int(request.query["month"])
@@ -45,13 +47,30 @@ def test_a_site_is_read_once_within_its_rules(stack, workspace, client, admin, s
     file(site, "/map.gz", gzip.compress(f"<urlset><url><loc>{site.origin}/orphan</loc></url></urlset>".encode()))
     site.page("Alone", "/orphan")
     site.page(links("/", "/index.html#top"), "/a")
-    first = ["/a", "/a?utm_source=x", site.redirect("/a"), "/private", "/no", "/gone", "/busy", "/cal?month=1", "/x.zip"]
+    first = [
+        "/a",
+        "/a?utm_source=x",
+        site.redirect("/a"),
+        "/private",
+        "/no",
+        "/gone",
+        "/busy",
+        "/cal?month=1",
+        "/x.zip",
+    ]
     site.page(links(*first, f"{site.other_origin}/away"), "/")
     admin.post("/v1/webhooks", json={"url": site.page("", "/hook"), "events": ["crawl.succeeded"]}).raise_for_status()
 
     pages = list(client.crawls.run(site.origin, exclude=["/no"]))
     months = [f"/cal?month={n}" for n in range(1, 5)]
-    assert [path.partition("?utm")[0] for path in paths(site, pages)] == ["/", "/a", "/busy", *months, "/gone", "/orphan"]
+    assert [path.partition("?utm")[0] for path in paths(site, pages)] == [
+        "/",
+        "/a",
+        "/busy",
+        *months,
+        "/gone",
+        "/orphan",
+    ]
     assert [(page.status, page.error.code) for page in pages if page.error] == [(404, "http_status")]
     assert not any(map(site.hits, ["/private", "/no", "/away", "/x.zip"]))
     assert asked[1] - asked[0] >= 1
@@ -86,7 +105,10 @@ def test_limits_policy_and_cancelling(client, site):
     few = crawls.create(start, max_pages=3, concurrency=1)
     barred = crawls.create(start, policy={"allow_domains": ["example.com"]}, concurrency=1)
     assert crawls.cancel(crawls.create(start).id).error.code == "cancelled"
-    assert [(crawl.pages_succeeded, crawl.complete) for crawl in map(crawls.wait, (deep.id, few.id))] == [(2, True), (3, False)]
+    assert [(crawl.pages_succeeded, crawl.complete) for crawl in map(crawls.wait, (deep.id, few.id))] == [
+        (2, True),
+        (3, False),
+    ]
     assert {page.markdown for page in crawls.pages(deep.id)} == {None}
     assert crawls.wait(barred.id).error.code == "blocked"
 

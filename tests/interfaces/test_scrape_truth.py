@@ -12,7 +12,9 @@ from cellwright.cli.url_lists import read_urls
 from cellwright_core.domains.profiles.playwright import from_storage_state, left_out_of, parse_logins
 from tests.page.helpers import PYTHON_DOCS, slowly
 
-STORY = "".join(f"<p>Part {n} of the story, told at some length, with commas, clauses and a full stop." for n in range(14))
+STORY = "".join(
+    f"<p>Part {n} of the story, told at some length, with commas, clauses and a full stop." for n in range(14)
+)
 
 
 def serve(site, body, content_type, path=None):
@@ -42,7 +44,11 @@ def test_it_waits_for_the_pages_requests_and_says_if_they_never_ended(client, si
 
 
 def test_lazy_images_are_in_a_full_page_screenshot(client, site):
-    red = serve(site, b"<svg xmlns='http://www.w3.org/2000/svg'><rect width='99' height='99' fill='red'/></svg>", "image/svg+xml")
+    red = serve(
+        site,
+        b"<svg xmlns='http://www.w3.org/2000/svg'><rect width='99' height='99' fill='red'/></svg>",
+        "image/svg+xml",
+    )
     watch = f"new IntersectionObserver(([e]) => e.isIntersecting && (i.src = '{red}?2')).observe(i)"
     url = site.page(f"""<body style=margin:0><div style=height:9000px></div><img loading=lazy src={red} width=99 height=99
     ><img id=i width=99 height=99><script>{watch}</script>""")
@@ -54,7 +60,11 @@ def test_lazy_images_are_in_a_full_page_screenshot(client, site):
 @pytest.mark.parametrize(
     ("html", "kept", "dropped"),
     [
-        ("<nav>Home</nav><div><h1>Widget</h1><p>It costs 42.</div><article>Nice.</article>", ["Widget", "42"], ["Home"]),
+        (
+            "<nav>Home</nav><div><h1>Widget</h1><p>It costs 42.</div><article>Nice.</article>",
+            ["Widget", "42"],
+            ["Home"],
+        ),
         (
             f"""<meta property=og:type content=article><div><a href=/>World</a></div><div><div class=share>Tweet it</div>
             {STORY}<table><tr><th>Year<tr><td>1999</table><p>Read more: <a href=/x>Another tale entirely</a></div>
@@ -63,7 +73,11 @@ def test_lazy_images_are_in_a_full_page_screenshot(client, site):
             ["World", "Tweet", "Another tale", "rude", "Weather"],
         ),
         (f"<h1>Kettle</h1><div><b>$19.99</b></div><div>{STORY}</div>", ["Kettle", "19.99", "Part 13"], []),
-        (f"<div><div class=post>{STORY}</div><div class=post>A short reply that helps a great deal</div></div>", ["reply"], []),
+        (
+            f"<div><div class=post>{STORY}</div><div class=post>A short reply that helps a great deal</div></div>",
+            ["reply"],
+            [],
+        ),
     ],
     ids=["product beside a review", "story", "price", "forum"],
 )

@@ -43,7 +43,10 @@ def test_text_spans_values_links_and_cards(session, show, site):
     north = {"Zone": "North", "Zone url": f"{site.origin}/n"}
     rows = [north | {"Peak": "10", "Peak 2": "7"}, north | {"Peak": "11", "Peak 2": "11"}]
     assert session.extract("table", rows=True) == {"rows": rows, "complete": True}
-    assert session.extract("#shop", rows=True)["rows"] == [{"title": "Tea", "price": "$3"}, {"title": "Jam", "price": ""}]
+    assert session.extract("#shop", rows=True)["rows"] == [
+        {"title": "Tea", "price": "$3"},
+        {"title": "Jam", "price": ""},
+    ]
     named = session.extract(".card", fields={"name": "h3", "id": "@data-id"})
     assert named["rows"] == [{"name": "Tea", "id": "1"}, {"name": "Jam", "id": "2"}]
     assert failure(session, "extract", selector="table", fields={"a": "<"}).code == "invalid_request"
@@ -131,4 +134,4 @@ def test_the_command_writes_csv_in_which_text_stays_text(stack, site, tmp_path):
     with stack.sdk().sessions.create(page, tier="shared") as session:
         done = stack.cli("extract", "table", "--out", tmp_path / "rows.csv", "--session", session.id)
     assert done.returncode == 0, done.stderr
-    assert (tmp_path / "rows.csv").read_text("utf-8-sig") == "A,B\n'=1+1,-5\n007,\"a, b\"\n"
+    assert (tmp_path / "rows.csv").read_text("utf-8-sig") == 'A,B\n\'=1+1,-5\n007,"a, b"\n'

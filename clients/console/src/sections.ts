@@ -7,6 +7,7 @@ import {
   Fingerprint,
   KeyRound,
   type LucideIcon,
+  Network,
   Rocket,
   ScrollText,
   Server,
@@ -24,6 +25,7 @@ import type { Scope } from "./account";
 import { Approvals } from "./pages/approvals";
 import { Audit } from "./pages/audit";
 import { Billing } from "./pages/billing";
+import { CrawlPage, Crawls } from "./pages/crawls";
 import { Fleet } from "./pages/fleet";
 import { Keys } from "./pages/keys";
 import { Profiles } from "./pages/profiles";
@@ -55,6 +57,7 @@ export const GROUPS: Record<string, Section[]> = {
     { path: "approvals", name: "Approvals", icon: ShieldCheck, needs: "sessions:read", page: Approvals },
     { path: "routines", name: "Routines", icon: Workflow, needs: "sessions:read", page: Routines, item: RoutinePage },
     { path: "runs", name: "Runs", icon: ListChecks, needs: "sessions:read", page: Runs, item: RunPage },
+    { path: "crawls", name: "Crawls", icon: Network, needs: "sessions:read", page: Crawls, item: CrawlPage },
   ],
   Logins: [
     { path: "vault", name: "Vault", icon: LockKeyhole, needs: "credentials:use", page: Vault },

@@ -28,8 +28,8 @@ function create(): void {
         label="Import logins (optional)"
         name="file"
         type="file"
-        accept=".json"
-        hint="A Playwright storage_state file. If the profile exists, they are added to it."
+        accept=".json,.txt"
+        hint="A Playwright storage_state, cookies.txt or JSON cookie file. If the profile exists, they are added to it."
       />
     </>,
   );

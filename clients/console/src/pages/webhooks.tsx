@@ -23,6 +23,8 @@ const EVENTS: EventType[] = [
   "approval.decided",
   "run.succeeded",
   "run.failed",
+  "crawl.succeeded",
+  "crawl.failed",
   "handoff.started",
   "handoff.ended",
   "recording.ready",

@@ -32,7 +32,9 @@ def crawl(*, urls: list[str], out: str | None, format: list[str] | None, ignore_
                     else:
                         print(page.url if given["links_only"] else page.model_dump_json(exclude_none=True), flush=True)
                     if page.error:
-                        bar.write(printable(f"{page.requested_url}: {page.error.code}: {page.error.message}"), sys.stderr)
+                        bar.write(
+                            printable(f"{page.requested_url}: {page.error.code}: {page.error.message}"), sys.stderr
+                        )
                     if bar.update() and not bar.disable:
                         now = client.crawls.get(started.id)
                         bar.total = min(now.max_pages, now.pages_succeeded + now.pages_failed + now.pages_queued)
@@ -65,7 +67,9 @@ class _Folder:
             return None
         state = json.loads((self._path / _STATE).read_text())
         if state["request"] != self._request:
-            raise CommandError(f"{self._path} has an unfinished crawl with other options. Repeat them, or delete {_STATE}.")
+            raise CommandError(
+                f"{self._path} has an unfinished crawl with other options. Repeat them, or delete {_STATE}."
+            )
         try:
             found = client.crawls.get(state["id"])
         except NotFoundError:

@@ -89,7 +89,9 @@ def _record(result: Scraped, formats: list[Format], out: Path | None) -> dict[st
     for name, file in files.items():
         file.write_bytes(bytes_of(result.page, name))
     return (
-        record | result.page.model_dump(include={"url", "title", "status", "settled"}) | {"files": list(map(str, files.values()))}
+        record
+        | result.page.model_dump(include={"url", "title", "status", "settled"})
+        | {"files": list(map(str, files.values()))}
     )
 
 

@@ -118,7 +118,9 @@ COMMANDS = {
         "extract:extract",
         _MAYBE_WHERE,
         Argument("--rows", action="store_true", help="Read a table, a grid or repeated cards, scrolling as needed."),
-        Argument("--field", action="append", help="NAME=SELECTOR within a row, or NAME=SELECTOR@ATTRIBUTE. Repeatable."),
+        Argument(
+            "--field", action="append", help="NAME=SELECTOR within a row, or NAME=SELECTOR@ATTRIBUTE. Repeatable."
+        ),
         Argument("--next", help="The ref or selector that leads to the next page."),
         Argument("--max-rows", type=int, default=10_000),
         _CURSOR,

@@ -50,7 +50,9 @@ def _without_heading(path: Path, lines: list[str]) -> list[str]:
         split = [line for line in lines if len(_rows([line], delimiter)[0]) > 1]
         if not split or (delimiter != "\t" and 2 * len(split) <= len(lines)):
             continue
-        counts = [sum(bool(_URL.fullmatch(url)) for url in _column(rows, n)) for n in range(max(map(len, rows), default=0))]
+        counts = [
+            sum(bool(_URL.fullmatch(url)) for url in _column(rows, n)) for n in range(max(map(len, rows), default=0))
+        ]
         if not any(counts):
             continue
         column = counts.index(max(counts))
@@ -58,11 +60,17 @@ def _without_heading(path: Path, lines: list[str]) -> list[str]:
             raise CommandError(f"{path} has URLs in several columns. Add a first line that names one of them `url`.")
         rests = [line.partition(delimiter)[2] for line in split]
         is_table = delimiter == "\t" or column or path.suffix.lower() in (".csv", ".tsv")
-        if is_table or any(line.lstrip().startswith('"') for line in split) or all(" " in rest or not rest for rest in rests):
+        if (
+            is_table
+            or any(line.lstrip().startswith('"') for line in split)
+            or all(" " in rest or not rest for rest in rests)
+        ):
             # Rows above the first URL are a title, or headings that we do not know.
             urls = _column(rows, column)
             return urls[next(at for at, url in enumerate(urls) if _URL.fullmatch(url)) :]
-        if all(map(_LABEL.fullmatch, rests)) and len(lines) > 1 or (len(split) > 1 and all(map(str.isdecimal, rests))):
+        if (all(map(_LABEL.fullmatch, rests)) and len(lines) > 1) or (
+            len(split) > 1 and all(map(str.isdecimal, rests))
+        ):
             raise CommandError(
                 f"In {path}, {split[0].strip()[:100]!r} could be one URL or two columns. "
                 f"Add a first line: `url` for the one, or `url{delimiter}name` for the other."

@@ -202,7 +202,9 @@ class Scrape(Tool):
         page = await context.client.scrape(self.url, main_content=self.main_content)
         text, end = page.markdown or "", self.offset + self.max_chars
         more = f"\n({len(text) - end} more characters: pass offset={end}.)" * (end < len(text))
-        return [f"{render_page(page)} (HTTP {page.status}{', still loading' * (not page.settled)})\n{text[self.offset : end]}{more}"]
+        return [
+            f"{render_page(page)} (HTTP {page.status}{', still loading' * (not page.settled)})\n{text[self.offset : end]}{more}"
+        ]
 
 
 class Upload(SessionTool):

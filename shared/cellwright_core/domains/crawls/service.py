@@ -43,7 +43,9 @@ async def start_crawl(db: Database, secrets: Secrets, caller: Caller, options: C
     starts = [address for url in options.urls if (address := parse_address(url))]
 
     def insert(conn: Connection) -> Crawl:
-        under_way = select(func.count()).where(crawls.c.workspace_id == caller.workspace_id, crawls.c.ended_at.is_(None))
+        under_way = select(func.count()).where(
+            crawls.c.workspace_id == caller.workspace_id, crawls.c.ended_at.is_(None)
+        )
         if conn.execute(under_way).scalar_one() >= _MAX_UNDER_WAY:
             raise RATE_LIMITED(f"This workspace has {_MAX_UNDER_WAY} crawls under way. Wait for some to end.")
         crawl = CrawlRow(
@@ -98,7 +100,9 @@ async def list_pages(
             page = orjson.loads(text := await asyncio.to_thread(zlib.decompress, packed))
             size += len(text) * query.content
         page = page if query.content else {name: page[name] for name in _SUMMARY if name in page}
-        data.append(page | {"requested_url": row["url"], **{name: row[name] for name in ("position", "depth", "error")}})
+        data.append(
+            page | {"requested_url": row["url"], **{name: row[name] for name in ("position", "depth", "error")}}
+        )
         if size > _REPLY_BYTES:
             break
     more = data and data[-1]["position"] < last

@@ -67,7 +67,11 @@ def _netscape(text: str) -> list[dict[str, Any]]:
         fields = [field.strip() for field in entry.rstrip().split("\t")]
         domain, subdomains, path, secure, expires, name, value = [*fields, *[""] * 7][:7]
         flags_are_sound = {subdomains.upper(), secure.upper()} <= {"TRUE", "FALSE"}
-        if len(fields) not in (6, 7) or not flags_are_sound or not (expires or "0").lstrip("-").replace(".", "", 1).isdecimal():
+        if (
+            len(fields) not in (6, 7)
+            or not flags_are_sound
+            or not (expires or "0").lstrip("-").replace(".", "", 1).isdecimal()
+        ):
             raise INVALID_REQUEST(
                 f"Line {number} is not a cookie. Each has seven fields, separated by tabs: "
                 "domain, TRUE or FALSE, path, TRUE or FALSE, expiry in seconds, name and value."

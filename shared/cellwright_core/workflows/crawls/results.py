@@ -53,7 +53,9 @@ def record(frontier: Frontier, options: CrawlOptions, result: Result) -> list[Fo
         frontier.put_back(claim, 2**claim.failures / 2, failed=True)
     elif claim.kind == "robots":
         is_absent = 400 <= status < 500 and not is_busy
-        _record_robots(frontier, options, claim, visited.robots if visited and not error else "", None if is_absent else error)
+        _record_robots(
+            frontier, options, claim, visited.robots if visited and not error else "", None if is_absent else error
+        )
     elif claim.kind == "sitemap":
         frontier.end_file(claim)
         _add_sitemaps(frontier, claim, visited.sitemaps if visited and claim.repeats < 2 else [])

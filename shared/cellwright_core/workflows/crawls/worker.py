@@ -142,7 +142,9 @@ class _Worker:
             if landed and landed.url != claim.url and landed.origin in self._robots:
                 result.is_disallowed = not self._robots[landed.origin][0].can_fetch(landed.url, AGENT)
             packed = await asyncio.to_thread(zlib.compress, page.model_dump_json().encode(), 1)
-            result.sealed = await self._plane.secrets.seal(self._crawl.workspace_id, f"{self._crawl.id}/{claim.key}", packed)
+            result.sealed = await self._plane.secrets.seal(
+                self._crawl.workspace_id, f"{self._crawl.id}/{claim.key}", packed
+            )
         return result
 
     async def _rules(self, origin: str) -> tuple[Protego, CellwrightError | None]:

@@ -7,7 +7,13 @@ from sqlalchemy import Connection
 from cellwright_core.domains.audit.repository import record
 from cellwright_core.domains.callers.identity import Caller
 from cellwright_core.domains.profiles import repository
-from cellwright_core.domains.profiles.playwright import from_storage_state, left_out_of, merged, parse_logins, to_storage_state
+from cellwright_core.domains.profiles.playwright import (
+    from_storage_state,
+    left_out_of,
+    merged,
+    parse_logins,
+    to_storage_state,
+)
 from cellwright_core.domains.profiles.repository import ProfileRow, Version
 from cellwright_core.domains.profiles.service import load_state, store_state
 from cellwright_core.domains.usage.repository import meter_download

@@ -113,7 +113,7 @@ async def _begin(context: ActionContext, action: ExtractData) -> _Reading:
     if action.next and action.next.selector:
         reading.next = NextControl(selector=action.next.selector, label=None, from_end=0)
     elif action.next:
-        control = await locate(context.tab, context.page.refs, action.next, Needs())
+        control = await locate(context.tab, context.page.refs, action.next, Needs(), context.deadline)
         context.destination = control.description
         reading.next_frame, reading.next = control.frame, await control.element.script.place_next()
     return reading

@@ -125,6 +125,7 @@ class Document:
     async def load(self, name: str) -> None:
         """Runs another bundle in our world. Code that few calls need is kept out of the one that every page gets."""
         await self._invoke(f"function () {{ {bundle(name)} }}")
+
     async def _open_closed_roots(self, suspects: list[int]) -> bool:
         """Returns whether the bundle has been given any that it could not see."""
         self._root_searches += 1

@@ -89,7 +89,7 @@ class Network(Log):
             for request in self._open.values()
         )
 
-    def pending(self, tab: Tab, since: float) -> bool:
+    def pending(self, tab: Tab, since: float, other_site_s: float = _OTHER_SITE_S) -> bool:
         """Whether data, code or a frame that the tab's page has asked for since that time is still on its way."""
         return any(
             request.tab is tab
@@ -98,7 +98,7 @@ class Network(Log):
             and not request.is_stream
             and request.frame_id in tab.frames
             and request.started >= tab.frames[request.frame_id or ""].document.born
-            and (now() < request.started + _OTHER_SITE_S or _site(request.entry["url"]) == _site(tab.url))
+            and (now() < request.started + other_site_s or _site(request.entry["url"]) == _site(tab.url))
             for request in self._open.values()
         )
 

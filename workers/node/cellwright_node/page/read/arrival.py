@@ -1,5 +1,6 @@
 """Waits for a page's data, for longer than an action does. A reader wants all of the page, and an agent a quick step."""
 
+import math
 from contextlib import suppress
 
 from cellwright_node.page.model.changes import now
@@ -49,5 +50,5 @@ async def await_content(tabs: Tabs, network: Network, tab: Tab, since: float, by
             elif now() < active_at + _SHELL_S and await script.is_shell():
                 await script.changed(100)
             elif not network.pending(tab, since):
-                return True
+                return not network.pending(tab, since, math.inf)
     return False

@@ -43,7 +43,9 @@ async def crawl_page(request: web.Request) -> web.Response:
         engine, visitor = session.engine, Visitor(session, visit)
         tab = await engine.tabs.current()
         page = await visitor.read()
-        visited = Visited(status=page.status, page=page, retry_after=visitor.response.retry_after if visitor.response else "")
+        visited = Visited(
+            status=page.status, page=page, retry_after=visitor.response.retry_after if visitor.response else ""
+        )
         if visitor.is_page:
             facts = await engine.read(lambda tab: tab.main.document.script.crawl_facts(), tab.id)
             visited.digest, visited.undated_digest = facts["digest"][:40], facts["undated_digest"][:40]
