@@ -50,7 +50,8 @@ def test_lazy_images_are_in_a_full_page_screenshot(client, site):
         "image/svg+xml",
     )
     watch = f"new IntersectionObserver(([e]) => e.isIntersecting && (i.src = '{red}?2')).observe(i)"
-    url = site.page(f"""<body style=margin:0><div style=height:9000px></div><img loading=lazy src={red} width=99 height=99
+    url = site.page(f"""<body style=margin:0><div style=height:9000px></div><img
+    loading=lazy src={red} width=99 height=99
     ><img id=i width=99 height=99><script>{watch}</script>""")
     shot = client.scrape(url, formats=["screenshot"], full_page=True).screenshot
     picture = Image.open(io.BytesIO(base64.b64decode(shot))).convert("RGB")
@@ -66,7 +67,8 @@ def test_lazy_images_are_in_a_full_page_screenshot(client, site):
             ["Home"],
         ),
         (
-            f"""<meta property=og:type content=article><div><a href=/>World</a></div><div><div class=share>Tweet it</div>
+            f"""<meta property=og:type content=article><div><a href=/>World</a></div>
+            <div><div class=share>Tweet it</div>
             {STORY}<table><tr><th>Year<tr><td>1999</table><p>Read more: <a href=/x>Another tale entirely</a></div>
             <div id=comments><p>First, and rude with it.</div><div>Weather today</div>""",
             ["Part 0", "Part 13", "1999"],

@@ -8,14 +8,17 @@ from tests.harness.apps import PASSWORD, USER
 from tests.page.helpers import failure, ref, slowly
 
 VIRTUAL = """<div id=v style="height:200px;overflow:auto"><div style="height:9000px;position:relative" id=w></div></div>
-<script>for (let i = 0; i < 9; i++) w.insertAdjacentHTML('beforeend', '<div style="position:absolute;height:30px"></div>');
+<script>for (let i = 0; i < 9; i++)
+  w.insertAdjacentHTML('beforeend', '<div style="position:absolute;height:30px"></div>');
 (v.onscroll = () => { const first = Math.min(291, v.scrollTop / 30 | 0);
   for (let n = first; n < first + 9; n++) {
     Object.assign(w.children[n % 9], {textContent: 'Order ' + (n >> 1)}).style.top = n * 30 + 'px' } })()</script>"""
-GRID = """<div id=g style="height:600px;width:700px"></div><script src="%sag-grid-community/dist/ag-grid-community.min.js">
+GRID = """<div id=g style="height:600px;width:700px"></div>
+<script src="%sag-grid-community/dist/ag-grid-community.min.js">
 </script><script>const names = Array.from({length: %d}, (_, c) => 'c' + c);
 agGrid.createGrid(g, {columnDefs: names.map((field, c) => ({field, headerName: field, pinned: c ? null : 'left'})),
-  rowData: Array.from({length: %d}, (_, r) => Object.fromEntries(names.map(name => [name, `${name} ${r}`])))})</script>"""
+  rowData: Array.from({length: %d}, (_, r) =>
+    Object.fromEntries(names.map(name => [name, `${name} ${r}`])))})</script>"""
 
 
 def paged(site, last="", pages=3):
@@ -120,7 +123,8 @@ def test_a_responses_body_is_given_without_cookies_or_tokens(session, show, site
         return web.json_response({"rows": ["é"], "seen": [request.cookies["sid"], request.headers["Authorization"]]})
 
     show(f"""<script>document.cookie = 'sid=a1b2c3d4e5f6';
-    fetch('{site.route(echo, "/api")}', {{headers: {{Authorization: 'Bearer z9y8x7w6v5'}}}}).then(r => r.json())</script>""")
+    fetch('{site.route(echo, "/api")}', {{headers: {{Authorization: 'Bearer z9y8x7w6v5'}}}})
+    .then(r => r.json())</script>""")
     [request] = [request for request in session.network().data if request.url.endswith("/api")]
     body = json.loads(session.response_body(request.id).body)
     assert body == {"rows": ["é"], "seen": ["[redacted]", "Bearer [redacted]"]}

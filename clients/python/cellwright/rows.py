@@ -33,7 +33,7 @@ def _inert(cell: str) -> str:
     return f"'{cell}" if is_formula else cell
 
 
-def render_rows(value: Mapping[str, Any]) -> str:
+def render_rows(value: Any) -> str:
     """Whole, with the columns' names once. Each line is JSON, so that a page's text cannot pass for a line of ours."""
     rows, columns = value["rows"], columns_of(value["rows"])
     lines = [columns, *([row.get(name, "") for name in columns] for row in rows)] if rows else []

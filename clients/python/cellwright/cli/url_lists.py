@@ -22,7 +22,7 @@ def read_urls(path: Path) -> list[str]:
         raise CommandError(f"{path} is not UTF-8. Save it as UTF-8 text.") from None
     if "\0" in text:
         raise CommandError(f"{path} is not UTF-8. Save it as UTF-8 text.")
-    lines = [line for line in text.splitlines() if line.strip() and not line.lstrip().startswith("#")]
+    lines = [line for line in text.splitlines() if line.strip() and not line.lstrip().startswith(("#", "```"))]
     lines = lines[1:] if lines and re.fullmatch(r"sep=.", lines[0]) else lines
     for number, line in enumerate(takewhile(lambda line: "://" not in line, lines)):
         for delimiter in _DELIMITERS:
@@ -45,7 +45,7 @@ def _column(rows: list[list[str]], column: int) -> list[str]:
 
 def _without_heading(path: Path, lines: list[str]) -> list[str]:
     """A comma or a semicolon may be a part of a URL, so it divides columns only where nothing else makes sense."""
-    for delimiter in _DELIMITERS:
+    for delimiter in sorted(_DELIMITERS, key=lambda sign: -sum(sign in line for line in lines)):
         rows = [row for row in _rows(lines, delimiter) if any(row)]
         split = [line for line in lines if len(_rows([line], delimiter)[0]) > 1]
         if not split or (delimiter != "\t" and 2 * len(split) <= len(lines)):

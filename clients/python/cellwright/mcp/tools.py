@@ -202,9 +202,8 @@ class Scrape(Tool):
         page = await context.client.scrape(self.url, main_content=self.main_content)
         text, end = page.markdown or "", self.offset + self.max_chars
         more = f"\n({len(text) - end} more characters: pass offset={end}.)" * (end < len(text))
-        return [
-            f"{render_page(page)} (HTTP {page.status}{', still loading' * (not page.settled)})\n{text[self.offset : end]}{more}"
-        ]
+        state = f"HTTP {page.status}" + ", still loading" * (not page.settled)
+        return [f"{render_page(page)} ({state})\n{text[self.offset : end]}{more}"]
 
 
 class Upload(SessionTool):

@@ -14,7 +14,7 @@ export async function read(base64: string): Promise<string> {
       page.cleanup();
     }
     const { Title } = (await file.getMetadata()).info as { Title?: string };
-    return JSON.stringify({ title: Title ?? "", text: pages.join("\n\n").trim().toWellFormed() });
+    return JSON.stringify({ title: Title ?? "", text: pages.join("\n\n").trim().replace(/\p{Surrogate}/gu, "\ufffd") });
   } catch (error) {
     const isLocked = (error as Error).name === "PasswordException";
     return JSON.stringify({ problem: isLocked ? "it needs a password" : "it is damaged" });

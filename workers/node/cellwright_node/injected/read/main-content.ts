@@ -17,7 +17,8 @@ const BESIDE_ARTICLE = names(
     "caption|credits?|copyright|disclaimer|comments?|respond|disqus|gallery|slideshow|breadcrumbs?|cookies?|" +
     "sr-only|screen-reader-text|visually-?hidden|print|toolbar",
 );
-const FILLER = /^(advertisement|anzeige|publicité|sponsored|share( this\b.{0,12})?|(story|article) continues.{0,30})\W*$/i;
+const FILLER =
+  /^(advertisement|anzeige|publicité|sponsored|share( this\b.{0,12})?|(story|article) continues.{0,30})\W*$/i;
 const POINTER = /^\W*(read (more|also|next)|also read|related|see also|more|watch|click here|follow us|sign up)\b/i;
 const PRICE = /^(from )?([$€£¥₹]|USD|EUR|GBP) ?\d[\d.,]*( ?\/ ?\w+)?$|^\d[\d., ]* ?([$€£¥₹]|USD|EUR|GBP|kr|zł)$/i;
 const MIN_ARTICLE_CHARS = 250;
@@ -32,7 +33,8 @@ function charsOf(element: Element): number {
   return UNDRAWN.has(element.localName) ? 0 : unseen.reduce((rest, part) => rest - bare(part), bare(element));
 }
 
-const linkChars = (element: Element) => [...element.querySelectorAll("a[href]")].reduce((sum, a) => sum + charsOf(a), 0);
+const linkChars = (element: Element) =>
+  [...element.querySelectorAll("a[href]")].reduce((sum, a) => sum + charsOf(a), 0);
 
 const labelsOf = (element: Element) =>
   `${element.getAttribute("class") ?? ""} ${element.getAttribute("id") ?? ""}`.replace(/([a-z])(?=[A-Z])/g, "$1-");
@@ -44,7 +46,8 @@ function landmark(): Element {
     const [only, other] = found.filter((one) => !one.parentElement?.closest(selector));
     if (!only || other || !(only.textContent.trim() || only.querySelector("img, iframe, slot"))) continue;
     // A lone article may be a review or a teaser, beside what the page is about.
-    if (selector.startsWith("main") || (heading && holds(only, heading)) || charsOf(only) > 0.7 * pageChars) return only;
+    if (selector.startsWith("main") || (heading && holds(only, heading)) || charsOf(only) > 0.7 * pageChars)
+      return only;
   }
   return document.body;
 }
@@ -110,7 +113,8 @@ function hasPeers(part: Element, main: Element): boolean {
 
 function findArticle(main: Element): Element | null {
   const kind = declaredKind();
-  const isOwn = (element: Element) => isShown(element) && ![...lineage(element)].some((e) => e !== main && holds(main, e) && surrounds(e));
+  const isOwn = (element: Element) =>
+    isShown(element) && ![...lineage(element)].some((e) => e !== main && holds(main, e) && surrounds(e));
   const generator = document.querySelector("meta[name=generator]")?.getAttribute("content") ?? "";
   const isManual = /sphinx|docutils|mkdocs|docusaurus|vitepress|starlight|rustdoc|gitbook|javadoc/i.test(generator);
   if (kind === "other" || (!kind && (isManual || main.querySelector("pre")))) return null;
@@ -121,17 +125,23 @@ function findArticle(main: Element): Element | null {
   const keep = (element: Element) => [...lineage(element)].forEach((outer) => parts.add(outer));
   texts.forEach(keep);
   const ownChars = (part: Element) =>
-    [...part.childNodes].reduce((sum, node) => sum + (node instanceof Text ? node.data.replace(/\s+/g, "").length : 0), 0);
+    [...part.childNodes].reduce(
+      (sum, node) => sum + (node instanceof Text ? node.data.replace(/\s+/g, "").length : 0),
+      0,
+    );
   const chars = [...parts].reduce((sum, part) => sum + (part.closest("a") ? 0 : ownChars(part)), 0);
   if (chars < MIN_ARTICLE_CHARS) return null;
 
-  const isData = (element: Element) => element.matches("pre") || (element.querySelector("th") && !element.querySelector("table"));
+  const isData = (element: Element) =>
+    element.matches("pre") || (element.querySelector("th") && !element.querySelector("table"));
   const data = queryAll("pre, table", main).filter((element) => isData(element) && isOwn(element));
   const prices = queryAll("span, div, p, b, strong, td, dd, bdi", main).filter(
-    (element) => !parts.has(element) && element.childElementCount < 4 && PRICE.test(element.textContent.trim()) && isOwn(element),
+    (element) =>
+      !parts.has(element) && element.childElementCount < 4 && PRICE.test(element.textContent.trim()) && isOwn(element),
   );
   const hasDataBeside = data.some((element) => !holds(root, element) && (!kind || element.matches("pre")));
-  if (hasDataBeside && !(kind && data.every((element) => holds(root, element) || element.closest("[id*=comment]")))) return null;
+  if (hasDataBeside && !(kind && data.every((element) => holds(root, element) || element.closest("[id*=comment]"))))
+    return null;
   if (kind ? prices.length > 2 && chars < 1500 : prices.length || hasPeers(root, main)) return null;
   if (!kind && main !== document.body && chars < 0.4 * (charsOf(main) - linkChars(main))) return null;
   if (!kind && chars < 1000 && chars < 0.5 * charsOf(main)) return null;

@@ -4,7 +4,8 @@ import { nextFrame } from "../input/scroll";
 import type { CrawlFacts, PageFacts } from "../model/bridge";
 import { flatten, isShown, queryAll } from "../model/dom";
 
-const LOADING = "loading|please wait|fetching|wird geladen|lädt|chargement|cargando|carregando|загрузка|加载中|読み込み中";
+const LOADING =
+  "loading|please wait|fetching|wird geladen|lädt|chargement|cargando|carregando|загрузка|加载中|読み込み中";
 const ANNOUNCES = new RegExp(`^(${LOADING})(.{0,30}(…|\\.\\.\\.))?$`, "i");
 const SPINNERS = "[aria-busy=true], [role=progressbar]:not([aria-valuenow]), .spinner, .spinner-border, .skeleton";
 const MAX_TEXTS = 3000;
@@ -14,7 +15,9 @@ const DATE_WORDS =
 
 function isInView(element: Element): boolean {
   const { top, bottom, width, height } = element.getBoundingClientRect();
-  return width > 1 && height > 1 && bottom > 0 && top < innerHeight && element.checkVisibility({ opacityProperty: true });
+  return (
+    width > 1 && height > 1 && bottom > 0 && top < innerHeight && element.checkVisibility({ opacityProperty: true })
+  );
 }
 
 /** Whether what is in view says that more is on its way. */
@@ -58,7 +61,9 @@ export function crawlFacts(): CrawlFacts {
     const address: unknown = href ?? src;
     if (typeof address !== "string" || !address.startsWith("http")) continue;
     const url = address.replace(/#(?![/!].).*/, "");
-    const acts = link.matches("[data-method]:not([data-method=get i]), [data-turbo-method], [data-confirm], [onclick*=confirm]");
+    const acts = link.matches(
+      "[data-method]:not([data-method=get i]), [data-turbo-method], [data-confirm], [onclick*=confirm]",
+    );
     const known = links.get(url);
     if (known?.[1]) known[2] ||= acts;
     else {

@@ -1,4 +1,4 @@
-"""Waits for a page's data, for longer than an action does. A reader wants all of the page, and an agent a quick step."""
+"""Waits for a page's data, for longer than an action does. A reader wants it all, and an agent a quick step."""
 
 import math
 from contextlib import suppress

@@ -15,7 +15,8 @@ const WHOLE = "h1, h2, h3, h4, h5, h6, p, a, time, pre, input, select, textarea,
 
 function linkIn(element: Element): string {
   const links = element.matches("a[href]") ? [element] : [...element.querySelectorAll("a[href]")];
-  const leads = (link: Element) => !link.getAttribute("href")!.startsWith("#") || /^#[/!]/.test(link.getAttribute("href")!);
+  const leads = (link: Element) =>
+    !link.getAttribute("href")!.startsWith("#") || /^#[/!]/.test(link.getAttribute("href")!);
   const addresses = links.filter(leads).map((link) => String((link as HTMLAnchorElement).href));
   return hidden([...new Set(addresses.filter((url) => /^(https?|mailto|tel|ftp):/.test(url)))].join(" "));
 }

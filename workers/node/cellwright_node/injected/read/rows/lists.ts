@@ -124,7 +124,9 @@ export interface List {
 export function findList({ selector, index, path }: ListPlace): List | null {
   if (!path) {
     const rows = shownMatches(selector);
-    return rows[0] ? { box: parentOf(rows[0]) ?? rows[0], table: isRow(rows[0]) ? tableOf(rows[0]) : null, rows } : null;
+    return rows[0]
+      ? { box: parentOf(rows[0]) ?? rows[0], table: isRow(rows[0]) ? tableOf(rows[0]) : null, rows }
+      : null;
   }
   const known = lastFound.get(selector);
   const root = known?.isConnected && isShown(known) ? known : shownMatches(selector)[index];

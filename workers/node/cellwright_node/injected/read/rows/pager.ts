@@ -18,7 +18,8 @@ function labelOf(control: Element): string {
 }
 
 function isSpent(control: Element): boolean {
-  const looksDisabled = (element: Element | null) => /(^|[\s_-])disabled(\s|$)/i.test(element?.getAttribute("class") ?? "");
+  const looksDisabled = (element: Element | null) =>
+    /(^|[\s_-])disabled(\s|$)/i.test(element?.getAttribute("class") ?? "");
   return isDisabled(control) || looksDisabled(control) || looksDisabled(control.parentElement);
 }
 
@@ -35,7 +36,8 @@ export function findNext({ selector, label, from_end }: NextControl, turned: num
   let found: Element | undefined;
   if (label === null) {
     const matches = shownMatches(selector).filter((match) => !isPassword(match));
-    if (new Set(matches.map(labelOf)).size > 1) throw new Refusal("invalid_request", "matches several different controls");
+    if (new Set(matches.map(labelOf)).size > 1)
+      throw new Refusal("invalid_request", "matches several different controls");
     found = matches[0];
   } else {
     const wanted = /^\d+$/.test(label) ? String(Number(label) + turned) : label;

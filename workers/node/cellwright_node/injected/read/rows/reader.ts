@@ -18,7 +18,8 @@ const PLACEHOLDER = /^(loading\b.{0,20}|[.…]*)$/i;
 
 const page = () => document.scrollingElement ?? document.documentElement;
 const indexOf = (row: Element) => Number(row.ariaRowIndex ?? row.ariaPosInSet);
-const textOf = (row: Element) => row.textContent + [...row.querySelectorAll("input")].map((input) => input.value).join();
+const textOf = (row: Element) =>
+  row.textContent + [...row.querySelectorAll("input")].map((input) => input.value).join();
 const isEmpty = (cells: Cells) => [...cells.values()].every(({ text, url }) => !text && !url);
 const isPlaceholder = (cells: Cells) => [...cells.values()].every(({ text, url }) => !url && PLACEHOLDER.test(text));
 
@@ -151,7 +152,11 @@ class Reader {
     for (let frames = 0; ; frames++) {
       const [rows, table] = [this.#fresh(), this.#list.table];
       if (!table || !rows[0]?.ariaRowIndex || frames === LATE_CELL_FRAMES) return rows;
-      const width = Math.max(...rowsOf(table).slice(0, 5).map((row) => cellsOf(row).length));
+      const width = Math.max(
+        ...rowsOf(table)
+          .slice(0, 5)
+          .map((row) => cellsOf(row).length),
+      );
       if (rows.every((row) => cellsOf(row).length >= width)) return rows;
       await nextFrame();
       if (!this.look()) return [];
@@ -216,7 +221,8 @@ class Reader {
     for (const direction of [1, -1]) {
       let left = start + direction * stride;
       const hasRoom = direction > 0 ? start < pane.scrollWidth - pane.clientWidth - 1 : start > 0;
-      while ((hasRoom || getComputedStyle(pane).direction === "rtl") && (await gather(left))) left += direction * stride;
+      while ((hasRoom || getComputedStyle(pane).direction === "rtl") && (await gather(left)))
+        left += direction * stride;
     }
   }
 
