@@ -208,7 +208,7 @@ def test_an_import_can_merge_and_is_read_as_people_save_it(admin):
     assert exported["origins"] == [origin | {"origin": "https://b.example"}]
 
     for body, cause in [
-        ("# Netscape HTTP Cookie File", "is JSON"),
+        ("# Netscape HTTP Cookie File", "holds no cookie"),
         ('{"cookies": [{"name": "a", "value": "secret;", "domain": "a"}]}', "cookies.0.value"),
         ('{"cookies": [{"name": "a", "value": "", "domain": "a", "expires": 1.8e12}]}', "cookies.0.expires"),
         ('{"origins": [{"origin": "file:///etc"}]}', "not an origin"),

@@ -64,7 +64,8 @@ class Visitor:
             await self._act(tab, visit.wait)
         settled = self._is_shown(tab) and await self._await_content(tab, step.settled)
         shown = self._is_shown(tab)
-        if self.response and (self.response.content_type not in _PAGES or not shown):
+        is_error_page = shown and (tab.status or 0) >= 400
+        if self.response and not is_error_page and (self.response.content_type not in _PAGES or not shown):
             only_pictured = shown and visit.formats and set(visit.formats) <= {"screenshot", "pdf"}
             if not only_pictured or "pdf" in self.response.content_type:
                 self.is_page = False
