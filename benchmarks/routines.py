@@ -163,9 +163,7 @@ def main() -> None:
     parser.add_argument("--changes", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
-    print(
-        "| App | Harmless, passed | Harmful | Wrong clicks | False successes |\n|---|---|---|---|---|"
-    )
+    print("| App | Harmless, passed | Harmful | Wrong clicks | False successes |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder, closing(Stack(Path(folder))) as stack, stack.sdk() as client:
         for name in arguments.apps or TASKS:
             with closing(TASKS[name].app()) as app:
