@@ -8,7 +8,6 @@ from cellwright_wire.errors import INVALID_REQUEST
 _KEPT = {"name", "value", "domain", "path", "expires", "httpOnly", "secure", "sameSite", "partitionKey"}
 _KEPT |= {"http_only", "same_site", "partition_key", "_crHasCrossSiteAncestor"}
 _HTTP_ONLY = "#HttpOnly_"
-_LATEST_S = 253_402_300_799
 
 
 def read_logins(file: bytes) -> Any:
@@ -38,8 +37,7 @@ def _cookie(given: dict[str, Any]) -> dict[str, Any]:
     """Exporters add their own bookkeeping, such as `storeId` and `size`, which is left out."""
     cookie = {name: value for name, value in given.items() if name in _KEPT and value is not None}
     expires = next((given[name] for name in ("expires", "expirationDate", "expiry") if given.get(name)), -1)
-    is_in_ms = isinstance(expires, int | float) and _LATEST_S < expires < 1000 * _LATEST_S
-    cookie["expires"] = -1 if given.get("session") is True else expires / 1000 if is_in_ms else expires
+    cookie["expires"] = -1 if given.get("session") is True else expires
     if "domain" not in cookie and isinstance(given.get("url"), str):
         cookie["domain"] = given["url"].partition("://")[2].partition("/")[0].partition(":")[0]
         cookie.setdefault("secure", given["url"].startswith("https:"))
