@@ -92,7 +92,7 @@
 
   const observer = new MutationObserver(apply);
   function apply() {
-    const button = document.querySelector(change.button);
+    const button = [...document.querySelectorAll(change.button)].find((each) => each.checkVisibility());
     if (!button || document.readyState === "loading" || localStorage.getItem("changed")) return;
     observer.disconnect();
     changes[change.kind](button, (change.field && document.querySelector(change.field)) ?? button);

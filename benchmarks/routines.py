@@ -128,7 +128,7 @@ def _replay(client: Cellwright, task: Task, app: apps.App, count: int, chance: r
             tally.harmless += harmless
             tally.harmful += not harmless
             tally.harmless_passed += harmless and succeeded and done
-            tally.wrong_clicks += bool(wrong)
+            tally.wrong_clicks += bool(wrong or (done and not harmless))
             tally.false_successes += succeeded and not done
             if wrong or succeeded != harmless or done != harmless:
                 tally.notes.append(f"{kind}: {run.status}, {wrong=}, {done=}. {run.error and run.error.message}")

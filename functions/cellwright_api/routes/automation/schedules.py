@@ -43,8 +43,9 @@ async def delete_schedule(plane: ThePlane, caller: TheCaller, schedule_id: FromP
 
 
 @post("/preview", status_code=200, opt=needs(Scope.SESSIONS_READ) | {"repeatable": True})
-async def preview_schedule(data: JSONBody[Timing]) -> Ticks:
+async def preview_schedule(caller: TheCaller, data: JSONBody[Timing]) -> Ticks:
     """When such a schedule would next run. It saves nothing."""
+    caller.require(Scope.SESSIONS_READ)
     return Ticks(times=cron.next_ticks(data.cron, data.timezone, now(), 5), timezone=data.timezone)
 
 
