@@ -51,7 +51,7 @@ def rows(*names):
 @pytest.mark.parametrize(
     ("was", "selector", "changes"),
     [
-        (form("Newsletter"), "button", [form("Close account")]),
+        (form("Newsletter"), "button", [form("Close account"), "<h1>Upgrade</h1>" + form("Newsletter")]),
         (
             f"<h1>Keep my address</h1><button id=ok {HIT}>Confirm</button>",
             "button",

@@ -173,8 +173,13 @@ class Identity:
         same_link = self._wanted.role == "link" and each.leads_to and was.address == each.evidence.address
         if same_link or (self._search.loose and self.shares_handle(each)):
             return None
-        before = [each.evidence.title, *(text for text, _ in each.headings)]
-        if was.title and not any(self._same_text(was.title, text) for text in before):
+        # An h1 says what the whole page is for, so a new one is no harmless neighbour.
+        titles = [each.evidence.title] if each.evidence.title else [text for text, _ in each.headings]
+        if (
+            self._recorded
+            and (was.title or each.evidence.title)
+            and not any(self._same_text(was.title, t) for t in titles)
+        ):
             return "is under another title"
         if not heading or self._same_text(heading, each.context.heading):
             return None
