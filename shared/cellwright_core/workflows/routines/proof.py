@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Mapping
 
-from cellwright_core.domains.routines.checks import Judge, page_of
+from cellwright_core.domains.routines.checks import OPENS, Judge, page_of
 from cellwright_core.domains.routines.runs import RunRow
 from cellwright_core.domains.routines.templates import render, searches_for
 from cellwright_core.workflows.routines.step import Stepper
@@ -31,7 +31,9 @@ class Prover:
         if any(check.kind in ("no_error", "load", "message") for check in step.checks):
             before = await self._stepper.outcome(step.tab)
             if progress.before is None:
-                progress.spent = [sign.serial for sign in before.signs]
+                # On a page that the run opened itself, a notice may come sooner than it did in the recording.
+                opened = any(report.type in OPENS for report in self._run.steps[:-1])
+                progress.spent = [sign.serial for sign in before.signs if sign.kind == "page" or not opened]
             before.signs = [sign for sign in before.signs if sign.kind in ("page", "error")]
             progress.before = before
 
