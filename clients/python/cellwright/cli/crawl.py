@@ -19,7 +19,7 @@ _STATE, _INDEX = ".crawl.json", "pages.jsonl"
 
 
 def crawl(*, urls: list[str], out: str | None, format: list[str] | None, ignore_robots: bool, **given: Any) -> int:
-    options = given | {"formats": format, "obey_robots": not ignore_robots}
+    options: dict[str, Any] = given | {"formats": format, "obey_robots": not ignore_robots}
     folder = _Folder(Path(out), {"urls": urls, **options}) if out else None
     with Cellwright() as client:
         started = (folder and folder.unfinished(client)) or client.crawls.create(urls, **options)
@@ -96,7 +96,7 @@ class _Folder:
                 files.append(name := self._name(page, suffix))
                 (self._path / name).parent.mkdir(parents=True, exist_ok=True)
                 (self._path / name).write_bytes(bytes_of(page, form))
-        record = page.model_dump(exclude={*SUFFIXES} - {"links"}, exclude_none=True) | {"files": files}
+        record = page.model_dump(exclude=set[str](SUFFIXES) - {"links"}, exclude_none=True) | {"files": files}
         with (self._path / _INDEX).open("a", encoding="utf-8") as index:
             index.write(json.dumps(record, ensure_ascii=False) + "\n")
 

@@ -107,7 +107,7 @@ class Candidate:
 
 
 def failure_of(error: CellwrightError | None) -> ActionFailure | None:
-    return error and ActionFailure(code=error.code, message=error.detail[:2000].replace("\0", ""))
+    return ActionFailure(code=error.code, message=error.detail[:2000].replace("\0", "")) if error else None
 
 
 def load_crawl(conn: Connection, crawl_id: str, *, lock: bool = False) -> CrawlRow:
@@ -246,7 +246,12 @@ class Frontier:
             crawl.pages_queued += candidate.kind == "page" and not candidate.skip
             crawl.addresses += 1
             address = candidate.address
-            row = {"crawl_id": crawl.id, "key": candidate.key, "url": address.url, "origin": address.origin}
+            row: dict[str, object] = {
+                "crawl_id": crawl.id,
+                "key": candidate.key,
+                "url": address.url,
+                "origin": address.origin,
+            }
             row |= {"kind": candidate.kind, "status": "skipped" if candidate.skip else "queued"}
             counts = {"depth": candidate.depth, "number": crawl.addresses, "repeats": candidate.repeats}
             rows.append({**row, **counts, "is_dated": candidate.is_dated, "claims": 0, "failures": 0, "not_before": 0})

@@ -67,7 +67,8 @@ class _Worker:
         """Links that the frontier has had from us. Most of a page's links are on every other page too."""
 
     async def run(self) -> datetime | None:
-        ends_at, idle_since, result = time.monotonic() + _TURN_S, time.monotonic(), None
+        ends_at, idle_since = time.monotonic() + _TURN_S, time.monotonic()
+        result: Result | None = None
         while True:
             is_over = time.monotonic() > min(ends_at, idle_since + _IDLE_S) or bool(result and result.is_lost)
             write = self._plane.db.write if result and result.claim.kind == "page" else self._plane.db.write_unsynced

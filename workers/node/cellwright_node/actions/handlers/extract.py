@@ -236,7 +236,7 @@ class _Pass:
             reading.phase = "done"
         elif reading.next:
             reading.phase = "turn"
-        elif doubt := self._doubt or (missing and f"The list says that it has {missing:,} more rows. Pass next."):
+        elif doubt := self._doubt or f"The list says that it has {missing:,} more rows. Pass next." * bool(missing):
             raise _StoppedError(doubt)
         else:
             reading.phase = "done"
