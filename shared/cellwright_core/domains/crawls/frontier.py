@@ -253,8 +253,8 @@ class Frontier:
                 "origin": address.origin,
             }
             row |= {"kind": candidate.kind, "status": "skipped" if candidate.skip else "queued"}
-            counts = {"depth": candidate.depth, "number": crawl.addresses, "repeats": candidate.repeats}
-            rows.append({**row, **counts, "is_dated": candidate.is_dated, "claims": 0, "failures": 0, "not_before": 0})
+            row |= {"depth": candidate.depth, "number": crawl.addresses, "repeats": candidate.repeats}
+            rows.append(row | {"is_dated": candidate.is_dated, "claims": 0, "failures": 0, "not_before": 0})
         if rows:
             self._conn.execute(crawl_pages.insert(), rows)
 

@@ -77,7 +77,7 @@ class _Worker:
                 return None
             if is_over:
                 return now() + _AGAIN * (time.monotonic() < ends_at)
-            result = claim and await self._visit(caller, claim)
+            result = await self._visit(caller, claim) if claim else None
             if result:
                 idle_since = time.monotonic()
             else:
