@@ -83,7 +83,10 @@ class Walk:
         """A parameter takes the id of something real in its collection, if there is one."""
         return re.sub(
             r"\{(\w+)\}",
-            lambda match: str(ids.get(path[: match.start() - 1]) or (new_id("xx") if "id" in match[1] else 1)),
+            lambda match: str(
+                ids.get(path[: match.start() - 1])
+                or (new_id("xx") if "id" in match[1] and match[1] != "request_id" else 1)
+            ),
             path,
         )
 

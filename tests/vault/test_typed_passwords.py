@@ -113,7 +113,7 @@ def test_an_ordinary_word_is_hidden_only_as_a_password_so_forks_and_routines_wor
     routine = client.routines.create("Sign in", session_id=session.id)
     assert routine.steps[-1].action["url"] == site.origin + "/check?password={{password}}&user=admin"
     run = client.runs.wait(client.routines.start(routine.id, {"password": "admin"}).id, timeout_s=40)
-    assert (run.status, len(site.hits("/admin/users")), site.hits("/wrong")) == ("succeeded", 2, [])
+    assert (run.status, len(site.hits("/admin/users")), site.hits("/wrong")) == ("succeeded", 2, []), run.error
 
 
 def test_it_is_in_no_approval_or_run(client, admin, site):

@@ -30,6 +30,9 @@ class Controls:
         self._handoffs = list(journal.handoffs.read().values())
         self._seen_at = time.monotonic()
         self._touched = False
+        for link in self._links.values():
+            if link.status == "active" and self._handoffs and _was_made_before(link, self._handoffs[-1]):
+                link.handoff = self._handoffs[-1]
 
     @property
     def current(self) -> Handoff | None:
@@ -172,4 +175,14 @@ class Controls:
 
     def _save(self) -> None:
         self._journal.handoffs.replace({handoff.id: handoff for handoff in self._handoffs})
-        self._journal.live_links.replace(self._links)
+        # Every active link has the latest hand-off, which is not written again for each.
+        bare = {"handoff": None}
+        links = {
+            i: link.model_copy(update=bare) if link.status == "active" else link for i, link in self._links.items()
+        }
+        self._journal.live_links.replace(links)
+
+
+def _was_made_before(link: LiveLink, handoff: Handoff) -> bool:
+    """Ids begin with their time."""
+    return link.id.partition("_")[2] < handoff.id.partition("_")[2]

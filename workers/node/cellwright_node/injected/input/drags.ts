@@ -1,6 +1,8 @@
 /** Whether a drag is over its destination, and whether it has done anything. */
 
+import { controlAround } from "../model/describe";
 import { closest, elementAt, holds, lineage, queryAll, Refusal } from "../model/dom";
+import { CONTROLS, roleOf } from "../model/roles";
 import { itemOf } from "../model/rows";
 import { shownText } from "../read/text";
 import { mention, type Point, reaches } from "./pointer";
@@ -75,6 +77,9 @@ export function watchMove(source: Element | null, destination: Element | null, i
       itemOf(item) === item &&
       !holds(destination, target as Element)
     ));
+  // A drag that ends on the control where it began is a click, whatever the page makes of that.
+  const noteClick = ({ target }: Event) => (current.dropped ||= CONTROLS.has(roleOf(controlAround(target as Element))));
+  addEventListener("click", noteClick, { capture: true, once: true });
   addEventListener("drop", noteDrop, { capture: true, once: true });
 }
 

@@ -36,7 +36,11 @@ export function noteIfHost(element: Element, tag: string, display: string): void
   if (tag.includes("-")) {
     if (!askedTags.has(tag)) suspect(element);
     askedTags.add(tag);
-  } else if (HOSTS.has(tag) && !element.childElementCount && !asked.has(element)) {
+  } else if (
+    HOSTS.has(tag) &&
+    (display === "inline" ? !element.hasChildNodes() : !element.childElementCount) &&
+    !asked.has(element)
+  ) {
     const first = element.firstChild;
     if ((!first || (display !== "inline" && !/\S/.test(element.textContent))) && isFilledUnseen(element, display))
       suspect(element);

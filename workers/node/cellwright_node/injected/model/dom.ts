@@ -27,8 +27,12 @@ export function catchUp(): void {
 
 export const listensForClicks = (element: Element) => listening.has(element) || element.hasAttribute("onclick");
 
+export let hasSeenShadow = false;
+
 export function shadowOf(element: Element): ShadowRoot | null {
-  return element.shadowRoot ?? (anyClosedRoot ? (closedRoots.get(element) ?? null) : null);
+  const root = element.shadowRoot ?? (anyClosedRoot ? (closedRoots.get(element) ?? null) : null);
+  if (root) hasSeenShadow = true;
+  return root;
 }
 
 export function eachChild(element: Element, tag: string, visit: (child: Node) => void): void {

@@ -3,10 +3,12 @@
  * would double the time of a snapshot, so the style sheets say which are worth asking.
  */
 
-import { shadowOf } from "./dom";
+import { hasSeenShadow, shadowOf } from "./dom";
 
 const ALWAYS = ["s", "del", "strike", "[style*=line-through]", "[style*=user-select]"];
 const PSEUDO = /::?(before|after)\b/g;
+/** Past this many elements, one search of the document is faster than asking each. */
+const ASKED_SINGLY = 1500;
 const MAX_SELECTORS = 200;
 /** Nothing, or the glyph of an icon font. */
 const SAYS_NOTHING = /^(none|normal|"[\s\ue000-\uf8ff]*"|url\(.*\))?$/;
@@ -14,10 +16,14 @@ const SAYS_NOTHING = /^(none|normal|"[\s\ue000-\uf8ff]*"|url\(.*\))?$/;
 const scanned = new WeakMap<CSSStyleSheet, { rules: number; selectors: string[] }>();
 /** Null if any element may be. */
 let selector: string | null | undefined;
+let asked = 0;
+let matching: Set<Element> | undefined;
 
 /** Call this whenever the page may have changed. */
 export function forgetStyles(): void {
   selector = undefined;
+  asked = 0;
+  matching = undefined;
 }
 
 function selectorsIn(rules: CSSRuleList): string[] {
@@ -59,5 +65,8 @@ function combined(): string | null {
 
 export function mayBeDecorated(element: Element): boolean {
   if (selector === undefined) selector = combined();
-  return !selector || element.matches(selector) || element.getRootNode() !== document || !!shadowOf(element);
+  if (!selector) return true;
+  if (++asked === ASKED_SINGLY) matching = new Set(document.querySelectorAll(selector));
+  if (matching ? matching.has(element) : element.matches(selector)) return true;
+  return (!matching || hasSeenShadow) && (element.getRootNode() !== document || !!shadowOf(element));
 }

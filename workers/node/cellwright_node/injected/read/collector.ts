@@ -31,8 +31,11 @@ export class Collector {
   }
 
   protected write(node: Node, text: string, context: { band: Band }): void {
-    if (this.run) Object.assign(this.run, { text: this.run.text + text, last: node, previous: null });
-    else if (/\S/.test(text) || (/^[ \t]{2,}$/.test(text) && isVerbatim(node)))
+    if (this.run) {
+      this.run.text += text;
+      this.run.last = node;
+      this.run.previous = null;
+    } else if (/\S/.test(text) || (/^[ \t]{2,}$/.test(text) && isVerbatim(node)))
       this.run = { first: node, last: node, text, band: context.band, previous: null };
   }
 

@@ -106,7 +106,9 @@ export class Walk extends Collector {
     const style = getComputedStyle(element);
     const display = displayOf(style);
     if (display === "none") return;
-    const attributed = element.hasAttributes();
+    const attributes = element.getAttributeNames();
+    // Most elements have a class and nothing else.
+    const attributed = attributes.length > Number(attributes[0] === "class");
     if (attributed && element.hasAttribute("inert")) return;
     if (attributed && !outer.unspoken && element.ariaHidden === "true") {
       if (
@@ -173,7 +175,7 @@ export class Walk extends Collector {
     const drags = (attributed || cursor !== outer.cursor) && dragsBy(element, cursor, outer.cursor);
     const invites =
       drags || (cursor === "pointer" && outer.cursor !== cursor) || (attributed && declaresHandler(element, tag));
-    const isServed = attributed && !inline && cursor !== "pointer" && isServedByParent(element);
+    const isServed = attributes.length > 0 && !inline && cursor !== "pointer" && isServedByParent(element);
     const isCell = outer.grid && CELLS.has(role);
     const clickable =
       visible &&
