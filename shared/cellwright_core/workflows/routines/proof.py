@@ -1,6 +1,7 @@
 """Waits until the page shows that a step has worked, or says what it shows instead."""
 
 import asyncio
+import re
 import time
 from collections.abc import Mapping
 
@@ -50,6 +51,7 @@ class Prover:
         began, progress, asks = time.monotonic(), self._run.progress, step.kind in ("if", "assert")
         # The page's words reach us without the sensitive ones.
         shown = {name: MARK if value in self._sensitive else value for name, value in values.items()}
+        checks = [self._as_shown(check) for check in checks]
         while True:
             waited_s = time.monotonic() - began
             tab = step.tab if asks else None  # An action may have led to another tab.
@@ -67,6 +69,14 @@ class Prover:
             if not unmet or waited_s * 1000 >= patience_ms:
                 return _explain(unmet, errors, after, shown)
             await asyncio.sleep(min(0.05 + waited_s / 4, 0.5))
+
+    def _as_shown(self, check: StepCheck) -> StepCheck:
+        """A password may be a word that the check has by chance, as `admin` is in `/admin/`."""
+        if not (hidden := "|".join(re.escape(value) for value in self._sensitive if value.strip())):
+            return check
+        word = re.compile(rf"(?<![\w{{])(?:{hidden})(?![\w}}])", re.IGNORECASE)
+        fields = {"url": check.url, "text": check.text}
+        return check.model_copy(update={name: word.sub(MARK, text) for name, text in fields.items() if text})
 
     async def _holds(self, step: RoutineStep, check: StepCheck, judge: Judge, values: Mapping[str, str]) -> bool:
         if check.kind == "no_error":
