@@ -91,6 +91,7 @@ def test_our_viewport_comes_back_when_a_client_leaves(docker_stack, site):
             eventually(lambda: session.evaluate("[innerWidth, innerHeight]") == [900, 600])
 
 
+@pytest.mark.slow
 def test_a_client_that_never_resumes_new_tabs_is_dropped(client, site):
     with client.sessions.create() as session, RawCdp(session.cdp_url) as rude, RawCdp(session.cdp_url) as other:
         rude.call("Target.setAutoAttach", {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True})

@@ -54,6 +54,7 @@ def test_the_browser_is_not_root_has_no_network_and_keeps_its_own_sandbox(stack,
         assert {path.name for path in sockets.iterdir()} == {"cdp.sock", "egress-0.sock"}
 
 
+@pytest.mark.slow
 def test_an_unsealed_browser_has_raw_cdp_only_if_the_operator_trusts_it(make_stack, tmp_path):
     (planted := tmp_path / "planted.txt").write_text("planted")
     trusting = make_stack("--unsealed", "--trust-cdp")

@@ -8,6 +8,7 @@ from tests.business.plans import PLANS
 from tests.business.test_billing import buy, tell
 
 
+@pytest.mark.slow
 def test_an_upgrade_leads_to_the_bank_and_ends_on_the_new_plan(make_stack, site, new_page):
     stripe = FakeStripe(site)
     stack = make_stack(warm=0, env=stripe.environment | {"CELLWRIGHT_PLANS": json.dumps(PLANS)})

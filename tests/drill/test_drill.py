@@ -89,11 +89,13 @@ def bearer(key):
     return {"Authorization": f"Bearer {key}"}
 
 
-def test_drill(production, site):
+def test_drill(production, site, request):
     async def receive(_request):
         return web.Response()
 
     drill = Drill(production, site)
+    request.addfinalizer(drill.admin.close)
+    request.addfinalizer(drill.client.close)
     hook = drill.admin.post(
         "/v1/webhooks", json={"url": site.route(receive, "/hook"), "events": ["session.closed"]}
     ).json()
@@ -161,8 +163,8 @@ def test_drill(production, site):
     assert {id for (id,) in drill.sql("SELECT session_id FROM recordings WHERE status = 'stored'")} == sessions - doomed
     for agent in survivors:
         assert set(recorded_steps(drill.admin, agent.session.id)) >= {f"log.push({n})" for n in agent.acknowledged}
-    with pytest.raises(CellwrightError, match="revoked"):
-        next(Cellwright(production.url, leaked["key"]).sessions.list())
+    with pytest.raises(CellwrightError, match="revoked"), Cellwright(production.url, leaked["key"]) as thief:
+        next(thief.sessions.list())
 
     steps, unknown = (sum(len(getattr(a, kind)) for a in survivors + lost) for kind in ("acknowledged", "unknown"))
     print(f"\n{SESSIONS} sessions, {len(doomed)} lost with their host. {steps} steps acknowledged, {unknown} unknown.")

@@ -17,8 +17,9 @@ def census(stack):
     family = psutil.Process(stack.process.pid).children(recursive=True)
     node = stack.data / "node"
     mounts = [cell.attrs["Mounts"] for cell in docker.from_env(version="auto").containers.list(all=True, sparse=True)]
-    # A pooled browser keeps the socket of each lane that it has used, of which it has 16.
-    paths = [path for root in (node, stack.sockets) for path in paths_below(root) if not path.match("egress-*.sock")]
+    # A pooled browser keeps the socket and the empty folders of each context number that it has used, of 16.
+    kept = re.compile(r"(egress-.*\.sock|exchange/[1-9]\d*(/downloads|/uploads)?)$")
+    paths = [path for root in (node, stack.sockets) for path in paths_below(root) if not kept.search(str(path))]
     exact = {
         "processes": len(family),
         "containers": sum(str(node) in str(mounted) for mounted in mounts),
@@ -53,9 +54,10 @@ def test_500_sessions_leave_nothing_behind(make_stack, cell_image, site):
         assert stack.sql("SELECT DISTINCT status FROM recordings") == [("stored",)]
 
     def at_rest():
-        """With two warm cells, and a pooled one that has its spare context."""
+        """With two warm cells, and a pooled one."""
         exact, *_ = taken = census(stack)
-        return exact["containers"] == exact["files"].count("downloads") == 3 and not exact["Redis keys"] and taken
+        assert (exact["containers"], exact["files"].count("downloads"), exact["Redis keys"]) == (3, 2, set())
+        return taken
 
     churn(30)
     before = eventually(at_rest)

@@ -205,3 +205,9 @@ def test_the_compose_balancers_own_errors_may_not_be_cached(tmp_path):
 )
 def test_what_counts_as_one_visitor(one, other, same):
     assert (visitor_at(one) == visitor_at(other)) == same
+
+
+@pytest.mark.parametrize("field", ["device", "plane", "caller"])
+def test_a_bad_field_with_the_name_of_a_dependency_is_the_callers_fault(api, field):
+    reply = api.post("/v1/scrape", json={"url": "http://localhost", field: "nonsense"})
+    assert (reply.status_code, field in reply.json()["detail"]) == (400, True)

@@ -161,11 +161,12 @@ def test_a_ticket_is_for_one_session_and_dies_with_its_key(stack, client, admin,
 
 
 @pytest.mark.slow
-def test_input_is_activity_and_watching_is_not(client, workspace, watch):
+def test_holding_control_is_activity_and_watching_is_not(client, workspace, watch):
     session = client.sessions.create(tier="shared", policy={"idle_timeout_s": 2})
     person = watch(session.live_url, key=workspace.admin_key)
     person.take_over()
-    throughout(3.5, lambda: person.send("move", x=1, y=0) or session.refresh().status == "running")
+    throughout(3.5, lambda: session.refresh().status == "running")
+    assert person.control("DELETE").is_success
     person.next("ended")
     assert eventually(lambda: session.refresh().end_reason) == "idle_timeout"
 

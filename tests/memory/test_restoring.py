@@ -60,6 +60,7 @@ def test_cookies_that_the_browser_does_not_take_stay_until_a_page_sets_them(clie
     assert (len(exported(admin)), exported(admin)[cookies[-2]["name"]]["value"]) == (251, "short")
 
 
+@pytest.mark.slow
 def test_a_node_that_restarts_before_the_first_step_saves_all_that_the_profile_had(make_stack, site):
     stack = make_stack()
     client, admin, url = stack.sdk(), stack.http(stack.admin_key), site.page(STORE)

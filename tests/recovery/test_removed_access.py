@@ -14,6 +14,7 @@ from cellwright_core.domains.teams.tables import members
 from cellwright_core.domains.workspaces.tables import workspaces
 from cellwright_core.infra.settings import PlaneSettings
 from cellwright_core.plane import open_plane
+from cellwright_node.browsers.runtimes.settings import RuntimeSettings
 from tests.business.people import PASSWORD, member_of, sign_in_with
 
 
@@ -44,7 +45,9 @@ async def test_a_removal_holds_until_the_operator_undoes_it(make_stack, monkeypa
     for name, value in stack.plane_environment.items():
         monkeypatch.setenv(name, value)
     async with open_plane(PlaneSettings()) as plane:
-        await print_welcome(plane, Home(stack.data), Shape(stack.port, "process", 1, 0, None, [], False, False))
+        await print_welcome(
+            plane, Home(stack.data), Shape(stack.port, "process", 1, 0, None, [], False, RuntimeSettings())
+        )
     welcome = capsys.readouterr().out
     assert ("restore-access owner" in welcome, "#token=" in welcome) == (True, False)
 

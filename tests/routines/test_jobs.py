@@ -89,6 +89,7 @@ def test_versions_stale_edits_and_schedules(client):
     assert client.routines.update(second, steps=needs_more).version == 3
 
 
+@pytest.mark.slow
 def test_a_failed_run_is_finished_in_its_session_and_repairs_its_routine(client, site, record, finish):
     page = "<form action=/found><input name=q aria-label=Item><button>%s</button></form>"
     site.page("<h1>Found</h1>", "/found")

@@ -129,6 +129,7 @@ def test_it_is_in_no_approval_or_run(client, admin, site):
     assert (PIECE in approval, "?password=[redacted]&" in approval) == (False, True)
 
 
+@pytest.mark.slow
 def test_it_stays_hidden_after_the_node_restarts(make_stack, site):
     stack = make_stack()
     session = stack.sdk().sessions.create(url := site.page(FORM.format(site.page(HOME))))

@@ -3,7 +3,7 @@
 from typing import Any
 
 from litestar import Request, Response
-from litestar.exceptions import HTTPException, SerializationException, ValidationException
+from litestar.exceptions import HTTPException, InternalServerException, SerializationException, ValidationException
 from pydantic import ValidationError
 
 from cellwright_core.infra.outages import explain
@@ -29,7 +29,8 @@ def error_of(exception: Exception) -> CellwrightError:
         return explain(exception)
     if isinstance(exception.__cause__, SerializationException):
         return INVALID_REQUEST(f"The body is not valid JSON: {exception.detail}")
-    if isinstance(exception, ValidationException):
+    # Litestar takes a fault in a body's field for its own, if the field has the name of one of our dependencies.
+    if isinstance(exception, ValidationException | InternalServerException):
         cause = exception.__cause__
         while cause is not None and not isinstance(cause, ValidationError):
             cause = cause.__cause__ or cause.__context__
