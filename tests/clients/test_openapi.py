@@ -15,7 +15,7 @@ from tests.harness.stack import Stack
 pytestmark = pytest.mark.slow
 
 EXAMPLES = int(os.environ.get("OPENAPI_EXAMPLES", 12))
-DIALLED = ("url", "proxy", "server")
+DIALLED = ("urls", "url", "proxy", "server")
 LONGEST = {"timeout_ms": 1000, "wait_s": 0, "wait": 0, "width": 1000, "height": 1000}
 
 
@@ -53,6 +53,8 @@ class Owner:
         recipes = {
             "session_id": lambda: ("sessions", {"url": url}),
             "link_id": lambda: (f"sessions/{self.id_of('session_id')}/live", {}),
+            "help_id": lambda: (f"sessions/{self.id_of('session_id')}/help", {"message": "Help"}),
+            "crawl_id": lambda: ("crawls", {"urls": [url], "max_pages": 1}),
             "profile": lambda: ("profiles", {"name": "p"}),
             "key_id": lambda: ("keys", {"name": "k"}),
             "credential_id": lambda: (
