@@ -185,6 +185,8 @@ class DockerRuntime:
             labels={"cellwright.node": self._owner, "cellwright.browser": browser_id},
             host_config=host_config,
             use_config_proxy=False,
+            # It keeps a network namespace of its own, with loopback. Docker's hook to set one up is slow, and skipped.
+            network_disabled=True,
         )
         api.start(cell["Id"])
 
