@@ -1,10 +1,10 @@
-# One Chromium and the two socket bridges that are its only way in and out.
+# Both kinds of Chromium, ChromeDriver, and the socket bridges that are their only way in and out.
 ARG BASE=debian:bookworm-slim
 FROM ${BASE}
 
 RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
-      chromium-headless-shell socat tini \
+      chromium-headless-shell chromium chromium-driver socat tini \
       fontconfig fonts-liberation fonts-dejavu-core fonts-noto-core fonts-noto-cjk fonts-noto-color-emoji \
  && rm -rf /var/lib/apt/lists/* \
  && fc-cache --system-only \
@@ -12,6 +12,9 @@ RUN apt-get update \
 
 COPY entrypoint.sh /usr/local/bin/cell
 RUN chmod 0555 /usr/local/bin/cell
+
+# The node reads these. An older image, which has neither, still runs the headless shell.
+LABEL cellwright.full-browser=/usr/lib/chromium/chromium cellwright.driver=/usr/lib/chromium/chromedriver
 
 # The node overrides this with a UID that no other cell has.
 USER 65534:65534

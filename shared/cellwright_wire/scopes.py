@@ -13,6 +13,7 @@ class Scope(StrEnum):
     PROFILES_EXPORT = "profiles:export"
     CREDENTIALS_USE = "credentials:use"
     CREDENTIALS_MANAGE = "credentials:manage"
+    EXTENSIONS_MANAGE = "extensions:manage"
     APPROVALS_DECIDE = "approvals:decide"
     ROUTINES_WRITE = "routines:write"
     USAGE_READ = "usage:read"

@@ -14,6 +14,7 @@ from pydantic import AfterValidator, Field, JsonValue, StringConstraints, field_
 from cellwright_wire.base import Name, Printable, Reply, Request, Url
 from cellwright_wire.devices import PRESETS, ColorScheme, Device, Geolocation
 from cellwright_wire.errors import ErrorCode
+from cellwright_wire.extensions import BrowserKind, ExtensionIds
 from cellwright_wire.hosts import normalize_host
 from cellwright_wire.periods import Period
 from cellwright_wire.policy import MAX_DURATION_S, Policy
@@ -154,9 +155,15 @@ class BrowserOptions(Request):
 class SessionOptions(BrowserOptions):
     url: Url | None = None
     tier: Tier = "isolated"
+    browser: BrowserKind | None = Field(None, description="Default: full with extensions, and else shell.")
+    extensions: ExtensionIds = []
     record: bool = True
     close_on_disconnect: bool = Field(False, description="Close the session when its last CDP client leaves.")
     ticket_ttl_s: int = Field(DEFAULT_TICKET_TTL_S, ge=1, le=MAX_DURATION_S)
+
+    @property
+    def browser_kind(self) -> BrowserKind:
+        return self.browser or ("full" if self.extensions else "shell")
 
     @property
     def saves_profile(self) -> bool:
@@ -180,8 +187,11 @@ class Session(Reply):
     status: Status
     end_reason: str | None = Field(None, description=f"One of: {', '.join(EndReason)}")
     tier: Tier
+    browser: BrowserKind = "shell"
+    extensions: list[str] = []
     region: str
     cdp_url: str | None = None
+    webdriver_url: str | None = Field(None, description="For Selenium. A session has one when it has a cdp_url.")
     cdp_refusal: str | None = Field(None, description="Why this session has no raw CDP, if it has none.")
     live_url: str | None = None
     created_at: datetime

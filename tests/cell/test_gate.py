@@ -19,6 +19,7 @@ CAP_SYS_CHROOT = 1 << 18
 class Cell:
     def __init__(self, stack, session):
         self.session = session
+        self.folder = "full" if session.info.browser == "full" else "browsers"
         self.browser_id = browser_id_of(stack, session.id)
         self.container = docker.from_env(version="auto").containers.get(f"cellwright-{self.browser_id}")
 
@@ -42,9 +43,9 @@ class Cell:
         return int(self.read(f"perl -e 'print syscall({call}) == -1 ? $! + 0 : 0'"))
 
 
-@pytest.fixture(scope="module")
-def cell(docker_stack):
-    with docker_stack.sdk().sessions.create() as session:
+@pytest.fixture(scope="module", params=["shell", pytest.param("full", marks=pytest.mark.slow)])
+def cell(request, docker_stack):
+    with docker_stack.sdk().sessions.create(browser=request.param) as session:
         yield Cell(docker_stack, session)
 
 
@@ -75,7 +76,7 @@ def test_it_cannot_swap_its_socket_for_a_link(docker_stack, cell):
     assert "Permission denied" in cell.run("rm -f /run/cell/cdp.sock")[1]
     assert "Permission denied" in cell.run("ln -s /tmp/x /run/cell/other")[1]
     assert cell.run("chmod 777 /run/cell")[0] != 0
-    assert stat.S_ISSOCK((docker_stack.sockets / "browsers" / cell.browser_id / "cdp.sock").lstat().st_mode)
+    assert stat.S_ISSOCK((docker_stack.sockets / cell.folder / cell.browser_id / "cdp.sock").lstat().st_mode)
 
 
 @pytest.mark.parametrize("kind", ["pid", "net", "ipc", "mnt", "uts", "cgroup"])
@@ -130,9 +131,9 @@ def test_it_has_an_init_a_pinned_image_and_nothing_of_the_hosts(cell):
     assert cell.read("cat /proc/1/comm") == "tini"
     assert cell.container.attrs["Config"]["Image"].startswith("sha256:")
     names = {entry.partition("=")[0] for entry in cell.read("cat /proc/1/environ").split("\0") if entry}
-    assert names <= {"PATH", "HOSTNAME", "HOME", "LC_ALL", "CELL_EGRESS_LANES"}
+    assert {name for name in names if not name.startswith("CELL_")} <= {"PATH", "HOSTNAME", "HOME", "LC_ALL"}
     sockets = cell.read("find / /run/cell /exchange -xdev -type s 2>/dev/null; true").split()
-    assert set(sockets) == {"/run/cell/cdp.sock", "/run/cell/egress-0.sock"}
+    assert set(sockets) == {"/run/cell/cdp.sock", "/run/cell/driver.sock", "/run/cell/egress-0.sock"}
 
 
 @pytest.mark.parametrize("charset", ["4e2d", "3042", "d55c", "1f600", "0627", "0915"])
@@ -140,11 +141,13 @@ def test_it_has_fonts_for_other_scripts_and_emoji(cell, charset):
     assert cell.read(f"fc-list :charset={charset}")
 
 
-def test_a_raw_cdp_client_cannot_reach_an_unlisted_server(docker_stack, site):
+@pytest.mark.parametrize("browser", ["shell", pytest.param("full", marks=pytest.mark.slow)])
+def test_a_raw_cdp_client_cannot_reach_an_unlisted_server(docker_stack, site, browser):
     unlisted = site.page("", "/unlisted", other=True)
     listed = site.page("", "/listed")
     policy = {"allow_domains": ["127.0.0.1"]}
-    with docker_stack.sdk().sessions.create(listed, policy=policy) as session, RawCdp(session.cdp_url) as cdp:
+    session = docker_stack.sdk().sessions.create(listed, policy=policy, browser=browser)
+    with session, RawCdp(session.cdp_url) as cdp:
         page = cdp.attach()
         frame = cdp.call("Page.getFrameTree", session=page)["frameTree"]["frame"]["id"]
         options = {"disableCache": True, "includeCredentials": False}

@@ -93,7 +93,6 @@ def test_projects_and_usage(bb, workspace):
     [
         ({"proxies": True}, "managed proxies"),
         ({"browser_settings": {"solve_captchas": True}}, "CAPTCHA"),
-        ({"extension_id": "x"}, "extensions"),
         ({"browser_settings": {"viewport": {"width": 1}}}, "viewport.width"),
     ],
 )
@@ -113,4 +112,4 @@ def test_keys_scopes_and_workspaces_hold(stack, bb, admin):
     with pytest.raises(NotFoundError):
         connect(stack, stack.new_workspace().api_key).sessions.debug(session.id)
     with pytest.raises(BadRequestError, match="not_supported"):
-        bb.extensions.create(file=("x.zip", b""))
+        bb.search.web(query="tea")

@@ -114,7 +114,7 @@ def test_scrape_screenshot_and_pdf(stack, steel, site):
 
 @pytest.mark.parametrize(
     ("options", "named"),
-    [({"use_proxy": True}, "managed proxies"), ({"solve_captcha": True}, "CAPTCHA"), ({"extension_ids": ["x"]}, "ext")],
+    [({"use_proxy": True}, "managed proxies"), ({"solve_captcha": True}, "CAPTCHA")],
 )
 def test_what_we_lack_is_refused_by_name(steel, options, named):
     with pytest.raises(BadRequestError, match=named):

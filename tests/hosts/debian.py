@@ -21,7 +21,7 @@ _INSTALL_SCRIPT = ROOT / "infra/terraform/modules/hosts/files/install.sh"
 # What a cloud's Debian image has.
 _SYSTEM = "linux-image-cloud-amd64 initramfs-tools systemd-sysv udev dbus cloud-init openssh-server sudo iproute2"
 # What `cellwright up` and the gate's own stack need.
-_FOR_TESTS = "redis-server postgresql chromium-headless-shell bubblewrap socat"
+_FOR_TESTS = "redis-server postgresql chromium-headless-shell chromium chromium-driver bubblewrap socat"
 _TEST_LIBRARIES = ["aiosmtpd", "httpx", "hypothesis", "pytest", "pytest-asyncio", "pytest-timeout", "websockets"]
 _UNUSED_UNITS = ["postgresql.service", "redis-server.service", "apt-daily.timer", "apt-daily-upgrade.timer"]
 _SETTINGS = {

@@ -19,6 +19,7 @@ _COMMANDS = {
     "Remember and repeat": {
         "recording": ("recording:app", "List a session's steps, or save its pictures, archive or video."),
         "profiles": ("profiles:app", "List, import, export and delete saved logins."),
+        "extensions": ("extensions:app", "List, upload and delete browser extensions."),
         "routines": ("routines:routines", "Keep a session's actions, and run them again."),
         "runs": ("routines:runs", "See how the runs of routines went."),
         "schedules": ("routines:schedules", "Run routines by the clock."),

@@ -8,7 +8,7 @@ from cellwright.cli.failure import CommandError
 from cellwright_cli import apparmor
 from cellwright_cli.installers import apt_install, run, run_as_root
 from cellwright_node.browsers.runtimes import bubblewrap
-from cellwright_node.browsers.runtimes.executable import find_browser
+from cellwright_node.browsers.runtimes.executable import find_browser, find_driver, find_full_browser
 from cellwright_node.browsers.runtimes.settings import RuntimeSettings
 
 _FONTS = ["fontconfig", "fonts-liberation", "fonts-noto-cjk", "fonts-noto-color-emoji"]
@@ -29,16 +29,19 @@ def missing_programs(browsers: RuntimeSettings | None) -> list[str]:
 
 
 def setup(*, headful: bool = False) -> None:
-    """Install what `up` needs, with apt or Homebrew: a browser, its sandbox, Redis, and AppArmor profiles.
+    """Install what `up` needs, with apt or Homebrew: browsers, ChromeDriver, a sandbox, Redis, AppArmor profiles.
 
     Parameters
     ----------
     headful
         Install a browser that can show a window.
     """
-    missing = missing_programs(RuntimeSettings(headful=headful))
+    settings = RuntimeSettings(headful=headful)
+    missing = missing_programs(settings)
+    lacks_full = not (settings.full_browser_path or find_full_browser())
+    lacks_driver = not (settings.chromedriver_path or find_driver())
     apt = shutil.which("apt-get") is not None
-    if missing and apt:
+    if (missing or lacks_full) and apt:
         run_as_root("apt-get", "update")
     if packages := ["redis-server" if name == "Redis" else name for name in missing if name != "Chromium"]:
         if apt:
@@ -47,12 +50,22 @@ def setup(*, headful: bool = False) -> None:
             run("brew", "install", "redis")
         else:
             raise CommandError(f"Install {' and '.join(packages)} with this system's package manager.")
-    if "Chromium" in missing:
-        # Debian has both. Ubuntu has neither, only a snap.
-        if apt and subprocess.run(["apt-cache", "show", "chromium-headless-shell"], capture_output=True).stdout:
-            apt_install("chromium" if headful else "chromium-headless-shell", *_FONTS)
-        else:
-            options = [*(["--with-deps"] if apt else []), *([] if headful else ["--only-shell"])]
-            run(sys.executable, "-m", "playwright", "install", *options, "chromium")
+    lacks_browser = lacks_full or "Chromium" in missing
+    if (lacks_browser or lacks_driver) and apt and _apt_has_chromium():
+        if not (missing or lacks_full):
+            run_as_root("apt-get", "update")
+        apt_install("chromium-headless-shell", "chromium", "chromium-driver", *_FONTS)
+    else:
+        if lacks_browser:
+            run(sys.executable, "-m", "playwright", "install", *(["--with-deps"] if apt else []), "chromium")
+        if lacks_driver:
+            print(
+                "Selenium needs a `chromedriver` of Chromium's version on the PATH, or Docker cells.", file=sys.stderr
+            )
     apparmor.install_what_is_needed()
     print("Everything is installed. Next: cellwright up")
+
+
+def _apt_has_chromium() -> bool:
+    """Debian does. Ubuntu has only a snap."""
+    return bool(subprocess.run(["apt-cache", "show", "chromium-headless-shell"], capture_output=True).stdout)

@@ -5,6 +5,7 @@ from typing import Any, TypedDict
 
 from cellwright_wire.actions import Wait
 from cellwright_wire.devices import ColorScheme, Device, Geolocation
+from cellwright_wire.extensions import BrowserKind
 from cellwright_wire.policy import Policy
 from cellwright_wire.reading import Format
 from cellwright_wire.sessions import ProfileUse, Proxy, Tier, Viewport
@@ -29,6 +30,8 @@ class BrowserArguments(TypedDict, total=False):
 
 class SessionArguments(BrowserArguments, total=False):
     tier: Tier
+    browser: BrowserKind | None
+    extensions: Sequence[str] | None
     record: bool
     close_on_disconnect: bool
     ticket_ttl_s: int

@@ -2,6 +2,7 @@
 
 import { Crawls } from "./crawls.js";
 import { AuthenticationError, CellwrightError } from "./errors.js";
+import { Extensions } from "./extensions.js";
 import { Profiles } from "./profiles.js";
 import { Recordings } from "./recordings.js";
 import { Audit, UsageReports, Webhooks } from "./reports.js";
@@ -56,6 +57,7 @@ export class Sessions {
 export class Cellwright extends Transport {
   readonly sessions = new Sessions(this);
   readonly profiles = new Profiles(this);
+  readonly extensions = new Extensions(this);
   readonly recordings = new Recordings(this);
   readonly routines = new Routines(this);
   readonly runs = new Runs(this);

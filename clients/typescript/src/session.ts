@@ -59,8 +59,16 @@ export class Session {
 
   /** For Playwright's `connectOverCDP` and Puppeteer's `connect`. Throws the reason if the session has none. */
   get cdpUrl(): string {
-    const { cdp_url, cdp_refusal, status } = this.info;
-    if (cdp_url) return cdp_url;
+    return this.info.cdp_url ?? this.#refuseRawAccess();
+  }
+
+  /** For Selenium's `usingServer`. Throws the reason if the session has none. */
+  get webdriverUrl(): string {
+    return this.info.webdriver_url ?? this.#refuseRawAccess();
+  }
+
+  #refuseRawAccess(): never {
+    const { cdp_refusal, status } = this.info;
     const reason = status === "running" ? "This key lacks sessions:cdp." : "This session has ended.";
     throw new ConflictError("cdp_not_allowed", cdp_refusal ?? reason, 409);
   }

@@ -51,7 +51,9 @@ async def serve(settings: NodeSettings) -> None:
             raise RuntimeUnusableError(f"Another node is using {settings.node_dir}.") from None
         runtime = make_runtime(settings.binding.mode, settings)
         await runtime.prepare()
-        host = Host(settings, runtime)
+        full_runtime = make_runtime(settings.binding.mode, settings, "full")
+        await full_runtime.prepare()
+        host = Host(settings, runtime, full_runtime)
         host.draining = settings.drain_file.exists()
         stack.push_async_callback(host.close)
         await host.start()

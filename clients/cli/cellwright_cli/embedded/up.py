@@ -7,7 +7,7 @@ import socket
 import sys
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_args
 
 import uvloop
 from cyclopts import Parameter, validators
@@ -32,6 +32,7 @@ from cellwright_plumbing.addresses import AllowedTarget
 from cellwright_plumbing.background import Background, log_failure
 from cellwright_plumbing.logs import configure_logs
 from cellwright_plumbing.transport import stop_signal
+from cellwright_wire.extensions import BrowserKind
 from cellwright_wire.private_files import write_private
 from cellwright_wire.sessions import EndReason
 
@@ -172,8 +173,9 @@ async def _close_sessions(plane: Plane, stack: Stack) -> None:
 async def _remove_browsers(stack: Stack) -> None:
     """A node leaves its browsers running when it stops, so that it can adopt them. Nothing must be left now."""
     settings = settings_from(NodeSettings, stack.node_environment)
-    if Folders(settings).list():
-        runtime = make_runtime(settings.binding.mode, settings)
-        with suppress(OSError):
-            await runtime.prepare()
-        await asyncio.gather(*map(runtime.stop, await runtime.list()))
+    for kind in get_args(BrowserKind):
+        if Folders(settings, kind).list():
+            runtime = make_runtime(settings.binding.mode, settings, kind)
+            with suppress(OSError):
+                await runtime.prepare()
+            await asyncio.gather(*map(runtime.stop, await runtime.list()))

@@ -14,6 +14,7 @@ from cellwright.cli.failure import CommandError
 from cellwright_cli.embedded.home import Home, sqlite_url
 from cellwright_cli.operations.archives import FORMAT, Manifest, add_bytes, add_objects
 from cellwright_cli.operator import is_embedded, on_plane
+from cellwright_core.domains.extensions.repository import every_extension
 from cellwright_core.domains.profiles.repository import profiles_of
 from cellwright_core.domains.recordings.repository import RecordingRow
 from cellwright_core.domains.recordings.tables import recordings
@@ -68,10 +69,10 @@ async def _back_up(plane: Plane, home: Home | None, archive: Path) -> None:
     with tempfile.TemporaryDirectory(dir=archive.parent) as name:
         work, made_at = Path(name), now()
         # Before, as the copy may take longer than a replaced version lasts, and after, for those saved meanwhile.
-        await plane.db.write(hold_prefixes, await plane.db.read(_profile_versions))
+        await plane.db.write(hold_prefixes, await plane.db.read(_replaceable))
         with closing(Database(sqlite_url(work / "cellwright.db"))) as snapshot:
             rows = copy_database(plane.db.engine, snapshot.engine)
-            await plane.db.write(hold_prefixes, await snapshot.read(_profile_versions))
+            await plane.db.write(hold_prefixes, await snapshot.read(_replaceable))
             named = await snapshot.read(_named_objects)
         # After the database, so that it has every root key that the rows name.
         keyring = (home.folder / "keyring.json").read_bytes() if home else await plane.secrets.sealed_keyring()
@@ -110,11 +111,14 @@ async def _back_up(plane: Plane, home: Home | None, archive: Path) -> None:
         )
 
 
-def _profile_versions(conn: Connection) -> list[str]:
-    return [f"{profile.prefix}/{profile.version}" for profile in profiles_of(conn) if profile.version]
+def _replaceable(conn: Connection) -> list[str]:
+    """The prefixes of profiles' versions and of extensions' uploads."""
+    versions = [f"{profile.prefix}/{profile.version}" for profile in profiles_of(conn) if profile.version]
+    return versions + [extension.prefix for extension in every_extension(conn)]
 
 
 def _named_objects(conn: Connection) -> set[str]:
     stored = conn.execute(select(recordings).where(recordings.c.status == "stored")).mappings()
     states = {profile.key(profile.version) for profile in profiles_of(conn) if profile.version}
-    return states | {key for row in stored for key in RecordingRow.model_validate(row).objects}
+    archives = {extension.key for extension in every_extension(conn)}
+    return states | archives | {key for row in stored for key in RecordingRow.model_validate(row).objects}

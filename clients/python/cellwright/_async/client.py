@@ -8,6 +8,7 @@ from cellwright._async.approvals import AsyncApprovals
 from cellwright._async.audit import AsyncAudit
 from cellwright._async.crawls import AsyncCrawls
 from cellwright._async.credentials import AsyncCredentials
+from cellwright._async.extensions import AsyncExtensions
 from cellwright._async.keys import AsyncKeys
 from cellwright._async.live import AsyncLiveLinks
 from cellwright._async.profiles import AsyncProfiles
@@ -39,6 +40,7 @@ class AsyncCellwright:
         self.transport = AsyncTransport(load_config(url, api_key), retry_s, transport)
         self.sessions = AsyncSessions(self.transport)
         self.profiles = AsyncProfiles(self.transport)
+        self.extensions = AsyncExtensions(self.transport)
         self.recordings = AsyncRecordings(self.transport)
         self.routines = AsyncRoutines(self.transport)
         self.runs = AsyncRuns(self.transport)

@@ -57,6 +57,10 @@ class AsyncSession(AsyncActions, AsyncPageReader):
         return self.info.cdp_url
 
     @property
+    def webdriver_url(self) -> str | None:
+        return self.info.webdriver_url
+
+    @property
     def live_url(self) -> str | None:
         return self.info.live_url
 

@@ -40,6 +40,8 @@ COMMANDS = {
         "session_commands:open_page",
         Argument("url", nargs="?", default="about:blank"),
         Argument("--profile", help="A saved login to use and update."),
+        Argument("--extension", action="append", dest="extensions", help="An uploaded extension's id. Repeatable."),
+        Argument("--browser", choices=["shell", "full"], help="Default: full with extensions, and else shell."),
         Argument("--viewport", help="Such as 1280x720."),
         Argument("--device", help="iphone, ipad, android or android_tablet."),
         Argument("--geolocation", help="Such as 59.91,10.75."),

@@ -15,13 +15,21 @@ def issue_ticket(signer: Signer, purpose: str, session_id: str, key_id: str, ttl
 
 
 async def redeem_ticket(
-    db: Database, directory: Directory, signer: Signer, purpose: str, session_id: str, ticket: str
+    db: Database,
+    directory: Directory,
+    signer: Signer,
+    purpose: str,
+    session_id: str,
+    ticket: str,
+    *,
+    lapsed: bool = False,
 ) -> Caller:
+    """`lapsed` takes an expired ticket too, from a caller who proves otherwise that it connected in time."""
     claims = signer.verify(f"ticket {purpose} {session_id}", ticket)
     if claims is None:
         raise UNAUTHORIZED("This ticket is not valid here. Read the session again for a fresh URL.")
     key_id, expires = claims
-    if expires < time.time():
+    if expires < time.time() and not lapsed:
         raise UNAUTHORIZED("This ticket has expired. Read the session again for a fresh URL.")
     caller = await load_caller(db, directory, key_id)
     caller.require_in_force()

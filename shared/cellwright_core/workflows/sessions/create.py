@@ -20,6 +20,7 @@ from cellwright_core.infra.nodes.records import Node
 from cellwright_core.infra.routing.slots import Refusal
 from cellwright_core.plane import Plane
 from cellwright_core.workflows.actions.batch import act, raise_for_failure
+from cellwright_core.workflows.extensions.delivery import deliver_extensions
 from cellwright_core.workflows.routing.rebuild import rebuild_routing
 from cellwright_core.workflows.routing.routes import Route
 from cellwright_core.workflows.sessions.close import await_save, close_session
@@ -153,6 +154,7 @@ class _Placement:
             await abandon(plane, row)
             raise
         try:
+            await deliver_extensions(plane, node, row.workspace_id, row.options)
             await plane.nodes.call(node, "PUT", f"/sessions/{row.id}", allocation, timeout_s=_ALLOCATE_TIMEOUT_S)
         except CellwrightError as error:
             await abandon(plane, row)

@@ -6,6 +6,7 @@ from sqlalchemy import Connection
 
 from cellwright_core.domains.billing.limits import admit_session
 from cellwright_core.domains.callers.identity import Caller
+from cellwright_core.domains.extensions.service import admit_browser
 from cellwright_core.domains.keys.repository import key_policy
 from cellwright_core.domains.workspaces.repository import get_workspace
 from cellwright_core.infra.nodes.records import Node, pool_name
@@ -37,6 +38,7 @@ def settle_terms(conn: Connection, caller: Caller, options: SessionOptions) -> T
     policy = options.policy.tightened_by(workspace.policy).tightened_by(key_policy(conn, caller.key_id))
     policy.max_duration_s = min(policy.max_duration_s or DEFAULT_MAX_DURATION_S, limits.max_duration_s)
     policy.idle_timeout_s = policy.idle_timeout_s or DEFAULT_IDLE_TIMEOUT_S
+    admit_browser(conn, workspace.id, options, policy)
     return Terms(
         options=options.model_copy(update={"policy": policy}),
         max_duration_s=policy.max_duration_s,

@@ -19,8 +19,11 @@ def describe_session(plane: Plane, caller: Caller, row: SessionRow, origin: str)
         status="running" if row.status == "starting" else row.status,
         end_reason=row.end_reason,
         tier=options.tier,
+        browser=options.browser_kind,
+        extensions=options.extensions,
         region=row.region,
         cdp_url=cdp_url(plane, caller, row, origin, options.ticket_ttl_s),
+        webdriver_url=webdriver_url(plane, caller, row, origin, options.ticket_ttl_s),
         live_url=watch_url(plane, caller, row, origin, options.ticket_ttl_s),
         created_at=row.created_at,
         expires_at=row.expires_at,
@@ -41,10 +44,22 @@ def describe_session(plane: Plane, caller: Caller, row: SessionRow, origin: str)
 
 
 def cdp_url(plane: Plane, caller: Caller, row: SessionRow, origin: str, ttl_s: float) -> str | None:
-    if row.status != "running" or row.cdp_refusal or Scope.SESSIONS_CDP not in caller.scopes:
+    if not _has_raw_access(caller, row):
         return None
     ticket = issue_ticket(plane.signer, "cdp", row.id, caller.key_id, ttl_s)
     return f"ws{origin.removeprefix('http')}/v1/sessions/{row.id}/cdp?ticket={ticket}"
+
+
+def webdriver_url(plane: Plane, caller: Caller, row: SessionRow, origin: str, ttl_s: float) -> str | None:
+    """The ticket is in the path, since a client adds each command's path to the end of this."""
+    if not _has_raw_access(caller, row):
+        return None
+    ticket = issue_ticket(plane.signer, "webdriver", row.id, caller.key_id, ttl_s)
+    return f"{origin}/v1/sessions/{row.id}/webdriver/{ticket}"
+
+
+def _has_raw_access(caller: Caller, row: SessionRow) -> bool:
+    return row.status == "running" and not row.cdp_refusal and Scope.SESSIONS_CDP in caller.scopes
 
 
 def watch_url(plane: Plane, caller: Caller, row: SessionRow, origin: str, ttl_s: float) -> str | None:

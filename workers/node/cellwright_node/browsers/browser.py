@@ -9,6 +9,7 @@ from typing import Generic, Protocol, Self, TypeVar
 
 from pydantic import BaseModel, Field
 
+from cellwright_node.browsers.driver import Driver
 from cellwright_node.browsers.egress.proxy import EgressProxy
 from cellwright_node.browsers.runtimes.base import MAX_POOLED_CONTEXTS, Instance, Runtime
 from cellwright_node.browsers.runtimes.exchange import Exchange
@@ -72,6 +73,8 @@ class Browser(Generic[P]):
         self._instance = instance
         self._own_ports = own_ports
         self._proxies: dict[int, tuple[EgressProxy, str]] = {}
+        self._driver: Driver | None = None
+        self._starting_driver = asyncio.Lock()
         self._cleanup = AsyncExitStack()
 
     @classmethod
@@ -80,6 +83,8 @@ class Browser(Generic[P]):
         try:
             if isinstance(instance.cdp, int):
                 browser._close_port_to_pages(instance.cdp)
+            if instance.driver_port:
+                browser._close_port_to_pages(instance.driver_port)
             await browser._proxy(0)
             browser.endpoint = await Endpoint.discover(instance.cdp)
             browser._cleanup.push_async_callback(browser.endpoint.close)
@@ -146,6 +151,21 @@ class Browser(Generic[P]):
     async def dispose_context(self, context_id: str) -> None:
         with suppress(CdpError):
             await self.connection.browser.send("Target.disposeBrowserContext", {"browserContextId": context_id})
+
+    async def driver(self) -> Driver:
+        """Its ChromeDriver, which starts on first use."""
+        async with self._starting_driver:
+            if self._driver is None:
+                address = await self._runtime.driver(self._instance)
+                if isinstance(address.listening, int):
+                    self._close_port_to_pages(address.listening)
+                self._driver = Driver(address)
+                self._cleanup.push_async_callback(self._driver.close)
+        return self._driver
+
+    async def kill(self) -> None:
+        """Removes it at once, whatever is using it."""
+        await self._runtime.stop(self.id)
 
     async def detach(self) -> None:
         """Lets go of the browser, which goes on running with no way out."""

@@ -18,14 +18,7 @@ class Endpoint:
     _path: str
 
     def __init__(self, address: Path | int) -> None:
-        unix = isinstance(address, Path)
-        self._http = aiohttp.ClientSession(
-            "http://localhost" if unix else f"http://127.0.0.1:{address}",
-            connector=aiohttp.UnixConnector(str(address), limit=0) if unix else aiohttp.TCPConnector(limit=0),
-            middlewares=[_no_redirects],
-            timeout=aiohttp.ClientTimeout(total=30),
-            auto_decompress=False,
-        )
+        self._http = local_client(address, timeout_s=30)
 
     @classmethod
     async def discover(cls, address: Path | int) -> Self:
@@ -52,6 +45,18 @@ class Endpoint:
 
     async def close(self) -> None:
         await self._http.close()
+
+
+def local_client(address: Path | int, *, timeout_s: float | None) -> aiohttp.ClientSession:
+    """For a server on a Unix socket, or on a port of the host's loopback."""
+    unix = isinstance(address, Path)
+    return aiohttp.ClientSession(
+        "http://localhost" if unix else f"http://127.0.0.1:{address}",
+        connector=aiohttp.UnixConnector(str(address), limit=0) if unix else aiohttp.TCPConnector(limit=0),
+        middlewares=[_no_redirects],
+        timeout=aiohttp.ClientTimeout(total=timeout_s),
+        auto_decompress=False,
+    )
 
 
 async def _no_redirects(request: aiohttp.ClientRequest, handler: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 
 import structlog
 
-from cellwright_node.browsers.runtimes.base import Runtime
 from cellwright_node.session.lifecycle import Session
 from cellwright_wire.actions import MAX_FILES, MAX_SESSION_FILE_BYTES
 from cellwright_wire.sessions import EndReason
@@ -20,7 +19,7 @@ MAX_BYTES = MAX_SESSION_FILE_BYTES + 2**30
 MAX_ENTRIES = 10 * MAX_FILES
 
 
-async def enforce_disk_limit(sessions: Sequence[Session], runtime: Runtime) -> None:
+async def enforce_disk_limit(sessions: Sequence[Session]) -> None:
     contexts = {session: session.context for session in sessions if session.context}
     rooms = {session: MAX_BYTES - session.download_bytes for session in contexts}
 
@@ -41,4 +40,4 @@ async def enforce_disk_limit(sessions: Sequence[Session], runtime: Runtime) -> N
         for session in sharing:
             contexts[session].browser.lost = True
             session.stop(EndReason.DISK_LIMIT)
-        await runtime.stop(browser_id)
+        await contexts[sharing[0]].browser.kill()

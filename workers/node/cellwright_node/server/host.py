@@ -8,6 +8,7 @@ from pathlib import Path
 import structlog
 
 from cellwright_node.browsers.browser import BrowserContext, ContextRecord
+from cellwright_node.browsers.extensions import ExtensionStore
 from cellwright_node.browsers.pool import BROWSER_FAILED, Pool
 from cellwright_node.browsers.runtimes.base import Runtime
 from cellwright_node.capture.recording.spool import Spool
@@ -20,7 +21,7 @@ from cellwright_node.session.lifecycle import Session, State
 from cellwright_plumbing.addresses import AddressRules
 from cellwright_plumbing.background import Background, log_failure
 from cellwright_plumbing.disk import DISK_FULL, NEARLY_FULL_BYTES, free_bytes
-from cellwright_protocol.nodes import NODE_FULL, UNKNOWN_SESSION, Allocation, SessionSecrets
+from cellwright_protocol.nodes import NODE_FULL, UNKNOWN_SESSION, Allocation, SessionSecrets, SessionSpec
 from cellwright_wire.errors import INVALID_REQUEST, UnavailableError
 from cellwright_wire.ids import is_id
 from cellwright_wire.sessions import EndReason
@@ -33,7 +34,7 @@ _ASSIGN_TIMEOUT_S = 30
 
 
 class Host:
-    def __init__(self, settings: NodeSettings, runtime: Runtime) -> None:
+    def __init__(self, settings: NodeSettings, runtime: Runtime, full_runtime: Runtime) -> None:
         self.settings = settings
         self.sessions: dict[str, Session] = {}
         self.draining = False
@@ -41,8 +42,10 @@ class Host:
         """Set when the plane should hear from us before the next heartbeat is due."""
         own_ports = set(settings.closed_ports)
         self.pool = Pool(runtime, settings.binding.warm, own_ports, Pages)
+        self.pools = {"shell": self.pool, "full": Pool(full_runtime, settings.warm_full, own_ports, Pages)}
+        self.extensions = ExtensionStore(settings.node_dir / "extensions")
         self.spool = Spool(settings.node_dir, settings.min_free_disk_mb * 2**20)
-        self._runtime = runtime
+        self._full_runtime = full_runtime
         self._rules = AddressRules(settings.allow_egress, own_ports)
         self._folder = settings.node_dir / "sessions"
         self._alive = settings.node_dir / "alive"
@@ -61,14 +64,16 @@ class Host:
             self._background.spawn(self.pool.probe())
         else:
             await self.pool.probe()
-        self.pool.start()
+        for pool in self.pools.values():
+            pool.start()
+        self._background.every(60, self.extensions.sweep)
         self._background.every(_TICK_S, self._tick)
         self._background.every(_DISK_CHECK_S, self._check_disk)
 
     async def close(self) -> None:
         """Leaves every session running, for the next process to adopt."""
         await self._background.close()
-        await self.pool.close()
+        await asyncio.gather(*(pool.close() for pool in self.pools.values()))
 
     def in_state(self, *states: State) -> list[Session]:
         return [session for session in self.sessions.values() if session.state in states]
@@ -120,15 +125,19 @@ class Host:
 
     async def _adopt(self) -> None:
         journals = {folder: Journal(folder / "journal") for folder in self._folder.iterdir()}
-        wanted: dict[ContextRecord, str] = {}
+        wanted: dict[ContextRecord, SessionSpec] = {}
         for folder, journal in list(journals.items()):
             spec, record = journal.spec.get(), journal.context.get()
             if spec is None or record is None:
                 journals.pop(folder).close()
                 shutil.rmtree(folder)
             elif journal.outcome.get() is None:
-                wanted[record] = spec.workspace_id
-        contexts = await self.pool.adopt(wanted)
+                wanted[record] = spec
+        contexts: dict[ContextRecord, BrowserContext[Pages]] = {}
+        for kind, pool in self.pools.items():
+            contexts |= await pool.adopt(
+                {r: s.workspace_id for r, s in wanted.items() if s.options.browser_kind == kind}
+            )
         for folder, journal in journals.items():
             record = None if journal.outcome.get() else journal.context.get()
             session = self._add(folder, journal, contexts.get(record) if record else None)
@@ -140,7 +149,12 @@ class Host:
 
     async def _allocate(self, allocation: Allocation) -> None:
         spec = allocation.spec
-        context = await self.pool.take(spec.options.tier, spec.workspace_id)
+        if spec.options.browser_kind == "full":
+            self._full_runtime.require_installed()
+        if spec.options.extensions:
+            self.extensions.require(spec.options.extensions, contained=self.pool.seals or self.settings.trust_cdp)
+        pool = self.pools[spec.options.browser_kind]
+        context = await pool.take(spec.options.tier, spec.workspace_id)
         folder = self._folder / spec.id
         journal = None
         try:
@@ -151,7 +165,7 @@ class Host:
                 journal.restrictions.commit(spec.restrictions)
             journal.context.commit(context.record)
         except (OSError, UnavailableError) as error:
-            self.pool.give_back(context)
+            pool.give_back(context)
             if journal:
                 journal.close()
             shutil.rmtree(folder, ignore_errors=True)
@@ -168,7 +182,7 @@ class Host:
     async def _serve(self, session: Session, secrets: SessionSecrets, state: str | None, *, adopted: bool) -> None:
         try:
             async with asyncio.timeout(_ASSIGN_TIMEOUT_S):
-                await session.serve(secrets, self._rules, state, adopted=adopted)
+                await session.serve(secrets, self._rules, self.extensions, state, adopted=adopted)
         except Exception as error:
             await session.stop(EndReason.BROWSER_CRASHED if adopted else EndReason.OPEN_FAILED)
             if isinstance(error, CdpError | OSError):
@@ -185,12 +199,13 @@ class Host:
         context = session.context
         assert session.outcome
         assert context
-        session.recorder.finish(session.outcome).add_done_callback(lambda _: self.pool.give_back(context))
+        pool = self.pools[session.spec.options.browser_kind]
+        session.recorder.finish(session.outcome).add_done_callback(lambda _: pool.give_back(context))
         if not session.stop_was_asked:
             self.news.set()
 
     async def _check_disk(self) -> None:
-        await enforce_disk_limit(self.in_state(State.WAITING, State.SERVING), self._runtime)
+        await enforce_disk_limit(self.in_state(State.WAITING, State.SERVING))
 
     async def _tick(self) -> None:
         for session in list(self.sessions.values()):

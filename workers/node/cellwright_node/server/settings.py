@@ -23,6 +23,7 @@ class NodeSettings(RuntimeSettings):
     closed_ports: list[int] = []
     allow_upstream_proxy: bool | None = Field(None, description="Default: on in self mode, off in hosted mode.")
     trust_cdp: bool = False
+    warm_full: int = Field(0, ge=0, description="Full browsers to keep ready, whatever the demand.")
 
     reserved_cpus: float = Field(0.5, ge=0, description="Kept for the host and the node itself.")
     reserved_memory_mb: int = Field(1024, ge=0)

@@ -13,7 +13,9 @@ _CONTEXT_OVERRIDES = (
     "proxyServer",
     "proxyBypassList",
 )
+NO_OWN_EXTENSIONS = "an admin uploads an extension to /v1/extensions, and a session is created with it"
 _REFUSED = {
+    "Extensions.loadUnpacked": NO_OWN_EXTENSIONS,
     "Target.exposeDevToolsProtocol": "it would give a page a way around the rules for commands",
     "Target.openDevTools": "it would give a page a way around the rules for commands",
     "Tethering.bind": "it would open a port beside the browser",

@@ -15,6 +15,7 @@ from cellwright_node.cdp.endpoint import Socket
 from cellwright_node.page.pages import Pages
 from cellwright_node.session.cdp_commands import CloseSession, Forward, Refuse, judge
 from cellwright_node.session.lifecycle import Session
+from cellwright_protocol.cdp import MAX_MESSAGE_BYTES
 from cellwright_wire.sessions import EndReason
 
 log = structlog.get_logger()
@@ -28,6 +29,11 @@ _LEFT_TAB_S = 1
 _ATTACHMENTS = (b'{"method":"Target.attachedToTarget"', b'{"method":"Target.detachedFromTarget"')
 
 
+def client_socket() -> web.WebSocketResponse[bool]:
+    """The ping finds a replica that vanished without closing, whose socket would keep the session from idling."""
+    return web.WebSocketResponse(max_msg_size=MAX_MESSAGE_BYTES, compress=False, decode_text=False, heartbeat=150)
+
+
 class Relay:
     def __init__(
         self,
@@ -36,8 +42,12 @@ class Relay:
         client: web.WebSocketResponse[bool],
         browser: Socket,
         on_work: Callable[[str], None],
+        for_extension: Callable[[bytes], bytes] | None = None,
     ) -> None:
-        """`on_work` is given the id of each target that the client works in."""
+        """`on_work` is given the id of each target that the client works in.
+
+        `for_extension` rewrites each command that goes to a page or a worker of an extension.
+        """
         self.client_left = False
         """Whether its replica said so. aiohttp's `close_code` is also 1000 for a connection that just ended."""
         self._session = session
@@ -47,7 +57,9 @@ class Relay:
         self._pauses_new_tabs = False
         self._resumes = 0
         self._on_work = on_work
+        self._for_extension = for_extension
         self._targets: dict[str, str] = {}
+        self._in_extensions: set[str] = set()
         self._working_in, self._worked_at = "", 0.0
         self._hung = asyncio.Event()
 
@@ -74,7 +86,10 @@ class Relay:
             match judge(frame.data, download_path):
                 case Forward() as command:
                     self._track(command)
-                    await self._browser.send_frame(command.message, WSMsgType.TEXT)
+                    message = command.message
+                    if self._for_extension and str(command.session_id) in self._in_extensions:
+                        message = self._for_extension(message)
+                    await self._browser.send_frame(message, WSMsgType.TEXT)
                 case Refuse(reply):
                     await self._client.send_frame(reply, WSMsgType.TEXT)
                 case CloseSession(reply):
@@ -91,7 +106,10 @@ class Relay:
     def _note_attachment(self, event: Params) -> None:
         if "targetInfo" in event:
             self._targets[event["sessionId"]] = event["targetInfo"]["targetId"]
+            if event["targetInfo"]["url"].startswith("chrome-extension://"):
+                self._in_extensions.add(event["sessionId"])
         else:
+            self._in_extensions.discard(event["sessionId"])
             self._targets.pop(event["sessionId"], None)
 
     def _follow(self, method: str, target: str) -> None:

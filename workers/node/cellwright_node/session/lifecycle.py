@@ -16,6 +16,7 @@ from cellwright_node.actions.batches import BatchRunner
 from cellwright_node.actions.dispatch import Dispatcher
 from cellwright_node.browsers.browser import BrowserContext
 from cellwright_node.browsers.egress.rules import EgressRules
+from cellwright_node.browsers.extensions import ExtensionStore
 from cellwright_node.capture.recorder import Recorder
 from cellwright_node.capture.recording.bundle import Contents
 from cellwright_node.capture.recording.screencast import Screencast
@@ -106,13 +107,22 @@ class Session:
         return self.spec.options.close_on_disconnect and self.cdp_clients.all_left and not held
 
     async def serve(
-        self, secrets: SessionSecrets, addresses: AddressRules, state: str | None = None, *, adopted: bool = False
+        self,
+        secrets: SessionSecrets,
+        addresses: AddressRules,
+        extensions: ExtensionStore,
+        state: str | None = None,
+        *,
+        adopted: bool = False,
     ) -> None:
         """Applies the session's settings and its first `state` to its browser, and opens its way out."""
         assert self.context
         journal, options, key = self.journal, self.spec.options, bytes.fromhex(secrets.key)
         pages = self.context.pages
         vault = VaultGuard(journal, pages.events.redactor, pages.events.passwords, key, secrets.hidden)
+        if options.extensions:
+            vault.allow_script()
+            pages.tabs.expects_new_tab = lambda: self.cdp_clients.count > 0
         if adopted and pages.events.redactor:
             # The browser repeats its console to a new connection, before we know what to hide.
             pages.console.clear()
@@ -135,6 +145,8 @@ class Session:
             self._services = Services(self.context, egress, engine, vault, holds, screencast, live, batches, teacher)
             self.context.proxy.open(egress)
             self.state, self._active_at = State.SERVING, time.monotonic()
+            if options.extensions and not adopted:  # Once they have a way out, and before any page is opened.
+                await extensions.install(options.extensions, self.context)
 
     def services(self) -> Services:
         """Raises unless it is serving. Using them this way does not count as activity."""

@@ -13,6 +13,7 @@ from pydantic_core import to_json
 from sqlalchemy import Connection
 
 from cellwright_api.routes.vendors import common as vendors
+from cellwright_api.routes.vendors.browserbase import extensions
 from cellwright_api.routes.vendors.browserbase.translation import (
     NewContext,
     NewSession,
@@ -24,14 +25,16 @@ from cellwright_api.routes.vendors.browserbase.translation import (
     status_of,
 )
 from cellwright_api.routes.vendors.common import NOT_SUPPORTED, Json
-from cellwright_api.web.access import AnyRequest, TheCaller, ThePlane, TheRoute, needs
+from cellwright_api.web.access import AnyRequest, TheCaller, ThePlane, TheRoute, needs, origin_of, plane_of
 from cellwright_core.domains.billing.limits import limits_of
 from cellwright_core.domains.callers.identity import Caller
+from cellwright_core.domains.keys.tickets import issue_ticket
 from cellwright_core.domains.profiles import repository as profiles
 from cellwright_core.domains.sessions import repository
 from cellwright_core.domains.usage.service import report
 from cellwright_core.domains.workspaces.repository import get_workspace
 from cellwright_core.infra.database.paging import MAX_LIMIT, PageRequest
+from cellwright_core.infra.database.schema import now
 from cellwright_core.workflows.profiles.transfer import delete_profile
 from cellwright_core.workflows.recordings.files import session_files
 from cellwright_core.workflows.recordings.replay import list_events
@@ -50,7 +53,15 @@ _NO_LIMIT = 2**31 - 1
 
 def _connectable(request: AnyRequest, caller: Caller, row: repository.SessionRow) -> Json:
     cdp_url, _ = vendors.lasting_urls(request, caller, row)
-    return session_json(row) | ({"connectUrl": cdp_url, "seleniumRemoteUrl": "", "signingKey": ""} if cdp_url else {})
+    if not cdp_url:
+        return session_json(row)
+    left_s = (row.expires_at - now()).total_seconds()
+    ticket = issue_ticket(plane_of(request).signer, "webdriver", row.id, caller.key_id, left_s)
+    return session_json(row) | {
+        "connectUrl": cdp_url,
+        "seleniumRemoteUrl": f"{origin_of(request)}/compat/browserbase/selenium",
+        "signingKey": f"{row.id}.{ticket}",
+    }
 
 
 @post("/sessions", opt=_WRITE)
@@ -219,8 +230,9 @@ ROUTES = [
         [
             *(create_session, list_sessions, get_session, release_session, debug_session),
             *(list_logs, zip_downloads, upload_file, create_context, get_context, upload_context, delete_context),
-            *(list_projects, get_project, get_usage),
-            vendors.lacking("/extensions", "/certificates", "/functions", "/agents", "/search", "/fetch", "/secrets"),
+            *(list_projects, get_project, get_usage, *extensions.HANDLERS),
+            vendors.lacking("/certificates", "/functions", "/agents", "/search", "/fetch", "/secrets"),
+            vendors.lacking("/llm/responses", "/cache/get", "/cache/set"),
             vendors.lacking(f"{_SESSION}/recording", f"{_SESSION}/replays"),
         ],
     )

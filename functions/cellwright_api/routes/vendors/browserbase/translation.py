@@ -78,7 +78,6 @@ class NewSession(VendorRequest):
                 "CAPTCHA solving": settings.solve_captchas
                 or settings.captcha_image_selector
                 or settings.captcha_input_selector,
-                "extensions": self.extension_id or settings.extension_id,
                 "stealth": settings.advanced_stealth or settings.verified or settings.os != "linux",
             }
         )
@@ -98,6 +97,7 @@ class NewSession(VendorRequest):
             ignore_https_errors=settings.ignore_certificate_errors,
             proxy=proxies[0] if proxies else None,
             profile=settings.context and {"name": settings.context.id, "save": settings.context.persist},
+            extensions=list(filter(None, [self.extension_id, settings.extension_id])),
             policy=policy,
             metadata=self.user_metadata,
             record=settings.record_session and settings.log_session,

@@ -13,7 +13,7 @@ from litestar.response import Stream
 from cellwright_api.routes.sessions.files import attachment
 from cellwright_api.routes.vendors import common as vendors
 from cellwright_api.routes.vendors.common import Json
-from cellwright_api.routes.vendors.steel import capture
+from cellwright_api.routes.vendors.steel import capture, extensions
 from cellwright_api.routes.vendors.steel import translation as steel
 from cellwright_api.routes.vendors.steel.computer import Computer, operate
 from cellwright_api.web.access import AnyRequest, TheCaller, ThePlane, TheRoute, needs
@@ -50,6 +50,8 @@ async def create_session(
     request: AnyRequest, plane: ThePlane, caller: TheCaller, data: JSONBody[steel.NewSession | None] = None
 ) -> Json:
     asked = data or steel.NewSession()
+    if extensions.ALL in asked.extension_ids:
+        asked.extension_ids = [extension.id for extension in await plane.db.read(extensions.all_extensions, caller)]
     options = asked.options()
     seed = Seed(None, await asyncio.to_thread(asked.session_context.state)) if asked.session_context else None
     if asked.profile_id or asked.persist_profile:
@@ -194,8 +196,8 @@ ROUTES = [
         [
             *(create_session, list_sessions, retrieve_session, release_session, release_all_sessions),
             *(get_context, get_live_details, use_computer, upload_file, list_files, zip_files, download_file),
-            *(list_profiles, get_profile, *capture.HANDLERS),
-            vendors.lacking("/credentials", "/extensions", "/files", f"{_SESSION}/events"),
+            *(list_profiles, get_profile, *capture.HANDLERS, *extensions.HANDLERS),
+            vendors.lacking("/credentials", "/files", f"{_SESSION}/events"),
             vendors.lacking(f"{_SESSION}/captchas/{{call:str}}"),
             vendors.lacking("/profiles", "/profiles/{profile_id:str}", methods=["POST", "PATCH"]),
             vendors.lacking(f"{_SESSION}/files", f"{_SESSION}/files/{{path:path}}", methods=["DELETE"]),

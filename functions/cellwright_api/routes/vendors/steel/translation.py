@@ -127,9 +127,7 @@ class NewSession(VendorRequest):
                 "managed proxies": self.use_proxy and not proxy,
                 "CAPTCHA solving": self.solve_captcha or self.stealth_config.get("autoCaptchaSolving"),
                 "humanized input": self.stealth_config.get("humanizeInteractions"),
-                "extensions": self.extension_ids,
                 "mobile devices": self.device_config.get("device") == "mobile",
-                "Selenium": self.is_selenium,
                 "Steel's credentials (see /v1/credentials)": self.credentials is not None,
                 "a sessionId of your own": self.session_id,
                 "caCertificates": self.ca_certificates,
@@ -148,7 +146,12 @@ class NewSession(VendorRequest):
             "block_resources": [kind for kind, wanted in blocked.items() if wanted],
         }
         return validated(
-            SessionOptions, viewport=self.dimensions, user_agent=self.user_agent, proxy=proxy, policy=policy
+            SessionOptions,
+            viewport=self.dimensions,
+            user_agent=self.user_agent,
+            proxy=proxy,
+            policy=policy,
+            extensions=self.extension_ids,
         )
 
 

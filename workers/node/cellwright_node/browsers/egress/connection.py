@@ -144,7 +144,10 @@ class ProxyConnection:
     async def _connect(self, target: tuple[str, int], *, plain_http: bool) -> _Peer:
         self._drop_remote()
         self._target = target
-        self._remote = _Peer(await self._egress.connect(*target, plain_http=plain_http), h11.CLIENT, self._egress)
+        if not plain_http and (open_own := self._egress.own_hosts.get(target[0])):
+            self._remote = _Peer(await open_own(), h11.CLIENT)
+        else:
+            self._remote = _Peer(await self._egress.connect(*target, plain_http=plain_http), h11.CLIENT, self._egress)
         return self._remote
 
     async def _splice(self, remote: _Peer) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections import deque
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -40,6 +41,8 @@ class EgressRules:
         self.used_bytes = used_bytes
         self.refusals: deque[Refusal] = deque(maxlen=200)
         """The latest requests that went nowhere. The browser only sees a failure, so this is how we say why."""
+        self.own_hosts: dict[str, Callable[[], Awaitable[Stream]]] = {}
+        """Secret names that the node itself serves. What goes to one never leaves the node, and is not counted."""
         self._rules = rules
         self._max_bytes = policy.max_bytes
         self._allowed = None if policy.allow_domains is None else frozenset(policy.allow_domains)

@@ -9,6 +9,7 @@ from typing import Protocol
 import structlog
 
 from cellwright_node.browsers.runtimes.settings import RuntimeSettings
+from cellwright_wire.extensions import BrowserKind
 
 log = structlog.get_logger()
 
@@ -40,6 +41,8 @@ class Instance:
     """A folder that the browser can see. What the browser writes below it is hostile."""
     exchange_inside: PurePath
     """The same folder, as the browser names it."""
+    driver_port: int | None = None
+    """Where an unsealed browser's ChromeDriver listens, if an earlier process started one."""
 
     @property
     def sealed(self) -> bool:
@@ -47,18 +50,34 @@ class Instance:
         return isinstance(self.cdp, Path)
 
 
+@dataclass(frozen=True)
+class DriverAddress:
+    listening: Path | int
+    """A Unix socket, or a port on the host's loopback."""
+    debugging_port: int
+    """Where ChromeDriver finds the browser, on its own loopback."""
+
+
 class Runtime(Protocol):
+    """It runs one kind of browser, and knows nothing of those of the other."""
+
     seals: bool
     """Whether the browsers that it starts are sealed."""
 
     async def prepare(self) -> None:
         """Checks the host once, before any other call. Raises `RuntimeUnusableError`."""
 
+    def require_installed(self) -> None:
+        """Raises `not_installed`. A host may lack the full browser, and still run the headless shell."""
+
     async def start(self, browser_id: str, *, pooled: bool, keep_output: bool = False) -> Instance:
         """Starts a browser that outlives this process. After a failure, the caller calls `stop`.
 
         What a browser prints may hold a page's secrets, so `keep_output` is only for one that no session will use.
         """
+
+    async def driver(self, instance: Instance) -> DriverAddress:
+        """The browser's ChromeDriver, which starts when it is first needed and goes with the browser."""
 
     async def output(self, browser_id: str) -> str:
         """What a browser that was started with `keep_output` has printed, until it is stopped."""
@@ -82,9 +101,10 @@ class Runtime(Protocol):
 class Folders:
     """Where both runtimes keep a browser's files. The roots are private, whatever the modes below them."""
 
-    def __init__(self, settings: RuntimeSettings) -> None:
-        self._files = settings.node_dir.resolve() / "browsers"
-        self._sockets = settings.socket_dir.resolve() / "browsers"
+    def __init__(self, settings: RuntimeSettings, kind: BrowserKind = "shell") -> None:
+        name = "browsers" if kind == "shell" else kind
+        self._files = settings.node_dir.resolve() / name
+        self._sockets = settings.socket_dir.resolve() / name
         for root in (self._files, self._sockets):
             root.mkdir(parents=True, exist_ok=True)
             root.chmod(0o700)

@@ -8,6 +8,7 @@ from cellwright_node.browsers.runtimes import contract
 from cellwright_node.browsers.runtimes.base import Folders, RuntimeUnusableError
 from cellwright_node.browsers.runtimes.exchange import Exchange
 from cellwright_node.browsers.runtimes.settings import RuntimeSettings
+from cellwright_wire.extensions import BrowserKind
 
 PROGRAMS = {"bwrap": "bubblewrap", "socat": "socat"}
 """Each program that it needs, with the package that has it."""
@@ -34,18 +35,23 @@ def marker(browser_id: str) -> str:
 
 
 class Bubblewrap:
-    def __init__(self, settings: RuntimeSettings, folders: Folders, browser: Path) -> None:
+    def __init__(
+        self, settings: RuntimeSettings, folders: Folders, kind: BrowserKind, browser: Path, driver: Path | None
+    ) -> None:
         if missing := missing_packages():
             raise RuntimeUnusableError(f"Sealing a browser needs {' and '.join(missing)}. Run `cellwright setup`.")
         self._folders = folders
         self._memory_mb = settings.cell_memory_mb
+        self._kind = kind
         self._browser = browser.resolve()
+        self._driver = driver and driver.resolve()
         self._entrypoint = (contract.CELL_FILES / "entrypoint.sh").read_text()
         # A folder is shown only if it is Chromium's own, and not one that merely holds a script.
         own = self._browser.parent if any(self._browser.parent.glob("*.pak")) else self._browser
         shown = [path for path in map(Path, _SYSTEM) if path.exists()]
-        if not any(own.is_relative_to(path) for path in shown):
-            shown.append(own)
+        for needed in filter(None, (own, self._driver)):
+            if not any(needed.is_relative_to(path) for path in shown):
+                shown.append(needed)
         self._mounts: list[str] = []
         for path in shown:
             if settings.node_dir.resolve().is_relative_to(path):
@@ -53,28 +59,32 @@ class Bubblewrap:
             source = ["--symlink", str(path.readlink())] if path.is_symlink() else ["--ro-bind", str(path)]
             self._mounts += [*source, str(path)]
 
+    def has_driver(self, *, pooled: bool) -> bool:
+        return self._driver is not None and not pooled
+
     def environment(self, *, pooled: bool) -> dict[str, str]:
-        return contract.environment(pooled=pooled) | {
+        driver = str(self._driver) if self.has_driver(pooled=pooled) else None
+        return contract.environment(self._kind, str(self._browser), driver, pooled=pooled) | {
             "PATH": _PATH,
-            "CELL_BROWSER": str(self._browser),
-            "CELL_CDP_SOCKET": f"{_NEW_SOCKET_INSIDE}/{contract.CDP_SOCKET}",
+            "CELL_NEW_SOCKETS": _NEW_SOCKET_INSIDE,
             **{name: os.environ[name] for name in ("LANG", "TZ") if name in os.environ},
         }
 
-    def new_socket(self, browser_id: str) -> Path:
-        """Where the browser makes its CDP socket. `keep_socket` then moves that out of its reach."""
-        return self._folders.sockets(browser_id) / "new" / contract.CDP_SOCKET
+    def new_sockets(self, browser_id: str) -> Path:
+        """Where the browser makes its sockets. `keep_sockets` then moves them out of its reach."""
+        return self._folders.sockets(browser_id) / "new"
 
-    def keep_socket(self, browser_id: str) -> None:
-        """The browser may be our own user, whom no file mode would keep from swapping the socket for a link."""
-        made = self.new_socket(browser_id)
-        made.rename(self._folders.sockets(browser_id) / contract.CDP_SOCKET)
-        made.parent.rmdir()
+    def keep_sockets(self, browser_id: str) -> None:
+        """The browser may be our own user, whom no file mode would keep from swapping a socket for a link."""
+        new = self.new_sockets(browser_id)
+        for made in list(new.iterdir()):
+            made.rename(self._folders.sockets(browser_id) / made.name)
+        new.rmdir()
 
     def command(self, browser_id: str, flags: list[str], *, pooled: bool) -> list[str]:
         """Also makes the folders that the command mounts."""
         sockets, exchange = self._folders.sockets(browser_id), self._folders.exchange(browser_id)
-        new = self.new_socket(browser_id).parent
+        new = self.new_sockets(browser_id)
         new.mkdir()
         new.chmod(0o777)
         scratch_bytes = str(contract.scaled(self._memory_mb, pooled=pooled) * 2**20 // 2)

@@ -2,14 +2,15 @@
 
 from cellwright_node.browsers.runtimes.base import Runtime
 from cellwright_node.browsers.runtimes.settings import RuntimeSettings
+from cellwright_wire.extensions import BrowserKind
 from cellwright_wire.fleet import Mode
 
 
-def make_runtime(mode: Mode, settings: RuntimeSettings) -> Runtime:
+def make_runtime(mode: Mode, settings: RuntimeSettings, kind: BrowserKind = "shell") -> Runtime:
     if mode == "hosted":
         from cellwright_node.browsers.runtimes.docker import DockerRuntime
 
-        return DockerRuntime(settings)
+        return DockerRuntime(settings, kind)
     from cellwright_node.browsers.runtimes.process import ProcessRuntime
 
-    return ProcessRuntime(settings)
+    return ProcessRuntime(settings, kind)

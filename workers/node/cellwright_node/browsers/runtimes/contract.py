@@ -1,7 +1,7 @@
 """What a sealed browser is given, the same in a Docker cell and in a bubblewrap sandbox.
 
 It has no network and none of the host's data. It runs `cell/entrypoint.sh`, and sees two folders of the node's: one of
-Unix sockets (one for CDP, and one for each context's egress proxy), and one through which files pass.
+Unix sockets (for CDP, for ChromeDriver, and for each context's egress proxy), and one through which files pass.
 """
 
 import asyncio
@@ -14,17 +14,22 @@ from pathlib import Path, PurePosixPath
 
 from cellwright_node.browsers.runtimes.base import (
     MAX_POOLED_CONTEXTS,
+    DriverAddress,
     Folders,
     Instance,
     ProxyListener,
     RuntimeUnusableError,
 )
-from cellwright_node.browsers.runtimes.flags import chromium_flags
+from cellwright_node.browsers.runtimes.flags import PREFERENCES, chromium_flags
+from cellwright_wire.extensions import MAX_IN_A_SESSION, BrowserKind
 
 CELL_FILES = Path(__file__).parents[2] / "cell"
 SOCKETS_INSIDE = PurePosixPath("/run/cell")
 EXCHANGE_INSIDE = PurePosixPath("/exchange")
 CDP_SOCKET = "cdp.sock"
+DRIVER_SOCKET = "driver.sock"
+EXTENSION_SCRATCH = [f"/tmp/extensions/{number}" for number in range(MAX_IN_A_SESSION)]
+"""A folder that the full browser can write to, for each of its extensions."""
 
 _FIRST_PROXY_PORT = 3128
 _DEBUGGING_PORT = 9222
@@ -42,13 +47,18 @@ def scaled(limit: int, *, pooled: bool) -> int:
     return limit * _POOLED_SCALE if pooled else limit
 
 
-def environment(*, pooled: bool) -> dict[str, str]:
+def environment(kind: BrowserKind, browser: str | None, driver: str | None, *, pooled: bool) -> dict[str, str]:
+    """`browser` and `driver` are programs. The image has a default for the first."""
     # Without a UTF-8 locale Chromium cannot open a file whose name is not ASCII.
-    return {"HOME": "/tmp", "LC_ALL": "C.UTF-8", "CELL_EGRESS_LANES": str(len(context_numbers(pooled=pooled)))}
+    variables = {"HOME": "/tmp", "LC_ALL": "C.UTF-8", "CELL_EGRESS_LANES": str(len(context_numbers(pooled=pooled)))}
+    if kind == "full":
+        variables |= {"CELL_PREFERENCES": PREFERENCES, "CELL_FOLDERS": " ".join(EXTENSION_SCRATCH)}
+    return variables | {name: path for name, path in (("CELL_BROWSER", browser), ("CELL_DRIVER", driver)) if path}
 
 
-def flags(user_agent: str) -> list[str]:
+def flags(kind: BrowserKind, user_agent: str) -> list[str]:
     return chromium_flags(
+        kind,
         user_agent=user_agent,
         proxy_url=_proxy_url(0),
         debugging_port=_DEBUGGING_PORT,
@@ -57,12 +67,13 @@ def flags(user_agent: str) -> list[str]:
     )
 
 
-async def wait_for_socket(path: Path, is_running: Callable[[], Awaitable[bool]]) -> None:
-    """Until a new browser's CDP socket listens. No page has loaded yet, so it is not hostile yet."""
+async def wait_for_sockets(folder: Path, is_running: Callable[[], Awaitable[bool]], *, driver: bool) -> None:
+    """Until a new browser has made its sockets. No page has loaded yet, so it is not hostile yet."""
     for polls in itertools.count(1):
         with socket.socket(socket.AF_UNIX) as caller:
             caller.setblocking(False)
-            if caller.connect_ex(str(path)) == 0:
+            # A connection to ChromeDriver's socket would start it.
+            if (not driver or (folder / DRIVER_SOCKET).exists()) and caller.connect_ex(str(folder / CDP_SOCKET)) == 0:
                 return
         if polls % _POLLS_BETWEEN_CHECKS == 0 and not await is_running():
             raise RuntimeUnusableError("The browser exited as it started.")
@@ -71,9 +82,12 @@ async def wait_for_socket(path: Path, is_running: Callable[[], Awaitable[bool]])
 
 def find_instance(folders: Folders, browser_id: str) -> Instance | None:
     cdp = folders.sockets(browser_id) / CDP_SOCKET
-    if not os.path.lexists(cdp) or not stat.S_ISSOCK(cdp.lstat().st_mode):
-        return None
-    return Instance(browser_id, cdp, folders.exchange(browser_id), EXCHANGE_INSIDE)
+    return Instance(browser_id, cdp, folders.exchange(browser_id), EXCHANGE_INSIDE) if _is_socket(cdp) else None
+
+
+def find_driver(folders: Folders, browser_id: str) -> DriverAddress | None:
+    path = folders.sockets(browser_id) / DRIVER_SOCKET
+    return DriverAddress(path, _DEBUGGING_PORT) if _is_socket(path) else None
 
 
 def open_listener(folders: Folders, browser_id: str, number: int) -> ProxyListener:
@@ -83,6 +97,10 @@ def open_listener(folders: Folders, browser_id: str, number: int) -> ProxyListen
     listener.bind(str(path))
     path.chmod(0o666)
     return ProxyListener(listener, _proxy_url(number))
+
+
+def _is_socket(path: Path) -> bool:
+    return os.path.lexists(path) and stat.S_ISSOCK(path.lstat().st_mode)
 
 
 def _proxy_url(number: int) -> str:

@@ -4,7 +4,8 @@ import asyncio
 import hashlib
 import secrets
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
+from functools import cache
 from typing import Any
 
 import docker
@@ -14,9 +15,10 @@ from docker.types import LogConfig, Mount, Ulimit
 
 from cellwright_node.browsers.runtimes import contract
 from cellwright_node.browsers.runtimes.apparmor import CELL_PROFILE
-from cellwright_node.browsers.runtimes.base import Folders, Instance, ProxyListener, RuntimeUnusableError
+from cellwright_node.browsers.runtimes.base import DriverAddress, Folders, Instance, ProxyListener, RuntimeUnusableError
 from cellwright_node.browsers.runtimes.flags import user_agent_for
 from cellwright_node.browsers.runtimes.settings import RuntimeSettings
+from cellwright_wire.extensions import NOT_INSTALLED, BrowserKind
 
 log = structlog.get_logger()
 
@@ -24,17 +26,20 @@ MAX_FILE_BYTES = 4 * 2**30
 
 # Above any account and the usual subordinate ranges, and below 2**31.
 _UIDS = range(1_900_000_000, 2_000_000_000)
+_USERS: dict[str, int] = {}
+"""Each cell's UID, by its browser's id. The runtimes of both kinds share it."""
+_REBUILD = "The operator has to run `cellwright cell build`, and then restart the node."
 
 
 class DockerRuntime:
     seals = True
 
-    def __init__(self, settings: RuntimeSettings) -> None:
+    def __init__(self, settings: RuntimeSettings, kind: BrowserKind) -> None:
         self._settings = settings
-        self._folders = Folders(settings)
-        # Nodes that share an engine must not sweep each other's cells.
-        self._owner = hashlib.sha256(bytes(settings.node_dir.resolve())).hexdigest()[:16]
-        self._uids: dict[str, int] = {}
+        self._kind = kind
+        self._folders = Folders(settings, kind)
+        # Nodes that share an engine must not sweep each other's cells, and nor must a node's two runtimes.
+        self._owner = hashlib.sha256(bytes(settings.node_dir.resolve())).hexdigest()[:16] + "-full" * (kind == "full")
         self._threads = ThreadPoolExecutor(8, "docker")
         self._creating: dict[str, asyncio.Future[None]] = {}
 
@@ -47,13 +52,18 @@ class DockerRuntime:
         except DockerException as error:
             raise RuntimeUnusableError(f"Docker is not usable by this user: {error}") from None
 
+    def require_installed(self) -> None:
+        if self._kind == "full" and not self._browser:
+            raise NOT_INSTALLED(f"This node's cell image has no full Chromium. {_REBUILD}")
+
     async def start(self, browser_id: str, *, pooled: bool, keep_output: bool = False) -> Instance:
+        self.require_installed()
         self._folders.create(browser_id)
         sockets = self._folders.sockets(browser_id)
         sockets.chmod(0o777)
-        while (uid := secrets.choice(_UIDS)) in self._uids.values():
+        while (uid := secrets.choice(_UIDS)) in _USERS.values():
             pass
-        self._uids[browser_id] = uid
+        _USERS[browser_id] = uid
         creating = self._creating[browser_id] = asyncio.get_running_loop().run_in_executor(
             self._threads, self._run_cell, browser_id, uid, pooled, keep_output
         )
@@ -65,12 +75,17 @@ class DockerRuntime:
         async def is_running() -> bool:
             return bool((await self._inspect(browser_id))["State"]["Running"])
 
-        await contract.wait_for_socket(sockets / contract.CDP_SOCKET, is_running)
-        sockets.chmod(0o755)  # From here on the cell cannot swap its socket for a link to one of the host's.
+        await contract.wait_for_sockets(sockets, is_running, driver=bool(self._driver) and not pooled)
+        sockets.chmod(0o755)  # From here on the cell cannot swap a socket for a link to one of the host's.
         instance = contract.find_instance(self._folders, browser_id)
         if instance is None:
             raise RuntimeUnusableError("The cell made something other than a socket.")
         return instance
+
+    async def driver(self, instance: Instance) -> DriverAddress:
+        if address := contract.find_driver(self._folders, instance.id):
+            return address
+        raise NOT_INSTALLED(f"This session's cell has no ChromeDriver. {_REBUILD}")
 
     async def output(self, browser_id: str) -> str:
         try:
@@ -92,7 +107,7 @@ class DockerRuntime:
         if creating := self._creating.pop(browser_id, None):  # A thread cannot be cancelled.
             await asyncio.wait([creating])
         await asyncio.get_running_loop().run_in_executor(self._threads, self._remove, browser_id)
-        self._uids.pop(browser_id, None)
+        _USERS.pop(browser_id, None)
 
     async def list(self) -> set[str]:
         filters: Any = {"label": f"cellwright.node={self._owner}"}
@@ -104,7 +119,7 @@ class DockerRuntime:
             cell = await self._inspect(browser_id)
         except NotFound:
             return None
-        self._uids[browser_id] = int(cell["Config"]["User"].partition(":")[0])
+        _USERS[browser_id] = int(cell["Config"]["User"].partition(":")[0])
         return contract.find_instance(self._folders, browser_id) if cell["State"]["Running"] else None
 
     def open_listener(self, browser_id: str, number: int) -> ProxyListener:
@@ -131,21 +146,16 @@ class DockerRuntime:
         if self._has_apparmor:
             self._security.append(f"apparmor={CELL_PROFILE}")
         elif self._settings.allow_no_apparmor:
-            log.warning("cells run without AppArmor, which this host lacks, as allow_no_apparmor permits")
+            if self._kind == "shell":
+                log.warning("cells run without AppArmor, which this host lacks, as allow_no_apparmor permits")
         else:
             raise RuntimeUnusableError("This host has no AppArmor. Enable it, or set CELLWRIGHT_ALLOW_NO_APPARMOR=1.")
         # By digest, so that moving the tag changes nothing until the node restarts.
-        self._image = str(self._docker.images.get(self._settings.cell_image).id)
-        version = self._docker.containers.run(
-            self._image,
-            ["--version"],
-            remove=True,
-            network_mode="none",
-            cap_drop=["ALL"],
-            read_only=True,
-            log_config=LogConfig(type="json-file"),
-        )
-        self._user_agent = user_agent_for(version.decode())
+        image = self._docker.images.get(self._settings.cell_image)
+        self._image = str(image.id)
+        self._browser: str | None = image.labels.get("cellwright.full-browser") if self._kind == "full" else None
+        self._driver: str | None = image.labels.get("cellwright.driver")
+        self._user_agent = _user_agent_of(self._image)
 
     def _run_cell(self, browser_id: str, uid: int, pooled: bool, keep_output: bool) -> None:
         api = self._docker.api
@@ -178,10 +188,12 @@ class DockerRuntime:
         )
         cell = api.create_container(
             self._image,
-            contract.flags(self._user_agent),
+            contract.flags(self._kind, self._user_agent),
             name=_name(browser_id),
             user=f"{uid}:{uid}",
-            environment=contract.environment(pooled=pooled),
+            environment=contract.environment(
+                self._kind, self._browser, None if pooled else self._driver, pooled=pooled
+            ),
             labels={"cellwright.node": self._owner, "cellwright.browser": browser_id},
             host_config=host_config,
             use_config_proxy=False,
@@ -198,6 +210,22 @@ class DockerRuntime:
             if error.status_code != 409:  # Docker is removing it already.
                 raise
         self._folders.remove(browser_id)
+
+
+@cache
+def _user_agent_of(image: str) -> str:
+    """Both of an image's browsers are of one release."""
+    with closing(docker.from_env(version="auto")) as engine:
+        version = engine.containers.run(
+            image,
+            ["--version"],
+            remove=True,
+            network_mode="none",
+            cap_drop=["ALL"],
+            read_only=True,
+            log_config=LogConfig(type="json-file"),
+        )
+    return user_agent_for(version.decode())
 
 
 def _name(browser_id: str) -> str:

@@ -7,8 +7,19 @@ from pathlib import Path
 import platformdirs
 
 _WITH_WINDOW = ["chromium", "google-chrome", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"]
+_DEBIANS_PROGRAM = Path("/usr/lib/chromium/chromium")
 _PLAYWRIGHTS_SHELL = "chromium_headless_shell-*/*/*headless[-_]shell"
 _PLAYWRIGHTS_WITH_WINDOW = ["chromium-*/chrome-linux*/chrome", "chromium-*/chrome-mac*/*.app/Contents/MacOS/*"]
+
+
+def find_full_browser() -> Path | None:
+    """Debian's command is a script that adds flags and Google's API keys, so its program is preferred."""
+    return _DEBIANS_PROGRAM if _DEBIANS_PROGRAM.is_file() else find_browser(headful=True)
+
+
+def find_driver() -> Path | None:
+    found = shutil.which("chromedriver")
+    return Path(found).resolve() if found and not found.startswith("/snap/") else None
 
 
 def find_browser(*, headful: bool = False) -> Path | None:

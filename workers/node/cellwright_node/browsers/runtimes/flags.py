@@ -1,12 +1,31 @@
 """Chromium's command line, the same in both runtimes."""
 
+import json
 import re
 import sys
 
 from cellwright_node.browsers.runtimes.base import RuntimeUnusableError
+from cellwright_wire.extensions import BrowserKind
 
 PROXY_BYPASS = "<-loopback>"
 """Removes Chromium's built-in exception, so that loopback goes through the proxy too."""
+
+PREFERENCES = json.dumps(
+    {
+        # The whole of Chromium would show a PDF in its viewer, where no snapshot reaches.
+        "plugins": {"always_open_pdf_externally": True},
+        "credentials_enable_service": False,
+        "autofill": {"profile_enabled": False, "credit_card_enabled": False},
+        # Each of these would call Google.
+        "browser": {"enable_spellchecking": False},
+        "spellcheck": {"dictionaries": [], "dictionary": ""},
+        "safebrowsing": {"enabled": False},
+        "search": {"suggest_enabled": False},
+        "alternate_error_pages": {"enabled": False},
+        "net": {"network_prediction_options": 2},
+    }
+)
+"""The headless shell reads none."""
 
 _FLAGS = [
     # The headless shell leaves site isolation off.
@@ -22,7 +41,6 @@ _FLAGS = [
     "--disable-component-update",
     "--disable-breakpad",
     "--disable-sync",
-    "--disable-extensions",
     "--no-first-run",
     "--no-default-browser-check",
     "--no-pings",
@@ -66,18 +84,38 @@ _HEADLESS = [
     "--hide-scrollbars",
     # There is no GPU, and probing for one is slow. WebGL still works, in software.
     "--disable-gpu-compositing",
-    # Cookies and storage stay in memory.
-    "--incognito",
     # Report a mouse, or pages lay themselves out for touch.
     "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
 ]
+# No flag turns these services off, so they are given a port that Chromium refuses to dial.
+_NOWHERE = "http://127.0.0.1:1/"
+_FULL = [
+    "--enable-unsafe-extension-debugging",
+    f"--component-updater=url-source={_NOWHERE}",
+    f"--gaia-config-contents={json.dumps({'urls': {'list_accounts_url': {'url': _NOWHERE}}})}",
+    f"--gcm-checkin-url={_NOWHERE}",
+    "--disable-default-apps",
+    "--disable-component-extensions-with-background-pages",
+    "--disable-domain-reliability",
+]
+_FULL_FEATURES_OFF = [
+    "NetworkTimeServiceQuerying",
+    # Parts of a toolbar that nobody sees, which take a renderer of their own.
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "InitialWebUI", "WebUIReloadButton"),
+]
 
 
-def chromium_flags(*, user_agent: str, proxy_url: str, debugging_port: int, profile: str, headless: bool) -> list[str]:
+def chromium_flags(
+    kind: BrowserKind, *, user_agent: str, proxy_url: str, debugging_port: int, profile: str, headless: bool
+) -> list[str]:
+    full = kind == "full"
     return [
         *_FLAGS,
+        *(_FULL if full else ["--disable-extensions"]),
         *(_HEADLESS if headless else []),
-        f"--disable-features={','.join(_FEATURES_OFF)}",
+        # Cookies and storage stay in memory. Extensions do not run there.
+        *(["--incognito"] if headless and not full else []),
+        f"--disable-features={','.join(_FEATURES_OFF + _FULL_FEATURES_OFF * full)}",
         f"--user-agent={user_agent}",
         f"--proxy-server={proxy_url}",
         f"--remote-debugging-port={debugging_port}",

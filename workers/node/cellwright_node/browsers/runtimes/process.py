@@ -1,8 +1,8 @@
 """Self mode: Chromium as a process of this host, sealed by bubblewrap wherever that is possible."""
 
 import asyncio
-import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -13,10 +13,19 @@ from pathlib import Path
 import psutil
 
 from cellwright_node.browsers.runtimes import apparmor, bubblewrap, contract
-from cellwright_node.browsers.runtimes.base import Folders, Instance, ProxyListener, RuntimeUnusableError
-from cellwright_node.browsers.runtimes.executable import find_browser
-from cellwright_node.browsers.runtimes.flags import chromium_flags, user_agent_for
+from cellwright_node.browsers.runtimes.base import (
+    START_TIMEOUT_S,
+    DriverAddress,
+    Folders,
+    Instance,
+    ProxyListener,
+    RuntimeUnusableError,
+)
+from cellwright_node.browsers.runtimes.executable import find_browser, find_driver, find_full_browser
+from cellwright_node.browsers.runtimes.flags import PREFERENCES, chromium_flags, user_agent_for
 from cellwright_node.browsers.runtimes.settings import RuntimeSettings
+from cellwright_wire.errors import CellwrightError
+from cellwright_wire.extensions import NOT_INSTALLED, BrowserKind
 
 # The node's own variables hold its credential.
 _INHERITED = ("PATH", "HOME", "LANG", "TZ", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR")
@@ -25,40 +34,63 @@ _INHERITED = ("PATH", "HOME", "LANG", "TZ", "DISPLAY", "WAYLAND_DISPLAY", "XAUTH
 class ProcessRuntime:
     """It adopts sealed and unsealed browsers alike, since the process before it may have had other settings."""
 
-    def __init__(self, settings: RuntimeSettings) -> None:
+    def __init__(self, settings: RuntimeSettings, kind: BrowserKind) -> None:
         self.seals = settings.why_unsealed is None
         self._settings = settings
-        self._folders = Folders(settings)
+        self._kind = kind
+        self._folders = Folders(settings, kind)
+        self._user_agent: str | None = None
+        self._drivers: dict[str, subprocess.Popen[bytes]] = {}
         self._children: dict[str, subprocess.Popen[bytes]] = {}
         self._first_listeners: dict[str, ProxyListener] = {}
 
     async def prepare(self) -> None:
-        executable = self._settings.browser_path or find_browser(headful=self._settings.headful)
-        if executable is None or not executable.is_file():
+        settings, full = self._settings, self._kind == "full"
+        if full:
+            self._executable = _existing(settings.full_browser_path or find_full_browser())
+        else:
+            self._executable = _existing(settings.browser_path or find_browser(headful=settings.headful))
+        if self._executable is None and not full:
             raise RuntimeUnusableError("No Chromium was found. Run `cellwright setup`, or set CELLWRIGHT_BROWSER_PATH.")
-        self._executable = executable
-        self._sandbox = bubblewrap.Bubblewrap(self._settings, self._folders, executable) if self.seals else None
-        version = subprocess.run([executable, "--version"], capture_output=True, text=True)
-        self._user_agent = user_agent_for(version.stdout or version.stderr)
+        self._driver = _existing(settings.chromedriver_path or find_driver())
+        self._sandbox = None
+        if self.seals and self._executable:
+            self._sandbox = bubblewrap.Bubblewrap(settings, self._folders, self._kind, self._executable, self._driver)
+        if not full:  # The full browser is slow to ask, and many nodes never start one.
+            await self._read_user_agent()
+
+    def require_installed(self) -> None:
+        if self._executable is None:
+            raise _not_installed("full Chromium", "CELLWRIGHT_FULL_BROWSER_PATH")
 
     async def start(self, browser_id: str, *, pooled: bool, keep_output: bool = False) -> Instance:
+        self.require_installed()
         self._folders.create(browser_id)
+        user_agent = await self._read_user_agent()
         if sandbox := self._sandbox:
-            command = sandbox.command(browser_id, contract.flags(self._user_agent), pooled=pooled)
+            command = sandbox.command(browser_id, contract.flags(self._kind, user_agent), pooled=pooled)
             child = self._spawn(browser_id, command, sandbox.environment(pooled=pooled), keep_output)
 
             async def is_running() -> bool:
                 return child.poll() is None
 
-            await contract.wait_for_socket(sandbox.new_socket(browser_id), is_running)
-            sandbox.keep_socket(browser_id)
+            driver = sandbox.has_driver(pooled=pooled)
+            await contract.wait_for_sockets(sandbox.new_sockets(browser_id), is_running, driver=driver)
+            sandbox.keep_sockets(browser_id)
         else:
-            child = self._start_unsealed(browser_id, keep_output)
+            child = self._start_unsealed(browser_id, user_agent, keep_output)
         while (instance := self._instance(browser_id)) is None:
             if child.poll() is not None:
                 raise RuntimeUnusableError("The browser exited as it started.")
             await asyncio.sleep(0.004)
         return instance
+
+    async def driver(self, instance: Instance) -> DriverAddress:
+        if isinstance(instance.cdp, int) and self._driver:
+            return DriverAddress(instance.driver_port or await self._start_driver(instance.id), instance.cdp)
+        if address := contract.find_driver(self._folders, instance.id):
+            return address
+        raise _not_installed("ChromeDriver", "CELLWRIGHT_CHROMEDRIVER_PATH")
 
     async def output(self, browser_id: str) -> str:
         kept = self._output(browser_id)
@@ -96,14 +128,51 @@ class ProcessRuntime:
         note.write_text(str(port))
         return ProxyListener(listener, f"http://127.0.0.1:{port}")
 
-    def _start_unsealed(self, browser_id: str, keep_output: bool) -> subprocess.Popen[bytes]:
-        # A browser with a window would show a PDF in its viewer, where no snapshot reaches.
-        preferences = {"plugins": {"always_open_pdf_externally": True}, "credentials_enable_service": False}
+    async def _read_user_agent(self) -> str:
+        if self._user_agent is None:
+            command = [str(self._executable), "--version"]
+            version = await asyncio.to_thread(lambda: subprocess.run(command, capture_output=True, text=True))
+            self._user_agent = user_agent_for(version.stdout or version.stderr)
+        return self._user_agent
+
+    async def _start_driver(self, browser_id: str) -> int:
+        """Beside an unsealed browser. It ignores the profile that it is given, by which `_groups` finds it."""
+        with self._driver_output(browser_id).open("wb") as output:
+            child = self._drivers[browser_id] = subprocess.Popen(
+                [str(self._driver), "--port=0", f"--user-data-dir={self._profile(browser_id)}"],
+                env=self._unsealed_environment(browser_id),
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+        async with asyncio.timeout(START_TIMEOUT_S):
+            while (port := self._driver_port(browser_id)) is None:
+                if child.poll() is not None:
+                    raise RuntimeUnusableError("ChromeDriver exited as it started.")
+                await asyncio.sleep(0.01)
+        return port
+
+    def _driver_output(self, browser_id: str) -> Path:
+        return self._folders.files(browser_id) / "driver"
+
+    def _driver_port(self, browser_id: str) -> int | None:
+        output = self._driver_output(browser_id)
+        found = re.search(r"successfully on port (\d+)\.", output.read_text()) if output.exists() else None
+        return int(found[1]) if found else None
+
+    def _unsealed_environment(self, browser_id: str) -> dict[str, str]:
+        environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        # Without a UTF-8 locale Chromium cannot open a file whose name is not ASCII.
+        return environment | {"LC_CTYPE": "C.UTF-8", "TMPDIR": str(self._folders.sockets(browser_id))}
+
+    def _start_unsealed(self, browser_id: str, user_agent: str, keep_output: bool) -> subprocess.Popen[bytes]:
         (self._profile(browser_id) / "Default").mkdir(parents=True)
-        (self._profile(browser_id) / "Default" / "Preferences").write_text(json.dumps(preferences))
+        (self._profile(browser_id) / "Default" / "Preferences").write_text(PREFERENCES)
         proxy = self._first_listeners[browser_id] = self.open_listener(browser_id, 0)
         flags = chromium_flags(
-            user_agent=self._user_agent,
+            self._kind,
+            user_agent=user_agent,
             proxy_url=proxy.proxy_url,
             debugging_port=0,
             profile=str(self._profile(browser_id)),
@@ -111,9 +180,7 @@ class ProcessRuntime:
         )
         if os.geteuid() == 0:  # Chromium refuses to start its sandbox as root.
             flags.insert(0, "--no-sandbox")
-        environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-        # Without a UTF-8 locale it cannot open a file whose name is not ASCII.
-        environment |= {"LC_CTYPE": "C.UTF-8", "TMPDIR": str(self._folders.sockets(browser_id))}
+        environment = self._unsealed_environment(browser_id)
         return self._spawn(browser_id, [str(self._executable), *flags], environment, keep_output)
 
     def _spawn(
@@ -143,7 +210,7 @@ class ProcessRuntime:
             return contract.find_instance(self._folders, browser_id)
         port, complete, _ = note.read_text().partition("\n")
         exchange = self._folders.exchange(browser_id)
-        return Instance(browser_id, int(port), exchange, exchange) if complete else None
+        return Instance(browser_id, int(port), exchange, exchange, self._driver_port(browser_id)) if complete else None
 
     def _groups(self, browser_id: str) -> set[int]:
         """Finds a browser by its command line, since a stored pid may have become another process's."""
@@ -157,9 +224,20 @@ class ProcessRuntime:
         return groups
 
     def _remove(self, browser_id: str, child: subprocess.Popen[bytes] | None) -> None:
-        for group in {child.pid} if child else self._groups(browser_id):
+        children = list(filter(None, (child, self._drivers.pop(browser_id, None))))
+        for group in {each.pid for each in children} if child else self._groups(browser_id):
             with suppress(ProcessLookupError):
                 os.killpg(group, signal.SIGKILL)
-        if child:
-            child.wait()
+        for each in children:
+            each.wait()
         self._folders.remove(browser_id)
+
+
+def _existing(program: Path | None) -> Path | None:
+    return program if program and program.is_file() else None
+
+
+def _not_installed(program: str, variable: str) -> CellwrightError:
+    return NOT_INSTALLED(
+        f"This node has no {program}. The operator has to run `cellwright setup`, or set {variable}, and restart it."
+    )

@@ -18,6 +18,8 @@ class RuntimeSettings(BaseSettings):
     socket_dir: Path = Field(Path("/run/cellwright"), description="Keep it short: a socket's path has 107 bytes.")
 
     browser_path: Path | None = None
+    full_browser_path: Path | None = None
+    chromedriver_path: Path | None = None
     headful: bool = False
     unsealed: bool = False
     cell_image: str = DEFAULT_CELL_IMAGE

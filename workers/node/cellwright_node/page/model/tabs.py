@@ -35,6 +35,9 @@ class Tabs:
         self.acting = 0
         self.refusal: tuple[float, CellwrightError] | None = None
         """When a tab was last closed for being one too many."""
+        self.expects_new_tab: Callable[[], bool] = lambda: True
+        """Whether a tab that has no opener, and that we did not open, is a CDP client's and not an extension's."""
+        self._creating = 0
         self._browser = targets.browser
         self._targets = targets
         self._context_id = context_id
@@ -202,8 +205,12 @@ class Tabs:
         return next((tab for tab in self.all.values() if tab.target_id == target_id), None)
 
     async def _create(self) -> Tab:
-        target = await self._browser.send("Target.createTarget", self._blank)
-        await self.changes.until(lambda: target["targetId"] not in self.helpers.held)
+        self._creating += 1
+        try:
+            target = await self._browser.send("Target.createTarget", self._blank)
+            await self.changes.until(lambda: target["targetId"] not in self.helpers.held)
+        finally:
+            self._creating -= 1
         if tab := self._by_target(target["targetId"]):
             return await self.current(tab.id)
         raise self._too_many()
@@ -249,8 +256,10 @@ class Tabs:
             opener.popup = None
         session.on("Page.javascriptDialogOpening", partial(self._on_dialog, tab))
         self.events.emit("tab", {"tab": tab.id, "change": "opened", "url": tab.url, "opener": opener and opener.id})
-        # A window that a page opens of its own accord must not take the next action.
-        if self.acting or opener is None or opener.popup_by_user:
+        # A window that a page or an extension opens of its own accord must not take the next action.
+        if opener is None and self.active and not self._creating and not self.expects_new_tab():
+            self.spawn(self._browser.post("Target.activateTarget", {"targetId": self.active.target_id}))
+        elif self.acting or opener is None or opener.popup_by_user:
             self.activate(tab)
         self._save()
         return tab

@@ -1,25 +1,25 @@
 """Raw CDP."""
 
-from contextlib import suppress
-
 import aiohttp
 from aiohttp import web
 
-from cellwright_node.cdp.connection import CdpError
 from cellwright_node.server.routes.context import HOST, serving, session_of
-from cellwright_node.session.cdp_relay import Relay
-from cellwright_node.session.lifecycle import State
+from cellwright_node.session.cdp_relay import Relay, client_socket
+from cellwright_node.session.extension_cdp import ExtensionCdp
+from cellwright_node.session.lifecycle import Session
 from cellwright_node.session.services import Services
-from cellwright_protocol.cdp import MAX_MESSAGE_BYTES, UNSEALED_REFUSAL
+from cellwright_node.session.webdriver import after_client
+from cellwright_protocol.cdp import UNSEALED_REFUSAL
 from cellwright_wire.errors import RATE_LIMITED
-from cellwright_wire.sessions import CDP_NOT_ALLOWED, NODE_UNAVAILABLE, EndReason
+from cellwright_wire.sessions import CDP_NOT_ALLOWED, NODE_UNAVAILABLE
 
 routes = web.RouteTableDef()
 
 MAX_CLIENTS = 32
 
 
-def _admit(request: web.Request, services: Services) -> None:
+def admit(request: web.Request, services: Services) -> None:
+    """Raises unless the session may have raw CDP, or WebDriver, which can do as much."""
     session = session_of(request)
     if session.spec.cdp_refusal:
         raise CDP_NOT_ALLOWED(session.spec.cdp_refusal)
@@ -28,6 +28,9 @@ def _admit(request: web.Request, services: Services) -> None:
     ):  # It was adopted from other settings.
         raise CDP_NOT_ALLOWED(UNSEALED_REFUSAL)
     services.vault.require_scripts_allowed()
+
+
+def require_room(session: Session) -> None:
     if session.cdp_clients.count >= MAX_CLIENTS:
         raise RATE_LIMITED(f"This session has {MAX_CLIENTS} CDP clients already. Disconnect one.")
 
@@ -35,7 +38,8 @@ def _admit(request: web.Request, services: Services) -> None:
 @routes.get("/sessions/{id}/cdp/version")
 async def version(request: web.Request) -> web.Response:
     with serving(request) as services:
-        _admit(request, services)
+        admit(request, services)
+        require_room(session_of(request))
         return web.json_response(services.context.browser.endpoint.version)
 
 
@@ -43,10 +47,9 @@ async def version(request: web.Request) -> web.Response:
 async def socket(request: web.Request) -> web.StreamResponse:
     session = session_of(request)
     with serving(request) as services:
-        _admit(request, services)
-        # The ping finds a replica that vanished without closing, whose socket would keep the session from idling.
-        client = web.WebSocketResponse(max_msg_size=MAX_MESSAGE_BYTES, compress=False, decode_text=False, heartbeat=150)
-        if not client.can_prepare(request):
+        admit(request, services)
+        require_room(session)
+        if not (client := client_socket()).can_prepare(request):
             return web.Response(status=204)
         services.vault.allow_script()
         await session.recorder.before_action()  # So that a client does not meet the recorder's helper page.
@@ -54,7 +57,9 @@ async def socket(request: web.Request) -> web.StreamResponse:
             browser = await services.context.browser.endpoint.connect()
         except (aiohttp.ClientError, TimeoutError):
             raise NODE_UNAVAILABLE("The browser did not take the connection. Try again shortly.") from None
-        relay = Relay(session, services.context, client, browser, services.live.follow_client)
+        extension_cdp = ExtensionCdp(session, services) if session.spec.options.extensions else None
+        rewrite = extension_cdp.rewrite if extension_cdp else None
+        relay = Relay(session, services.context, client, browser, services.live.follow_client, rewrite)
         session.cdp_clients.connected()
         try:
             await client.prepare(request)
@@ -62,10 +67,7 @@ async def socket(request: web.Request) -> web.StreamResponse:
         finally:
             session.cdp_clients.disconnected(cut_off=not relay.client_left)
             await browser.close()
-        if session.is_abandoned:
-            await session.stop(EndReason.CLOSED)
-        elif session.state is State.SERVING:
-            # The client's overrides went with it, and took ours along.
-            with suppress(CdpError):
-                await services.context.pages.reapply()
+            if extension_cdp:
+                await extension_cdp.close()
+        await after_client(session, services)
         return client
