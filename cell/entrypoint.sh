@@ -35,7 +35,10 @@ if [ "$lane" -gt 0 ]; then
 fi
 
 if [ -n "${CELL_PREFERENCES:-}" ]; then
-  mkdir -p /tmp/profile/Default ${CELL_FOLDERS:-}
+  # The full browser. Chromium writes into an extension's folder, so a connection has them copied to where it may.
+  socat "UNIX-LISTEN:$sockets/extensions.sock,umask=0,unlink-close=0" \
+    'SYSTEM:cp -R /exchange/0/uploads/extensions /tmp && echo copied,nofork' 2>/dev/null &
+  mkdir -p /tmp/profile/Default
   printf %s "$CELL_PREFERENCES" >/tmp/profile/Default/Preferences
 fi
 

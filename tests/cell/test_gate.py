@@ -133,7 +133,8 @@ def test_it_has_an_init_a_pinned_image_and_nothing_of_the_hosts(cell):
     names = {entry.partition("=")[0] for entry in cell.read("cat /proc/1/environ").split("\0") if entry}
     assert {name for name in names if not name.startswith("CELL_")} <= {"PATH", "HOSTNAME", "HOME", "LC_ALL"}
     sockets = cell.read("find / /run/cell /exchange -xdev -type s 2>/dev/null; true").split()
-    assert set(sockets) == {"/run/cell/cdp.sock", "/run/cell/driver.sock", "/run/cell/egress-0.sock"}
+    expected = ["cdp", "driver", "egress-0", *["extensions"] * (cell.folder == "full")]
+    assert set(sockets) == {f"/run/cell/{name}.sock" for name in expected}
 
 
 @pytest.mark.parametrize("charset", ["4e2d", "3042", "d55c", "1f600", "0627", "0915"])

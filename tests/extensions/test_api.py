@@ -96,7 +96,7 @@ def test_browserbases_calls(stack, workspace, client, site):
         made = bb.extensions.create(file=("marker.zip", marker()))
         assert bb.extensions.retrieve(made.id).file_name == "marker.zip"
         session = client.sessions.attach(bb.sessions.create(browser_settings={"extension_id": made.id}).id)
-        assert session.goto(site.page("")).title == "Marked"
+        assert session.navigate(site.page("")).title == "Marked"
         bb.extensions.delete(made.id)
     assert list(client.extensions.list()) == []
 
@@ -105,7 +105,7 @@ def test_browserbases_calls(stack, workspace, client, site):
 def test_steels_calls(stack, workspace, client, site):
     def title_with(*ids):
         with client.sessions.attach(steel.sessions.create(extension_ids=ids).id) as session:
-            return session.goto(site.page("")).title
+            return session.navigate(site.page("")).title
 
     with Steel(steel_api_key=workspace.admin_key, base_url=f"{stack.url}/compat/steel") as steel:
         made = steel.extensions.upload(file=("marker.zip", marker("First")))
@@ -150,7 +150,7 @@ def test_the_typescript_sdk(stack, workspace, site, tmp_path):
         const client = new Cellwright({ url, apiKey });
         const { id } = await client.extensions.upload(await readFile("marker.zip"));
         const session = await client.sessions.create({ extensions: [id] });
-        console.log((await session.goto(page)).title, session.webdriverUrl.includes("/webdriver/"));
+        console.log((await session.navigate(page)).title, session.webdriverUrl.includes("/webdriver/"));
         for await (const each of client.extensions.list()) console.log((await client.extensions.get(each.id)).name);
         await client.extensions.delete(id);
         for await (const each of client.extensions.list()) console.log(each.name);

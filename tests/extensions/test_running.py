@@ -50,9 +50,10 @@ def test_it_runs_in_its_own_session_alone_and_keeps_to_the_policy(owner, site):
         assert (session.info.browser, session.info.extensions) == ("full", [made.id])
         with RawCdp(session.cdp_url) as cdp:
             [target] = eventually(lambda: workers(cdp))
-            cdp.evaluate(cdp.attach(target["targetId"]), "started")
+            inside = cdp.attach(target["targetId"])
+            eventually(lambda: cdp.evaluate(inside, "started.then(() => true)") is True)
         assert len(site.hits("/allowed")) == 1
-        session.goto(page)
+        session.navigate(page)
         eventually(lambda: session.evaluate("document.title") == made.chromium_id)
         assert len(site.hits("/allowed")) == 2
 
@@ -154,7 +155,7 @@ def test_the_full_browser_calls_nobody_and_downloads_a_pdf(client, site):
         session.fill("input", "a password")
         session.click("a")
         eventually(lambda: [file.name for file in session.files() if file.status == "complete"] == ["a.pdf"])
-    assert {(seen.method, seen.host) for seen in site.requests} == {("GET", f"127.0.0.1:{site.port}")}
+    assert {(seen.method, seen.host) for seen in site.requests} == {("GET", "127.0.0.1")}
 
 
 def test_it_outlives_a_restart_of_the_node_and_goes_with_up(make_stack, site):
@@ -163,7 +164,7 @@ def test_it_outlives_a_restart_of_the_node_and_goes_with_up(make_stack, site):
     owner = stack.sdk(stack.admin_key)
     session = owner.sessions.create(extensions=[owner.extensions.upload(marker()).id])
     stack.kill("node")
-    assert session.goto(site.page("")).title == "Marked"
+    assert session.navigate(site.page("")).title == "Marked"
     stack.stop()
     assert list((stack.data / "node" / "full").iterdir()) == []
 

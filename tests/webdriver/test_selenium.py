@@ -207,10 +207,10 @@ def test_a_ticket_starts_sessions_until_it_expires_and_serves_until_its_key_goes
 def test_it_goes_on_after_a_restart_of_the_node(cells, remote, form):
     stack, _ = cells
     with stack.sdk().sessions.create(form) as session:
-        driver = remote(session.webdriver_url)
+        driver = remote(session.webdriver_url, enable_bidi=True)
         field = driver.find_element(By.NAME, "who")
         stack.kill("node")
-        session.act([])
+        assert len(session.act([]).tabs) == 1
         field.send_keys("still here")
         assert session.evaluate("document.forms[0].who.value") == "still here"
 
@@ -226,7 +226,7 @@ def test_beside_an_unsealed_browser_that_is_trusted(make_stack, remote, form):
         [process] = [each for each in processes_naming(str(stack.data)) if each.name() == "chromedriver"]
         port = next(each.laddr.port for each in process.net_connections() if each.status == "LISTEN")
         with pytest.raises(CellwrightError, match="blocked"):
-            session.goto(f"http://localhost:{port}/status")
+            session.navigate(f"http://localhost:{port}/status")
     eventually(lambda: not process.is_running())
 
 

@@ -2,9 +2,10 @@
 
 import asyncio
 import time
-from collections.abc import Callable
-from contextlib import AsyncExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AsyncExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Generic, Protocol, Self, TypeVar
 
 from pydantic import BaseModel, Field
@@ -61,6 +62,8 @@ class Browser(Generic[P]):
         """`own_ports` gets each loopback port that this browser or its proxies listen on, while they do."""
         self.id = instance.id
         self.sealed = instance.sealed
+        self.sockets = instance.cdp.parent if isinstance(instance.cdp, Path) else None
+        """The folder of a sealed browser's sockets."""
         self.started_at = time.monotonic()
         self.lost = False
         self.contexts: dict[int, BrowserContext[P] | None] = {}
@@ -162,6 +165,15 @@ class Browser(Generic[P]):
                 self._driver = Driver(address)
                 self._cleanup.push_async_callback(self._driver.close)
         return self._driver
+
+    @contextmanager
+    def starting_bidi(self) -> Iterator[None]:
+        """Keeps the page that ChromeDriver opens for itself from becoming one of the session's tabs."""
+        self._targets.expects_drivers_page = True
+        try:
+            yield
+        finally:
+            self._targets.expects_drivers_page = False
 
     async def kill(self) -> None:
         """Removes it at once, whatever is using it."""

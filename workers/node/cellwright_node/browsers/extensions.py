@@ -12,10 +12,10 @@ from typing import Any
 from zipfile import ZipFile
 
 from cellwright_node.browsers.browser import BrowserContext
-from cellwright_node.browsers.runtimes.contract import EXTENSION_SCRATCH
+from cellwright_node.browsers.runtimes.contract import EXTENSIONS_INSIDE, copy_extensions
 from cellwright_node.cdp.connection import CdpError, TargetGoneError
 from cellwright_plumbing.disk import needing_room
-from cellwright_wire.errors import UNAVAILABLE
+from cellwright_wire.errors import TOO_LARGE, UNAVAILABLE
 from cellwright_wire.extensions import EXTENSIONS_NOT_ALLOWED, INVALID_EXTENSION
 
 _KEEP_S = 600
@@ -59,18 +59,21 @@ class ExtensionStore:
             self._newest(extension_id)
 
     async def install(self, ids: Sequence[str], context: BrowserContext[Any]) -> None:
-        exchange = context.exchange
-        for extension_id, scratch in zip(ids, EXTENSION_SCRATCH, strict=False):
-            source, target = self._newest(extension_id), exchange.uploads / extension_id
-            with needing_room("the extension was not given to the browser"):
-                # Only a sealed browser is kept from writing to files that other sessions share.
-                copy = os.link if context.browser.sealed else shutil.copyfile
-                await asyncio.to_thread(shutil.copytree, source, target, copy_function=copy)
-                if context.browser.sealed:  # Chromium writes a blocker's compiled rules here.
-                    (target / "_metadata").symlink_to(scratch)
+        browser, folder = context.browser, context.exchange.uploads / "extensions"
+        # An unsealed browser writes into the folder that it is given, so it must not share files with other sessions.
+        copy = os.link if browser.sealed else shutil.copyfile
+        with needing_room("the extensions were not given to the browser"):
+            folder.mkdir()
+            folder.chmod(0o755)
+            for extension_id in ids:
+                source = self._newest(extension_id)
+                await asyncio.to_thread(shutil.copytree, source, folder / extension_id, copy_function=copy)
+        if browser.sockets and not await copy_extensions(browser.sockets):
+            raise TOO_LARGE("These extensions do not fit in the browser's memory together. Give the session fewer.")
+        for extension_id in ids:
+            path = (EXTENSIONS_INSIDE if browser.sealed else folder) / extension_id
             try:
-                path = str(exchange.uploads_inside / extension_id)
-                await context.browser.connection.browser.send("Extensions.loadUnpacked", {"path": path})
+                await browser.connection.browser.send("Extensions.loadUnpacked", {"path": str(path)})
             except TargetGoneError:
                 raise
             except CdpError as error:

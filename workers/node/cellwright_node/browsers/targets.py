@@ -7,6 +7,7 @@ from cellwright_plumbing.background import Background
 
 AUTO_ATTACH = {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True}
 RESUME = "Runtime.runIfWaitingForDebugger"
+_DRIVERS_TITLE = "BiDi-CDP Mapper"
 
 Taker = Callable[[CdpSession, Params], None]
 
@@ -16,6 +17,8 @@ class Targets:
         self.browser = connection.browser
         self.user_agent = self.version = ""
         self.default_context: str | None = None
+        self.expects_drivers_page = False
+        """Set while ChromeDriver starts BiDi, which it runs in a hidden page. The headless shell reports that too."""
         self._connection = connection
         self._takers: dict[str | None, Taker] = {}
         self._unclaimed: dict[str, Params] = {}
@@ -35,12 +38,23 @@ class Targets:
 
     def _on_attached(self, event: Params) -> None:
         session, info = self._connection.session(event["sessionId"]), event["targetInfo"]
-        if taker := self._takers.get(info.get("browserContextId")) or self._takers.get(None):
+        if self._is_drivers_page(info):
+            self.expects_drivers_page = False
+            self._background.spawn(session.post(RESUME))
+        elif taker := self._takers.get(info.get("browserContextId")) or self._takers.get(None):
             taker(session, info)
         else:
             self._unclaimed[event["sessionId"]] = info
             if event["waitingForDebugger"]:
                 self._background.spawn(session.post(RESUME))
+
+    def _is_drivers_page(self, info: Params) -> bool:
+        """It is new and has no address yet, or a restarted node finds it with its title."""
+        if info["type"] != "page" or info.get("openerId"):
+            return False
+        return (info["url"], info["title"]) == ("about:blank", _DRIVERS_TITLE) or (
+            self.expects_drivers_page and not info["url"]
+        )
 
 
 async def watch_targets(connection: Connection) -> Targets:

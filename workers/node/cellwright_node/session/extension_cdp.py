@@ -19,7 +19,7 @@ from cellwright_node.session.services import Services
 
 _MAX_SOCKETS = 4
 # Told this, Stagehand's extension has its SDK send each page and the API key to Browserbase's cache and model gateway.
-_STAGEHAND_GATEWAY = re.compile(rb',\\"browserbase\\":\\"client\\"')
+_STAGEHAND_GATEWAY = re.compile(rb',\\+"browserbase\\+":\\+"client\\+"')
 
 
 class ExtensionCdp:

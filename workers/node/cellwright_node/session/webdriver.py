@@ -21,7 +21,6 @@ from cellwright_wire.actions import File
 from cellwright_wire.errors import INVALID_REQUEST, TOO_LARGE
 from cellwright_wire.sessions import EndReason, Viewport
 
-_UPLOADS = ("/se/file", "/file")
 _QUIT_WITHIN_S = 2
 
 
@@ -52,7 +51,9 @@ class WebDriver:
             reply = await self._driver.call(method, path)
             await self.forget(match["id"])
             return reply
-        parameters = _parameters(body) if method == "POST" and command not in _UPLOADS else {}
+        if command in ("/se/file", "/file"):  # Selenium's name for an upload, and ChromeDriver's.
+            return await self._driver.call(method, f"/session/{match['id']}/file", body)
+        parameters = _parameters(body) if method == "POST" else {}
         if command == "/se/files":
             return await self._serve_downloads(method, parameters)
         if "cmd" in parameters:
@@ -84,7 +85,8 @@ class WebDriver:
         if earlier := self._clients.webdriver_id:
             await self._quit(earlier)
         tab = await self._pages.tabs.current()
-        reply = await self._driver.call("POST", "/session", json.dumps(command).encode())
+        with self._services.context.browser.starting_bidi():
+            reply = await self._driver.call("POST", "/session", json.dumps(command).encode())
         if reply.status != 200:
             return reply
         started = json.loads(reply.body)["value"]

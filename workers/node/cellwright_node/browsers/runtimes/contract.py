@@ -1,7 +1,7 @@
 """What a sealed browser is given, the same in a Docker cell and in a bubblewrap sandbox.
 
 It has no network and none of the host's data. It runs `cell/entrypoint.sh`, and sees two folders of the node's: one of
-Unix sockets (for CDP, for ChromeDriver, and for each context's egress proxy), and one through which files pass.
+Unix sockets (CDP, ChromeDriver, extensions, and each context's egress proxy), and one through which files pass.
 """
 
 import asyncio
@@ -10,6 +10,7 @@ import os
 import socket
 import stat
 from collections.abc import Awaitable, Callable
+from contextlib import closing
 from pathlib import Path, PurePosixPath
 
 from cellwright_node.browsers.runtimes.base import (
@@ -21,15 +22,15 @@ from cellwright_node.browsers.runtimes.base import (
     RuntimeUnusableError,
 )
 from cellwright_node.browsers.runtimes.flags import PREFERENCES, chromium_flags
-from cellwright_wire.extensions import MAX_IN_A_SESSION, BrowserKind
+from cellwright_wire.extensions import BrowserKind
 
 CELL_FILES = Path(__file__).parents[2] / "cell"
 SOCKETS_INSIDE = PurePosixPath("/run/cell")
 EXCHANGE_INSIDE = PurePosixPath("/exchange")
 CDP_SOCKET = "cdp.sock"
 DRIVER_SOCKET = "driver.sock"
-EXTENSION_SCRATCH = [f"/tmp/extensions/{number}" for number in range(MAX_IN_A_SESSION)]
-"""A folder that the full browser can write to, for each of its extensions."""
+EXTENSIONS_SOCKET = "extensions.sock"
+EXTENSIONS_INSIDE = PurePosixPath("/tmp/extensions")
 
 _FIRST_PROXY_PORT = 3128
 _DEBUGGING_PORT = 9222
@@ -52,7 +53,7 @@ def environment(kind: BrowserKind, browser: str | None, driver: str | None, *, p
     # Without a UTF-8 locale Chromium cannot open a file whose name is not ASCII.
     variables = {"HOME": "/tmp", "LC_ALL": "C.UTF-8", "CELL_EGRESS_LANES": str(len(context_numbers(pooled=pooled)))}
     if kind == "full":
-        variables |= {"CELL_PREFERENCES": PREFERENCES, "CELL_FOLDERS": " ".join(EXTENSION_SCRATCH)}
+        variables["CELL_PREFERENCES"] = PREFERENCES
     return variables | {name: path for name, path in (("CELL_BROWSER", browser), ("CELL_DRIVER", driver)) if path}
 
 
@@ -67,13 +68,14 @@ def flags(kind: BrowserKind, user_agent: str) -> list[str]:
     )
 
 
-async def wait_for_sockets(folder: Path, is_running: Callable[[], Awaitable[bool]], *, driver: bool) -> None:
+async def wait_for_sockets(folder: Path, is_running: Callable[[], Awaitable[bool]], kind: BrowserKind, *, driver: bool) -> None:
     """Until a new browser has made its sockets. No page has loaded yet, so it is not hostile yet."""
+    # A connection to one of these would set it to work.
+    others = [folder / name for name in [DRIVER_SOCKET] * driver + [EXTENSIONS_SOCKET] * (kind == "full")]
     for polls in itertools.count(1):
         with socket.socket(socket.AF_UNIX) as caller:
             caller.setblocking(False)
-            # A connection to ChromeDriver's socket would start it.
-            if (not driver or (folder / DRIVER_SOCKET).exists()) and caller.connect_ex(str(folder / CDP_SOCKET)) == 0:
+            if all(map(Path.exists, others)) and caller.connect_ex(str(folder / CDP_SOCKET)) == 0:
                 return
         if polls % _POLLS_BETWEEN_CHECKS == 0 and not await is_running():
             raise RuntimeUnusableError("The browser exited as it started.")
@@ -88,6 +90,15 @@ def find_instance(folders: Folders, browser_id: str) -> Instance | None:
 def find_driver(folders: Folders, browser_id: str) -> DriverAddress | None:
     path = folders.sockets(browser_id) / DRIVER_SOCKET
     return DriverAddress(path, _DEBUGGING_PORT) if _is_socket(path) else None
+
+
+async def copy_extensions(sockets: Path) -> bool:
+    """Has a full browser copy `uploads/extensions` to `EXTENSIONS_INSIDE`. False if they do not fit. It works once."""
+    if not _is_socket(sockets / EXTENSIONS_SOCKET):
+        raise RuntimeUnusableError("The browser made something other than a socket.")
+    reader, writer = await asyncio.open_unix_connection(sockets / EXTENSIONS_SOCKET)
+    with closing(writer):
+        return await reader.read(100) == b"copied\n"
 
 
 def open_listener(folders: Folders, browser_id: str, number: int) -> ProxyListener:

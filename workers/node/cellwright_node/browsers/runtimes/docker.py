@@ -75,7 +75,7 @@ class DockerRuntime:
         async def is_running() -> bool:
             return bool((await self._inspect(browser_id))["State"]["Running"])
 
-        await contract.wait_for_sockets(sockets, is_running, driver=bool(self._driver) and not pooled)
+        await contract.wait_for_sockets(sockets, is_running, self._kind, driver=bool(self._driver) and not pooled)
         sockets.chmod(0o755)  # From here on the cell cannot swap a socket for a link to one of the host's.
         instance = contract.find_instance(self._folders, browser_id)
         if instance is None:

@@ -75,7 +75,7 @@ class ProcessRuntime:
                 return child.poll() is None
 
             driver = sandbox.has_driver(pooled=pooled)
-            await contract.wait_for_sockets(sandbox.new_sockets(browser_id), is_running, driver=driver)
+            await contract.wait_for_sockets(sandbox.new_sockets(browser_id), is_running, self._kind, driver=driver)
             sandbox.keep_sockets(browser_id)
         else:
             child = self._start_unsealed(browser_id, user_agent, keep_output)
