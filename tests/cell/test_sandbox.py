@@ -51,7 +51,7 @@ def test_the_browser_is_not_root_has_no_network_and_keeps_its_own_sandbox(stack,
         assert writable == {"/proc", "/tmp", "/exchange/0/downloads", "/run/new"}
         assert (proc / "root/run/new").stat().st_nlink == 0  # It has been deleted, so nothing can be made in it.
         sockets = stack.sockets / "browsers" / browser_id_of(stack, session.id)
-        assert {path.name for path in sockets.iterdir()} == {"cdp.sock", "egress-0.sock"}
+        assert {path.name for path in sockets.iterdir()} == {"cdp.sock", "driver.sock", "egress-0.sock"}
 
 
 @pytest.mark.slow

@@ -31,7 +31,8 @@ slow = pytest.mark.slow
 def cells(tmp_path_factory, cell_image):
     """Docker cells behind two replicas, and nginx, which takes those in turn. Gives the stack and nginx's port."""
     folder, port = tmp_path_factory.mktemp("webdriver"), free_ports()
-    stack = Stack(folder, runtime="docker", replicas=2, env={"CELLWRIGHT_METRICS_TOKEN": "metrics"})
+    env = {"CELLWRIGHT_METRICS_TOKEN": "metrics", "CELLWRIGHT_ALLOW_UPSTREAM_PROXY": "1"}
+    stack = Stack(folder, runtime="docker", replicas=2, env=env)
     with closing(stack), closing(start_nginx(folder, port, [stack.port, stack.port + 1])):
         eventually(lambda: answers(f"http://127.0.0.1:{port}/healthz"))
         yield stack, port
@@ -206,13 +207,31 @@ def test_a_ticket_starts_sessions_until_it_expires_and_serves_until_its_key_goes
 @slow
 def test_it_goes_on_after_a_restart_of_the_node(cells, remote, form):
     stack, _ = cells
-    with stack.sdk().sessions.create(form) as session:
+    with stack.sdk().sessions.create() as session:
         driver = remote(session.webdriver_url, enable_bidi=True)
+        driver.get(form)
         field = driver.find_element(By.NAME, "who")
         stack.kill("node")
         assert len(session.act([]).tabs) == 1
         field.send_keys("still here")
         assert session.evaluate("document.forms[0].who.value") == "still here"
+
+
+@slow
+@pytest.mark.parametrize("browser", ["shell", "full"])
+def test_bidi_starts_with_the_tabs_as_they_were(cells, remote, site, form, browser):
+    with cells[0].sdk().sessions.create(form, browser=browser, proxy=site.origin) as session:
+        session.fill("[name=who]", "first")
+        session.act([{"type": "new_tab", "url": form}, {"type": "fill", "selector": "[name=who]", "text": "second"}])
+        driver, typed = remote(session.webdriver_url, enable_bidi=True), "return document.forms[0].who.value"
+        assert driver.execute_script(typed) == "second"
+        [other] = set(driver.window_handles) - {driver.current_window_handle}
+        driver.switch_to.window(other)
+        assert driver.execute_script(typed) == "first"
+        driver.browsing_context.navigate(context=other, url=f"{site.origin}/thanks", wait="complete")
+        driver.get(form)
+        driver.quit()
+        assert [tab.url for tab in session.act([]).tabs] == [form, form]
 
 
 @slow

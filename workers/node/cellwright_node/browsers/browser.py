@@ -104,6 +104,11 @@ class Browser(Generic[P]):
         return next((number for number in range(1, MAX_POOLED_CONTEXTS + 1) if number not in self.contexts), None)
 
     @property
+    def proxy_address(self) -> str:
+        """That of the default context's proxy, as the browser dials it."""
+        return self._proxies[0][1].removeprefix("http://")
+
+    @property
     def is_empty(self) -> bool:
         return len(self.contexts) == bool(self.spare)
 

@@ -1,5 +1,6 @@
 """The ChromeDriver beside one browser. Like the browser, it may be compromised."""
 
+import asyncio
 from io import BytesIO
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ class Driver:
     def __init__(self, address: DriverAddress) -> None:
         self.debugger_address = f"127.0.0.1:{address.debugging_port}"
         """The browser, as ChromeDriver reaches it."""
+        self.starting_session = asyncio.Lock()
         self._http = local_client(address.listening, timeout_s=None)
 
     async def call(self, method: str, path: str, body: bytes = b"") -> Reply:

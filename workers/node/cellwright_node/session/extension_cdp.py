@@ -8,11 +8,11 @@ stays. The ticket never enters the browser.
 import asyncio
 import re
 import secrets
-import socket
+from functools import partial
 
 from aiohttp import web
 
-from cellwright_node.browsers.egress.dial import Stream
+from cellwright_node.browsers.egress.dial import dial_own
 from cellwright_node.session.cdp_relay import Relay, client_socket
 from cellwright_node.session.lifecycle import Session
 from cellwright_node.session.services import Services
@@ -41,13 +41,8 @@ class ExtensionCdp:
         """A command that is on its way to an extension."""
         if self._path not in message:
             return message
-        self._services.egress.own_hosts[self._host] = self._open
+        self._services.egress.own_hosts[self._host] = partial(dial_own, self._server)
         return _STAGEHAND_GATEWAY.sub(b"", self._url.sub(f"ws://{self._host}/".encode(), message))
-
-    async def _open(self) -> Stream:
-        ours, theirs = socket.socketpair()
-        await asyncio.get_running_loop().connect_accepted_socket(self._server, ours)
-        return Stream(*await asyncio.open_connection(sock=theirs))
 
     async def _serve(self, request: web.BaseRequest) -> web.StreamResponse:
         # The host is in the session's log of requests, which those who have no raw CDP can read.

@@ -3,7 +3,7 @@
 import asyncio
 import base64
 import json
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from io import BytesIO
 from pathlib import Path
 from zipfile import ZipFile
@@ -13,9 +13,10 @@ from pydantic import ValidationError
 from cellwright_node.browsers.driver import Driver, Reply
 from cellwright_node.cdp.connection import CdpError
 from cellwright_node.session.cdp_commands import CloseSession, Forward, Refuse
+from cellwright_node.session.driver_detour import DriverDetour
 from cellwright_node.session.lifecycle import Session, State
 from cellwright_node.session.services import Services
-from cellwright_node.session.webdriver_rules import Json, capabilities_for, judge_cdp, read_object, reason_of
+from cellwright_node.session.webdriver_rules import Json, allowed_capabilities, judge_cdp, read_object, reason_of
 from cellwright_protocol.webdriver import IN_SESSION, MAX_COMMAND_BYTES, error_body
 from cellwright_wire.actions import File
 from cellwright_wire.errors import INVALID_REQUEST, TOO_LARGE
@@ -25,7 +26,7 @@ _QUIT_WITHIN_S = 2
 
 
 def unknown_session() -> Reply:
-    message = "This WebDriver session has quit, or a later one has replaced it, or its browser was. Start a new one."
+    message = "This WebDriver session has quit, was replaced by a later one, or went with its browser. Start another."
     return Reply(404, error_body("invalid session id", message))
 
 
@@ -41,7 +42,8 @@ class WebDriver:
         if (method, path) == ("GET", "/status"):
             return _value({"ready": True, "message": "Ready for a new session."})
         if (method, path) == ("POST", "/session"):
-            return await self._start(_parameters(body))
+            async with self._driver.starting_session:
+                return await self._start(_parameters(body))
         if not (match := IN_SESSION.fullmatch(path)):
             return Reply(404, error_body("unknown command", f"There is no command {method} {path[:200]}."))
         if not await self.has(match["id"]):
@@ -79,21 +81,17 @@ class WebDriver:
 
     async def _start(self, request: Json) -> Reply:
         """It replaces any earlier one, whose program has most likely died without quitting."""
-        command = capabilities_for(request, self._driver.debugger_address)
+        always, choices = allowed_capabilities(request)
         self._services.vault.allow_script()
         await self._session.recorder.before_action()  # So that ChromeDriver does not meet the recorder's helper page.
         if earlier := self._clients.webdriver_id:
             await self._quit(earlier)
         tab = await self._pages.tabs.current()
-        with self._services.context.browser.starting_bidi():
-            reply = await self._driver.call("POST", "/session", json.dumps(command).encode())
+        reply = await self._attach(always, choices)
         if reply.status != 200:
             return reply
         started = json.loads(reply.body)["value"]
-        rival, webdriver_id = self._clients.webdriver_id, started["sessionId"]
-        self._clients.set_webdriver(webdriver_id)
-        if rival not in (None, earlier):
-            await self._quit(str(rival))
+        self._clients.set_webdriver(webdriver_id := started["sessionId"])
         window = {"handle": tab.target_id}
         await self._driver.call("POST", f"/session/{webdriver_id}/window", json.dumps(window).encode())
         await self._follow(webdriver_id, "/window", window)
@@ -101,6 +99,18 @@ class WebDriver:
         started["capabilities"].pop("goog:chromeOptions", None)
         started["capabilities"] |= {"browserName": "chrome", "se:downloadsEnabled": True}
         return _value(started)
+
+    async def _attach(self, always: Json, choices: list[Json]) -> Reply:
+        address = self._driver.debugger_address
+        with ExitStack() as starting:
+            if any(capabilities.get("webSocketUrl") for capabilities in (always, *choices)):
+                starting.enter_context(self._services.context.browser.starting_bidi())
+                if any(tab.url != "about:blank" for tab in self._pages.tabs.all.values()):
+                    starting.enter_context((detour := DriverDetour(self._services)).while_starting())
+                    address = detour.address
+            always = always | {"goog:chromeOptions": {"debuggerAddress": address}}
+            command = {"capabilities": {"alwaysMatch": always, "firstMatch": choices}}
+            return await self._driver.call("POST", "/session", json.dumps(command).encode())
 
     async def _quit(self, webdriver_id: str) -> None:
         with suppress(TimeoutError):  # ChromeDriver does it once the command that it is running has ended.

@@ -36,13 +36,12 @@ def read_object(message: bytes) -> Json | None:
     return value if isinstance(value, dict) else None
 
 
-def capabilities_for(request: Json, debugger_address: str) -> Json:
-    """A New Session command that attaches to the session's browser."""
+def allowed_capabilities(request: Json) -> tuple[Json, list[Json]]:
+    """Of a New Session command: its `alwaysMatch` and its `firstMatch`."""
     asked = request.get("capabilities")
     if not isinstance(asked, dict) or not isinstance(choices := asked.get("firstMatch") or [{}], list):
         raise INVALID_REQUEST("Send W3C capabilities, as Selenium 4 does.")
-    always = _allowed(asked.get("alwaysMatch") or {}) | {"goog:chromeOptions": {"debuggerAddress": debugger_address}}
-    return {"capabilities": {"alwaysMatch": always, "firstMatch": [_allowed(choice) for choice in choices]}}
+    return _allowed(asked.get("alwaysMatch") or {}), [_allowed(choice) for choice in choices]
 
 
 def _allowed(capabilities: object) -> Json:

@@ -88,6 +88,9 @@ class ProxyConnection:
         await self._splice(remote)
 
     async def _forward(self, request: h11.Request) -> None:
+        if request.target.startswith(b"/") and (host := self._egress.direct_host):
+            whole = f"http://{host}".encode() + request.target
+            request = h11.Request(method=request.method, target=whole, headers=request.headers)
         url = urlsplit(request.target.decode())
         if url.scheme != "http":
             raise ValueError("not a proxy request")
@@ -144,7 +147,7 @@ class ProxyConnection:
     async def _connect(self, target: tuple[str, int], *, plain_http: bool) -> _Peer:
         self._drop_remote()
         self._target = target
-        if not plain_http and (open_own := self._egress.own_hosts.get(target[0])):
+        if open_own := self._egress.own_hosts.get(target[0]):
             self._remote = _Peer(await open_own(), h11.CLIENT)
         else:
             self._remote = _Peer(await self._egress.connect(*target, plain_http=plain_http), h11.CLIENT, self._egress)

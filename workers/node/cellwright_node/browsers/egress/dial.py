@@ -2,7 +2,8 @@
 
 import asyncio
 import os
-from collections.abc import Sequence
+import socket
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -34,6 +35,13 @@ async def dial(host: str, addresses: Sequence[Address], port: int) -> Stream:
         cause = os.strerror(error.errno) if error.errno else "no address answered"
         raise CONNECTION_FAILED(f"Could not connect to {host}:{port}: {cause}.") from None
     return Stream(*await asyncio.open_connection(sock=connected))
+
+
+async def dial_own(server: Callable[[], asyncio.BaseProtocol]) -> Stream:
+    """Connects to a server in this process, which listens nowhere."""
+    ours, theirs = socket.socketpair()
+    await asyncio.get_running_loop().connect_accepted_socket(server, ours)
+    return Stream(*await asyncio.open_connection(sock=theirs))
 
 
 class Upstream:

@@ -43,6 +43,8 @@ class EgressRules:
         """The latest requests that went nowhere. The browser only sees a failure, so this is how we say why."""
         self.own_hosts: dict[str, Callable[[], Awaitable[Stream]]] = {}
         """Secret names that the node itself serves. What goes to one never leaves the node, and is not counted."""
+        self.direct_host: str | None = None
+        """The one of them that gets requests which name no host. A browser sends none such to its proxy."""
         self._rules = rules
         self._max_bytes = policy.max_bytes
         self._allowed = None if policy.allow_domains is None else frozenset(policy.allow_domains)

@@ -68,7 +68,9 @@ def flags(kind: BrowserKind, user_agent: str) -> list[str]:
     )
 
 
-async def wait_for_sockets(folder: Path, is_running: Callable[[], Awaitable[bool]], kind: BrowserKind, *, driver: bool) -> None:
+async def wait_for_sockets(
+    folder: Path, is_running: Callable[[], Awaitable[bool]], kind: BrowserKind, *, driver: bool
+) -> None:
     """Until a new browser has made its sockets. No page has loaded yet, so it is not hostile yet."""
     # A connection to one of these would set it to work.
     others = [folder / name for name in [DRIVER_SOCKET] * driver + [EXTENSIONS_SOCKET] * (kind == "full")]
