@@ -7,8 +7,11 @@ RUN apt-get update \
       chromium-headless-shell chromium chromium-driver socat tini \
       fontconfig fonts-liberation fonts-dejavu-core fonts-noto-core fonts-noto-cjk fonts-noto-color-emoji \
  && rm -rf /var/lib/apt/lists/* \
- && fc-cache --system-only \
  && find / -xdev -type f -perm /6000 -exec chmod a-s {} +
+
+# A layer keeps times only to the second. Fontconfig would then find its cache stale, and read every font in every cell.
+RUN find /usr/share/fonts /usr/local/share/fonts -type d -exec touch --date=@1000000000 {} + \
+ && fc-cache --system-only --really-force
 
 COPY entrypoint.sh /usr/local/bin/cell
 RUN chmod 0555 /usr/local/bin/cell

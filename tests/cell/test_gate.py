@@ -137,6 +137,10 @@ def test_it_has_an_init_a_pinned_image_and_nothing_of_the_hosts(cell):
     assert set(sockets) == {f"/run/cell/{name}.sock" for name in expected}
 
 
+def test_its_font_cache_is_the_images_own(cell):
+    assert cell.read("fc-list >/dev/null; find /tmp -path '*/fontconfig/*.cache-*'") == ""
+
+
 @pytest.mark.parametrize("charset", ["4e2d", "3042", "d55c", "1f600", "0627", "0915"])
 def test_it_has_fonts_for_other_scripts_and_emoji(cell, charset):
     assert cell.read(f"fc-list :charset={charset}")
