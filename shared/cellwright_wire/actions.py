@@ -1,33 +1,13 @@
-"""Actions and the step that answers a batch of them. REST, MCP, the SDKs and the CLI all derive from these."""
+"""The actions, and a batch of them. REST, MCP, the SDKs and the CLI all derive from these."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
-from pydantic import Field, JsonValue, StringConstraints, model_validator
+from pydantic import Field, StringConstraints, model_validator
 
-from cellwright_wire.base import Name, Reply, Request, Url
-from cellwright_wire.errors import ErrorCode
+from cellwright_wire.base import ModelWritten, Name, Url
+from cellwright_wire.results import *  # noqa: F403
 from cellwright_wire.sessions import Viewport
-
-STALE_REF = ErrorCode("stale_ref", 409)
-COVERED = ErrorCode("covered", 409)
-AMBIGUOUS = ErrorCode("ambiguous", 409)
-DISABLED = ErrorCode("disabled", 409)
-TIMEOUT = ErrorCode("timeout", 422)
-DIALOG_OPEN = ErrorCode("dialog_open", 409)
-NAVIGATION_FAILED = ErrorCode("navigation_failed", 422)
-ACTION_LIMIT = ErrorCode("action_limit", 403)
-OUTCOME_UNKNOWN = ErrorCode("outcome_unknown", 409)
-NOT_VISIBLE = ErrorCode("not_visible", 409)
-WRONG_ELEMENT = ErrorCode("wrong_element", 409)
-INVALID_VALUE = ErrorCode("invalid_value", 422)
-NO_EFFECT = ErrorCode("no_effect", 409)
-SCRIPT_ERROR = ErrorCode("script_error", 422)
-TAB_CLOSED = ErrorCode("tab_closed", 409)
-TAB_CRASHED = ErrorCode("tab_crashed", 409)
-PAGE_LIMIT = ErrorCode("page_limit", 403)
-BROWSER_ERROR = ErrorCode("browser_error", 422)
-DOWNLOAD_FAILED = ErrorCode("download_failed", 422)
 
 DEFAULT_MAX_PAGES = 100
 MAX_VALUE_CHARS = 8_000_000
@@ -45,7 +25,7 @@ Coordinate = Annotated[float, Field(allow_inf_nan=False, ge=-1e7, le=1e7)]
 Button = Literal["left", "middle", "right"]
 
 
-class BaseAction(Request):
+class BaseAction(ModelWritten):
     """Each action states here how the node must treat it. Its handler, in the node, does the rest."""
 
     needs_page: ClassVar[bool] = True
@@ -80,13 +60,13 @@ class BaseAction(Request):
 Wording = Annotated[str, StringConstraints(max_length=2000)]
 
 
-class TargetContext(Request):
+class TargetContext(ModelWritten):
     row: Wording = Field("", description="The whole text of its row, card or item, or of one cell of that.")
     form: Wording = Field("", description="The name of its form, fieldset or dialog.")
     heading: Wording = Field("", description="The heading that it is under.")
 
 
-class NamedTarget(Request):
+class NamedTarget(ModelWritten):
     """It must match exactly, and is waited for."""
 
     role: Annotated[Name, StringConstraints(to_lower=True)]
@@ -94,7 +74,7 @@ class NamedTarget(Request):
     context: TargetContext | Wording | None = Field(None, description="A text may be any of the three.")
 
 
-class Target(Request):
+class Target(ModelWritten):
     """A `ref` from a snapshot, a `target` by role and name, a CSS `selector`, or `x` and `y` in the viewport."""
 
     optional: ClassVar[bool] = False
@@ -405,77 +385,9 @@ def details_of(action: Mapping[str, Any]) -> list[Any]:
     return [action[name] for name in model.details if action.get(name)]
 
 
-class Batch(Request):
+class Batch(ModelWritten):
     actions: list[Action] = Field(max_length=MAX_BATCH)
     snapshot: Literal["view", "diff", "none"] = "view"
     screenshot: bool = False
     tab: Name | None = None
     timeout_ms: int = Field(DEFAULT_TIMEOUT_MS, ge=1, le=MAX_TIMEOUT_MS, description="For the whole batch.")
-
-
-class ActionFailure(Reply):
-    code: str
-    message: str
-
-
-class ActionResult(Reply):
-    ok: bool
-    seq: int
-    value: JsonValue = None
-    error: ActionFailure | None = None
-
-
-class Tab(Reply):
-    id: str
-    url: str
-    title: str
-    active: bool
-    opener: str | None = None
-
-
-class Dialog(Reply):
-    type: str
-    message: str
-    default_text: str = ""
-
-
-class Challenge(Reply):
-    scheme: str = Field(description="basic or digest.")
-    realm: str
-    origin: str
-
-
-class File(Reply):
-    id: str
-    name: str
-    size: int
-    status: Literal["in_progress", "complete", "failed"]
-    kind: Literal["upload", "download"]
-    error: str | None = Field(None, description="Why it failed.")
-
-
-class HeldAction(Reply):
-    id: str
-
-
-class Step(Reply):
-    ok: bool
-    results: list[ActionResult]
-    url: str = ""
-    title: str = ""
-    settled: bool = True
-    snapshot: str | None = None
-    screenshot: str | None = Field(None, description="A JPEG of the viewport, in base64.")
-    tabs: list[Tab] = []
-    downloads: list[File] = []
-    dialog: Dialog | None = None
-    challenge: Challenge | None = Field(None, description="The HTTP sign-in that the page asks for.")
-    approval: HeldAction | None = None
-    console_errors: int = 0
-    network_errors: int = 0
-    person_acted: bool = Field(False, description="Whether a person has had control since the last step.")
-    blocked: list[str] = Field([], description="What the session's policy has refused since the last step, and why.")
-
-    @property
-    def failure(self) -> ActionFailure | None:
-        return self.results[-1].error if self.results else None

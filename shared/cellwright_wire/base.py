@@ -1,8 +1,8 @@
 """Base classes and field types of every wire model."""
 
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, model_validator
 
 from cellwright_wire.hosts import MAX_URL_CHARS, normalize_url
 
@@ -13,6 +13,29 @@ class Request(BaseModel):
     """Something that a caller sends. An unknown field is an error, since ignoring it could drop a restriction."""
 
     model_config = ConfigDict(extra="forbid", defer_build=True, validate_by_name=True, serialize_by_alias=True)
+
+
+def without_nulls(fields: dict[str, Any]) -> dict[str, Any]:
+    """Without its nulls at any depth of objects, and without the objects that held nothing else."""
+    kept = {}
+    for name, value in fields.items():
+        if isinstance(value, dict) and value:
+            value = without_nulls(value) or None
+        if value is not None:
+            kept[name] = value
+    return kept
+
+
+class ModelWritten(Request):
+    """A request that models write. In a strict mode they send every field, so here a null is the same as none.
+
+    Other requests keep their nulls, which may clear a value or override a default.
+    """
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_nulls(cls, value: Any) -> Any:
+        return without_nulls(value) if isinstance(value, dict) else value
 
 
 class Reply(BaseModel):

@@ -25,6 +25,7 @@ class ApiKey(Reply):
     max_requests_per_s: int | None = None
     made_by: str | None = Field(None, description="The id of a key or of a person. Empty if the operator made it.")
     made_by_name: str | None = Field(None, description="In lists, unless that person's account is gone.")
+    granted_to: str | None = Field(None, description="The host of the MCP client, if it signed in by OAuth.")
     created_at: datetime
     expires_at: datetime | None
     revoked_at: datetime | None = None

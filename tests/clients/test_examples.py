@@ -1,14 +1,13 @@
 """Runs each file in examples/ as its reader would."""
 
-import json
-import re
 import shutil
 import sys
 
 import pytest
-from aiohttp import web
 
 from tests.clients.running import ROOT, run
+from tests.frameworks.forms import Form
+from tests.frameworks.model import ScriptedModel
 from tests.harness.npm import install_sdk
 
 pytestmark = pytest.mark.slow
@@ -44,19 +43,10 @@ def test_it_follows_the_link(run_example, start_page, name):
     assert "Arrived" in run_example(name, start_page)
 
 
-def test_the_tool_loop(run_example, start_page, site):
-    """The model is a script: it opens the page, makes a mistake, clicks the link and says what it sees."""
-
-    async def model(_request):
-        messages = json.loads(site.requests[-1].body)["messages"]
-        seen = [message["content"] for message in messages if message["role"] == "tool"]
-        if len(seen) == 3:
-            return web.json_response({"choices": [{"message": {"role": "assistant", "content": seen[-1]}}]})
-        action = {"type": "navigate", "url": start_page} if not seen else {"type": "click"}
-        if len(seen) == 2:
-            action["ref"] = re.search(r"ref=(\w+)", seen[0])[1]
-        call = {"id": "1", "function": {"name": "act", "arguments": json.dumps({"actions": [action]})}}
-        return web.json_response({"choices": [{"message": {"role": "assistant", "tool_calls": [call]}}]})
-
-    site.route(model, "/chat/completions")
-    assert 'heading "Arrived"' in run_example("tool_loop.py", "Go on", MODEL_URL=site.origin, MODEL="script")
+def test_the_tool_loop(run_example, site):
+    form = Form(site)
+    model = ScriptedModel(site, form.by_tools())
+    printed = run_example("tool_loop.py", "Go on", MODEL_URL=f"{site.origin}/v1", MODEL="script")
+    assert model.faults == []
+    assert printed == "Sent.\n"
+    form.check_sent()

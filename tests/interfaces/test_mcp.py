@@ -144,7 +144,7 @@ async def test_files_over_http(stack, workspace, site):
         assert "1,2" in await call(client, "download", session=session, file=await download_id(client, session, page))
 
 
-async def test_stdio_moves_local_files_and_closes_its_sessions(stack, workspace, client, site, tmp_path):
+async def test_stdio_moves_local_files_and_leaves_its_sessions_open(stack, workspace, client, site, tmp_path):
     site.route(report, "/report")
     (tmp_path / "résumé.pdf").write_bytes(bytes(1234))
     env = {"CELLWRIGHT_URL": stack.url, "CELLWRIGHT_API_KEY": workspace.api_key}
@@ -157,7 +157,7 @@ async def test_stdio_moves_local_files_and_closes_its_sessions(stack, workspace,
         await call(stdio, "download", session=session, file=await download_id(stdio, session, page), path=".")
         assert "Title" in await call(stdio, "scrape", url=site.page("<h1>Title</h1>"))
     assert (tmp_path / "report.csv").read_text() == "a,b\n1,2\n"
-    assert client.sessions.get(session).info.status == "closed"
+    assert client.sessions.attach(session).click(ref(page, "Report")).ok
 
 
 def test_a_model_cannot_name_just_any_local_path(tmp_path, monkeypatch):

@@ -10,6 +10,7 @@ import { LocationProvider } from "preact-iso/router";
 
 import { identity, refreshAccount, setAccount } from "./account";
 import { useLoad } from "./loading";
+import { Consent } from "./pages/consent";
 import { Gate, GATES, SignIn } from "./pages/gates";
 import { BASE, usePath, workspaceInAddress } from "./router";
 import { Shell } from "./shell";
@@ -34,7 +35,7 @@ function App() {
       </Gate>
     ) : null;
   }
-  const Outside = GATES[path] ?? (who ? undefined : SignIn);
+  const Outside = GATES[path] ?? (!who ? SignIn : path === "/authorize" ? Consent : undefined);
   return Outside ? <Outside /> : <Shell key={`${who?.account.user.id} ${who?.workspace?.id}`} />;
 }
 

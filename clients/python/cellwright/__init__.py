@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from cellwright._sync.client import Cellwright
     from cellwright._sync.session import Session
     from cellwright.errors import ActionError, UnreachableError
-    from cellwright_wire.actions import Step
     from cellwright_wire.errors import (
         AuthenticationError,
         CellwrightError,
@@ -23,6 +22,7 @@ if TYPE_CHECKING:
         UnavailableError,
     )
     from cellwright_wire.policy import Policy
+    from cellwright_wire.results import Step
 else:
 
     def __getattr__(name):
@@ -44,7 +44,7 @@ _HOMES = {
     "Cellwright": "cellwright._sync.client",
     "Policy": "cellwright_wire.policy",
     "Session": "cellwright._sync.session",
-    "Step": "cellwright_wire.actions",
+    "Step": "cellwright_wire.results",
     "UnreachableError": "cellwright.errors",
 }
 

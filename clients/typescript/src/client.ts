@@ -7,6 +7,7 @@ import { Recordings } from "./recordings.js";
 import { Audit, UsageReports, Webhooks } from "./reports.js";
 import { Routines, Runs, Schedules } from "./routines.js";
 import { Session } from "./session.js";
+import { loadTools, type Toolbox, type ToolOptions } from "./tools.js";
 import { invalid, Transport } from "./transport.js";
 import { Approvals, Credentials, Keys, Workspace } from "./trust.js";
 import type { Schemas, ScrapeOptions, SessionInfo, SessionOptions } from "./types.js";
@@ -68,6 +69,11 @@ export class Cellwright extends Transport {
   readonly webhooks = new Webhooks(this);
   readonly audit = new Audit(this);
   readonly usage = new UsageReports(this);
+
+  /** MCP's tools, ready for a model, with what runs its calls. */
+  tools(options: ToolOptions = {}): Promise<Toolbox> {
+    return loadTools(this, options);
+  }
 
   /** Opens a URL in a fresh browser context, and returns the `formats` asked for (default: Markdown). */
   scrape(url: string, options?: ScrapeOptions): Promise<Schemas["Extracted"]> {

@@ -18,5 +18,7 @@ export {
 export type { FollowOptions } from "./events.js";
 export type { Waiting } from "./resource.js";
 export { Session, type Where } from "./session.js";
+export type { ToolResult } from "./tool-messages.js";
+export type { Toolbox, ToolDefinition, ToolOptions } from "./tools.js";
 export type { ClientOptions } from "./transport.js";
 export type * from "./types.js";

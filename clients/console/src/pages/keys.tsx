@@ -94,10 +94,11 @@ export function Keys() {
         <Table
           of={usePages("/v1/keys")}
           columns={{
-            Name: ({ id, name }) => (
+            Name: ({ id, name, granted_to }) => (
               <>
                 <strong class="long">{name}</strong>
                 <small class="mono">{shortId(id)}</small>
+                {granted_to && <small class="long">MCP client at {granted_to}</small>}
               </>
             ),
             Status: (key) => <Status of={statusOf(key)} />,

@@ -15,6 +15,7 @@ from cellwright._async.recordings import AsyncRecordings
 from cellwright._async.routines import AsyncRoutines, AsyncRuns, AsyncSchedules
 from cellwright._async.scrape import AsyncScraper
 from cellwright._async.sessions import AsyncSessions
+from cellwright._async.tools import AsyncTools
 from cellwright._async.transport import AsyncTransport
 from cellwright._async.usage import AsyncUsageReports
 from cellwright._async.webhooks import AsyncWebhooks
@@ -52,6 +53,7 @@ class AsyncCellwright:
         self.webhooks = AsyncWebhooks(self.transport)
         self.audit = AsyncAudit(self.transport)
         self.live = AsyncLiveLinks(self.transport)
+        self.tools = AsyncTools(self.transport).load
         scraper = AsyncScraper(self.transport)
         self.scrape, self.scrape_many = scraper.scrape, scraper.scrape_many
 

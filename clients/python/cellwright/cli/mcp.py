@@ -1,8 +1,9 @@
-"""`cellwright mcp`: the MCP tools over stdio, as a client of any Cellwright server."""
+"""`cellwright mcp`: the MCP tools over stdio, as a client of any Cellwright server.
+
+Its sessions outlive it, since some clients start it anew for every call.
+"""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -25,15 +26,7 @@ async def _serve(files: LocalFiles) -> None:
     from cellwright.mcp.server import create_server
 
     # Made at the first call, so that a missing key is told to the model, and `up` may be started later.
-    context = cache(lambda: Context(AsyncCellwright(), files))
-
-    @asynccontextmanager
-    async def connect(_call: object) -> AsyncIterator[Context]:
-        yield context()
-
-    server = create_server(connect, local=True)
+    client = cache(AsyncCellwright)
+    server = create_server(lambda _call: Context(client(), files), local=True)
     async with stdio_server() as (reading, writing):
         await server.run(reading, writing, server.create_initialization_options())
-    if context.cache_info().currsize:
-        sessions = context().client.sessions
-        await asyncio.gather(*(sessions.attach(id).close() for id in context().opened), return_exceptions=True)

@@ -23,7 +23,7 @@ def compact_schema(model: type[BaseModel]) -> Schema:
             chosen = compact(next(option for option in schema["anyOf"] if option.get("type") != "null"))
             return chosen | {name: schema[name] for name in ("description",) if name in schema}
         if "$ref" in schema:
-            return compact(full["$defs"][schema["$ref"].rpartition("/")[2]] | {"description": None})
+            return compact(_defined(full, schema) | {"description": None})
         small = {name: schema[name] for name in _KEPT if schema.get(name)}
         if "items" in schema:
             small["items"] = compact(schema["items"])
@@ -32,6 +32,54 @@ def compact_schema(model: type[BaseModel]) -> Schema:
         return small | {name: schema[name] for name in ("required",) if name in schema}
 
     return compact(full | {"description": None})
+
+
+def strict_schema(model: type[BaseModel]) -> Schema:
+    """For OpenAI's strict mode, in which every object is closed and has all of its fields, with null in unused ones.
+
+    Each action is an object of its own here, or a model would write the nulls of all the others each time.
+    """
+    full = model.model_json_schema()
+    shared: Schema = {}
+
+    def strict(schema: Schema) -> Schema:
+        note = {name: schema[name] for name in ("description",) if schema.get(name)}
+        if "discriminator" in schema:
+            return {"anyOf": [strict(_defined(full, option)) for option in schema["oneOf"]]}
+        if "anyOf" in schema:
+            options = [strict(option) for option in schema["anyOf"] if option.get("type") != "null"]
+            return ({"anyOf": options} if len(options) > 1 else options[0]) | note
+        if "$ref" in schema:
+            shared[schema["$ref"].rpartition("/")[2]] = strict(_defined(full, schema))
+            return {"$ref": schema["$ref"]}
+        if "const" in schema:
+            return {"type": schema["type"], "enum": [schema["const"]]}
+        if "properties" in schema:
+            fields = {
+                name: strict(field) if name in ("type", *schema.get("required", ())) else _or_null(strict(field))
+                for name, field in sorted(schema["properties"].items(), key=lambda item: item[0] != "type")
+            }
+            closed = {"properties": fields, "required": list(fields), "additionalProperties": False}
+            return {"type": "object", **note, **closed}
+        if schema["type"] == "object":
+            return {"type": "string", "description": f"A JSON object. {schema.get('description', '')}".strip()}
+        small = {name: schema[name] for name in _KEPT if schema.get(name)}
+        return small | {name: strict(schema[name]) for name in ("items",) if name in schema}
+
+    return strict(full | {"description": None}) | ({"$defs": shared} if shared else {})
+
+
+def _defined(full: Schema, reference: Schema) -> Schema:
+    schema: Schema = full["$defs"][reference["$ref"].rpartition("/")[2]]
+    return schema
+
+
+def _or_null(schema: Schema) -> Schema:
+    if "anyOf" in schema:
+        return schema | {"anyOf": [*schema["anyOf"], {"type": "null"}]}
+    if "$ref" in schema or "enum" in schema:
+        return {"anyOf": [schema, {"type": "null"}]}
+    return schema | {"type": [schema["type"], "null"]}
 
 
 def _action_schema() -> Schema:

@@ -13,10 +13,11 @@ from cellwright._async.transport import as_json
 from cellwright.mcp.files import LocalFiles
 from cellwright.mcp.pictures import MAX_SIDE, cut_tiles
 from cellwright.text import quoted, render_approval, render_credential, render_page, render_step
-from cellwright_wire.actions import Action, ExtractData, HeldAction, Step
-from cellwright_wire.base import Request
+from cellwright_wire.actions import Action, ExtractData
+from cellwright_wire.base import Request, without_nulls
 from cellwright_wire.errors import INVALID_REQUEST
 from cellwright_wire.reading import SCALE_HEADER, ScreenshotQuery, SnapshotQuery
+from cellwright_wire.results import HeldAction, Step
 
 Reply = list[str | bytes]
 """Text, and JPEG pictures."""
@@ -40,6 +41,7 @@ class Context:
     client: AsyncCellwright
     files: LocalFiles | None = None
     opened: set[str] = field(default_factory=set)
+    """The sessions that its tools have started."""
 
 
 class Tool(Request):
@@ -73,7 +75,9 @@ class Open(Tool):
 
     async def run(self, context: Context) -> Reply:
         options: dict[str, Any] = {"profile": self.profile or None, "metadata": {"client": "mcp"}}
-        options |= {**self.options, "url": self.url}
+        options |= {**without_nulls(self.options), "url": self.url}
+        if metadata := self.options.get("metadata"):  # It is the caller's own data, whose nulls are values.
+            options["metadata"] = metadata
         session = await context.client.sessions.create(**options)
         context.opened.add(session.id)
         step = await session.act([])
@@ -326,7 +330,6 @@ class Close(SessionTool):
 
     async def run(self, context: Context) -> Reply:
         closed = await self.handle(context).close()
-        context.opened.discard(closed.id)
         return [f"Session {closed.id} is {closed.status}."]
 
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from pydantic import BaseModel, ConfigDict, Field
 
 from cellwright_core.infra.database.schema import now
-from cellwright_wire.errors import FORBIDDEN, UNAUTHORIZED
+from cellwright_wire.errors import FORBIDDEN, UNAUTHORIZED, ForbiddenError
 from cellwright_wire.scopes import Scope
 
 
@@ -21,6 +21,17 @@ class Actor:
 
 def the_operator(workspace_id: str) -> Actor:
     return Actor(workspace_id, "operator", "The operator")
+
+
+class MissingScopeError(ForbiddenError):
+    """Its reply names the scope, as RFC 6750 has it."""
+
+    def __init__(self, scope: Scope, detail: str) -> None:
+        super().__init__(FORBIDDEN.name, detail, FORBIDDEN.status)
+        self._scope = scope
+
+    def headers(self) -> dict[str, str]:
+        return {"WWW-Authenticate": f'Bearer error="insufficient_scope", scope="{self._scope}"'}
 
 
 class Caller(BaseModel):
@@ -57,7 +68,7 @@ class Caller(BaseModel):
         if scope not in self.scopes:
             if self.web_session_id:
                 raise FORBIDDEN(f"Your role in this workspace lacks the {scope} scope. Ask one of its owners.")
-            raise FORBIDDEN(f"This key lacks the {scope} scope. Use one that has it.")
+            raise MissingScopeError(scope, f"This key lacks the {scope} scope. Use one that has it.")
 
     def require_in_force(self) -> None:
         if self.revoked_at is not None:

@@ -33,10 +33,15 @@ PUBLISH_KEY = TaskKind("publish_key")
 _POLICY = select(keys.c.policy).where(keys.c.id == bindparam("id"))
 
 
-def issue_key(conn: Connection, workspace_id: str, options: KeyOptions, maker: Caller | None = None) -> NewApiKey:
+def issue_key(
+    conn: Connection, workspace_id: str, options: KeyOptions, maker: Caller | None = None, granted_to: str | None = None
+) -> NewApiKey:
     key_id = new_id("key")
     token = f"cw_{key_id.removeprefix('key_')}_{secrets.token_hex(24)}"
-    key = NewApiKey(id=key_id, created_at=now(), key=token, made_by=maker and maker.actor_id, **options.model_dump())
+    made_by = maker and maker.actor_id
+    key = NewApiKey(
+        id=key_id, created_at=now(), key=token, made_by=made_by, granted_to=granted_to, **options.model_dump()
+    )
     hidden = {
         "workspace_id": workspace_id,
         "digest": digest_of(token),

@@ -31,7 +31,7 @@ T = TypeVar("T")
 P = ParamSpec("P")
 
 
-def delegate_key(conn: Connection, maker: Caller, options: KeyOptions) -> NewApiKey:
+def delegate_key(conn: Connection, maker: Caller, options: KeyOptions, granted_to: str | None = None) -> NewApiKey:
     """A key with no more scopes, no looser a policy and no longer a life than its maker's."""
     maker = reload_caller(conn, maker, Scope.KEYS_MANAGE)
     if beyond := sorted(set(options.scopes) - maker.scopes):
@@ -45,13 +45,14 @@ def delegate_key(conn: Connection, maker: Caller, options: KeyOptions) -> NewApi
         "expires_at": min(filter(None, [options.expires_at, maker_expires_at]), default=None),
         "max_requests_per_s": min(filter(None, [options.max_requests_per_s, maker.max_requests_per_s]), default=None),
     }
-    key = issue_key(conn, maker.workspace_id, options.model_copy(update=bounds), maker)
+    key = issue_key(conn, maker.workspace_id, options.model_copy(update=bounds), maker, granted_to)
     record_new_key(conn, maker, key)
     return key
 
 
 def record_new_key(conn: Connection, who: Caller | Actor, key: ApiKey) -> None:
-    record(conn, who, "key.created", key.id, key.model_dump(include={"name", "scopes", "expires_at"}))
+    shown = {"name", "scopes", "granted_to" if key.granted_to else "expires_at"}
+    record(conn, who, "key.created", key.id, key.model_dump(include=shown))
 
 
 def record_revocations(conn: Connection, who: Caller | Actor, key_ids: list[str], because: str) -> None:

@@ -19,6 +19,8 @@ keys = Table(
     Column("root_id", String),
     # Set on the unlisted key that stands for one web session in one workspace.
     Column("web_session_id", String, index=True),
+    # Set on a key that stands for a grant by OAuth: the host that its client had the code sent to.
+    Column("granted_to", String),
     Column("created_at", Moment, nullable=False),
     Column("expires_at", Moment),
     Column("revoked_at", Moment),

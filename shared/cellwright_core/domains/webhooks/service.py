@@ -14,12 +14,12 @@ from cellwright_core.domains.audit.repository import record
 from cellwright_core.domains.callers.identity import Caller
 from cellwright_core.domains.webhooks.outbox import add_delivery, new_event
 from cellwright_core.domains.webhooks.repository import get_delivery, get_webhook, update_webhook
-from cellwright_core.domains.webhooks.requests import checked_target
 from cellwright_core.domains.webhooks.settings import webhook_settings
 from cellwright_core.domains.webhooks.tables import webhooks
 from cellwright_core.domains.workspaces.repository import lock_workspace
 from cellwright_core.infra.database.connection import Database
 from cellwright_core.infra.database.schema import now
+from cellwright_core.infra.outbound import checked_target
 from cellwright_core.infra.secrets.service import Secrets
 from cellwright_core.infra.settings import PlaneSettings
 from cellwright_plumbing.addresses import NAME_NOT_RESOLVED
