@@ -218,7 +218,8 @@ def test_metadata_documents_races_and_expiry_on_postgres(make_stack, postgres, t
         tokens = good.sign_in()
         assert len(site.requests) == 1
         eventually(lambda: "expired" in good.call(tokens).text)
-        assert good.call(tokens := good.refresh(tokens).json()).status_code == 200
+        tokens = good.refresh(tokens).json()
+        assert good.call(tokens).status_code == 200
 
         with ThreadPoolExecutor(8) as threads:
             replies = list(threads.map(lambda _: good.refresh(tokens), range(8)))

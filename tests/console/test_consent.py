@@ -15,7 +15,7 @@ from cellwright_core.domains.accounts.passwords import hash_password
 from cellwright_core.domains.teams.repository import add_member
 from tests.business.oauth import Assistant, query_of
 from tests.business.people import PASSWORD, member_of
-from tests.console.looking import check_page
+from tests.console.looking import picture, serious_faults
 
 pytestmark = pytest.mark.slow
 
@@ -56,7 +56,8 @@ def test_the_official_client_signs_in_through_the_console(stack, workspace, admi
         page.get_by_label("Save and run routines").uncheck()
         page.get_by_text("Policy for its sessions").click()
         page.get_by_label("Blocked domains").fill("localhost")
-        check_page(page)
+        picture(page, "consent")
+        assert serious_faults(page) == []
         page.get_by_role("button", name="Allow").click()
 
         # The vault was not granted, so the client comes back for it.

@@ -9,6 +9,8 @@ from cellwright_wire.actions import ACTION_MODELS, Target
 Schema = dict[str, Any]
 
 _KEPT = ("type", "enum", "description")
+_OPEN = {"additionalProperties": True}
+"""Some frameworks close an object that does not say this, which leaves one with no listed fields always empty."""
 _TARGET = list(Target.model_fields)
 
 
@@ -29,6 +31,8 @@ def compact_schema(model: type[BaseModel]) -> Schema:
             small["items"] = compact(schema["items"])
         if "properties" in schema:
             small["properties"] = {name: compact(field) for name, field in schema["properties"].items()}
+        elif small.get("type") == "object":
+            small |= _OPEN
         return small | {name: schema[name] for name in ("required",) if name in schema}
 
     return compact(full | {"description": None})
@@ -91,9 +95,9 @@ def _action_schema() -> Schema:
         names = get_args(action.model_fields["type"].annotation)
         schema = compact_schema(action)
         fields = {name: field for name, field in schema["properties"].items() if name != "type"}
-        properties |= {
-            name: {k: v for k, v in field.items() if k in ("type", "enum", "items")} for name, field in fields.items()
-        }
+        for name, field in fields.items():
+            outline = {k: v for k, v in field.items() if k in ("type", "enum", "items")}
+            properties[name] = outline | (_OPEN if field.get("type") == "object" else {})
         targeted = issubclass(action, Target)
         own = [name for name in fields if not (targeted and name in _TARGET)]
         shown = [name if name in schema.get("required", ()) else f"{name}?" for name in own]
