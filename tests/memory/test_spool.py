@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cellwright_node.capture.recording.bundle import Contents, write_bundle
-from cellwright_node.capture.recording.files import RecordingFiles
 from cellwright_node.capture.recording.spool import Spool
 from cellwright_protocol.bundles import Ack, BundleIndex
 from cellwright_protocol.nodes import Outcome, SessionSpec
+from cellwright_protocol.recording.bundle import Contents, write_bundle
+from cellwright_protocol.recording.files import RecordingFiles
 from cellwright_wire.actions import File
 from cellwright_wire.errors import CellwrightError
 from cellwright_wire.ids import new_id

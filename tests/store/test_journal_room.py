@@ -7,7 +7,6 @@ from unittest.mock import AsyncMock, Mock
 
 import pytest
 
-from cellwright_node.capture.recording.files import RecordingFiles
 from cellwright_node.events.redactor import Redactor
 from cellwright_node.events.stream import Events
 from cellwright_node.guards.vault import VaultGuard
@@ -18,6 +17,7 @@ from cellwright_node.session.journal import Journal
 from cellwright_node.session.lifecycle import Session
 from cellwright_node.session.live_control import Controls
 from cellwright_protocol.nodes import SessionSpec
+from cellwright_protocol.recording.files import RecordingFiles
 from cellwright_wire.errors import CellwrightError
 from cellwright_wire.live import LinkOptions, Viewer
 from cellwright_wire.recordings import EventQuery

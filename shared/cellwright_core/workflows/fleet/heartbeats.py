@@ -15,7 +15,7 @@ from cellwright_core.domains.sessions.tables import is_live, sessions
 from cellwright_core.infra.database.schema import now
 from cellwright_core.infra.nodes.records import Node
 from cellwright_core.plane import Plane
-from cellwright_core.workflows.routing.rebuild import rebuild_routing
+from cellwright_core.workflows.placements.rebuild import rebuild_routing
 from cellwright_core.workflows.sessions.close import close_if_ended
 from cellwright_core.workflows.sessions.create import abandon, secrets_for
 from cellwright_plumbing.background import log_failure

@@ -20,11 +20,11 @@ from cellwright_core.infra.nodes.records import Node
 from cellwright_core.infra.routing.slots import Refusal
 from cellwright_core.plane import Plane
 from cellwright_core.workflows.actions.batch import act, raise_for_failure
-from cellwright_core.workflows.routing.rebuild import rebuild_routing
+from cellwright_core.workflows.placements.rebuild import rebuild_routing
+from cellwright_core.workflows.placements.terms import Terms, settle_terms
 from cellwright_core.workflows.routing.routes import Route
 from cellwright_core.workflows.sessions.close import await_save, close_session
 from cellwright_core.workflows.sessions.first_state import Seed, first_state
-from cellwright_core.workflows.sessions.terms import Terms, settle_terms
 from cellwright_protocol.nodes import Allocation, SessionSecrets, SessionSpec
 from cellwright_wire.actions import Batch, Navigate, NewTab, Step
 from cellwright_wire.errors import IDEMPOTENCY_CONFLICT, UNAVAILABLE, CellwrightError, ConflictError, UnavailableError

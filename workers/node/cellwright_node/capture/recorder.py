@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from cellwright_node.browsers.browser import Browser, BrowserContext
-from cellwright_node.capture.recording.files import RecordingFiles
 from cellwright_node.capture.recording.frames import Frames
 from cellwright_node.capture.recording.screencast import Screencast
 from cellwright_node.capture.state.journal import CaptureJournal
@@ -17,6 +16,7 @@ from cellwright_node.guards.vault import VaultGuard
 from cellwright_node.page.pages import Pages
 from cellwright_plumbing.background import log_failure
 from cellwright_protocol.nodes import Outcome, SessionSpec
+from cellwright_protocol.recording.files import RecordingFiles
 from cellwright_protocol.states import LATEST, STATE_UNAVAILABLE, BrowserState, unseal_state
 
 # Shares of a recording's room. What a page can flood has its own, and cannot crowd out the actions.

@@ -17,7 +17,6 @@ from cellwright_node.actions.dispatch import Dispatcher
 from cellwright_node.browsers.browser import BrowserContext
 from cellwright_node.browsers.egress.rules import EgressRules
 from cellwright_node.capture.recorder import Recorder
-from cellwright_node.capture.recording.bundle import Contents
 from cellwright_node.capture.recording.screencast import Screencast
 from cellwright_node.capture.recording.spool import Spool
 from cellwright_node.guards.holds import Holds
@@ -33,6 +32,7 @@ from cellwright_node.session.teacher import Teacher
 from cellwright_plumbing.addresses import AddressRules
 from cellwright_plumbing.background import log_failure
 from cellwright_protocol.nodes import Counters, Outcome, SessionSecrets
+from cellwright_protocol.recording.bundle import Contents
 from cellwright_wire.actions import File
 from cellwright_wire.approvals import APPROVAL_REQUIRED
 from cellwright_wire.errors import UnavailableError

@@ -5,9 +5,9 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from cellwright_node.capture.recording.files import RecordingFiles
 from cellwright_node.capture.recording.screencast import Screencast
 from cellwright_node.capture.recording.tab_cast import Picture, Subscriber
+from cellwright_protocol.recording.files import RecordingFiles
 
 _INTERVAL_S = 0.25
 _PAINT_S = 0.1

@@ -21,9 +21,9 @@ from typing import ParamSpec, TypeVar
 
 import structlog
 
-from cellwright_node.capture.recording.bundle import Contents, write_bundle
 from cellwright_plumbing.disk import free_bytes, needing_room
 from cellwright_protocol.bundles import ACK_MISMATCH, MAX_LISTED, UNKNOWN_BUNDLE, Ack, Ready
+from cellwright_protocol.recording.bundle import Contents, write_bundle
 from cellwright_wire.private_files import sync_folder
 from cellwright_wire.recordings import CANNOT_RECORD
 

@@ -6,13 +6,13 @@ from collections.abc import Callable
 import structlog
 
 from cellwright_node.browsers.browser import BrowserContext
-from cellwright_node.capture.recording.pack import Pack
 from cellwright_node.capture.state.journal import CaptureJournal
 from cellwright_node.capture.state.tracker import StateTracker
 from cellwright_node.cdp.connection import CdpError
 from cellwright_node.guards.vault import VaultGuard
 from cellwright_node.page.pages import Pages
 from cellwright_plumbing.background import Background
+from cellwright_protocol.recording.pack import Pack
 from cellwright_protocol.states import (
     HIDDEN,
     LATEST,

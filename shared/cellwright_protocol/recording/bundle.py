@@ -14,9 +14,9 @@ from typing import BinaryIO
 
 import orjson
 
-from cellwright_node.capture.recording.files import RecordingFiles
 from cellwright_protocol.bundles import BundleIndex, EventRun, Ready, Span
 from cellwright_protocol.nodes import Outcome, SessionSpec
+from cellwright_protocol.recording.files import RecordingFiles
 from cellwright_wire.actions import File
 
 _CHUNK_BYTES = 2**20

@@ -12,7 +12,7 @@ from typing import Any
 
 import orjson
 
-from cellwright_node.disk.append_file import AppendFile
+from cellwright_plumbing.append_file import AppendFile
 from cellwright_wire.recordings import MAX_EVENT_BYTES, MAX_EVENT_PAGE_BYTES, EventQuery
 
 _KEPT_CHARS = 2000

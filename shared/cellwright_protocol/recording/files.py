@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from cellwright_node.capture.recording.event_log import EventLog
-from cellwright_node.capture.recording.pack import Pack
+from cellwright_protocol.recording.event_log import EventLog
+from cellwright_protocol.recording.pack import Pack
 
 
 class RecordingFiles:

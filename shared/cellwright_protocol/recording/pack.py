@@ -10,7 +10,7 @@ from pathlib import Path
 
 import orjson
 
-from cellwright_node.disk.append_file import AppendFile
+from cellwright_plumbing.append_file import AppendFile
 
 
 class Pack(AppendFile):
