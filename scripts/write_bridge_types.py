@@ -12,7 +12,12 @@ from cellwright_node.page.model import bridge
 
 TARGET = Path(bridge.__file__).parents[2] / "injected" / "model" / "bridge.d.ts"
 PLAIN = {str: "string", int: "number", float: "number", bool: "boolean", NoneType: "null"}
-PROTOCOLS = {bridge.DocumentScript: [], bridge.ElementScript: ["element: number"], bridge.StorageFunctions: []}
+PROTOCOLS = {
+    bridge.DocumentScript: [],
+    bridge.ElementScript: ["element: number"],
+    bridge.StorageFunctions: [],
+    bridge.ViewFunctions: [],
+}
 
 
 def typescript(kind: Any) -> str:

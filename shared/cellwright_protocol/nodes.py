@@ -15,8 +15,18 @@ from cellwright_wire.sessions import EndReason, Proxy, Region, SessionOptions
 
 NODE_FULL = ErrorCode("node_full", 503, retry_after=1)
 UNKNOWN_SESSION = ErrorCode("unknown_session", 404)
+FALLING_ASLEEP = ErrorCode("falling_asleep", 503, retry_after=1)
 
 HEARTBEAT_PATH = "/internal/heartbeat"
+PLACEMENT_HEADER = "Cellwright-Placement"
+"""A node that has the session under another placement does not have the one that is meant."""
+
+SHARED_WEIGHT = 0.25
+"""The part of a slot that a session of the shared tier takes. It needs a fifth of a whole browser's memory."""
+
+
+def weight_of(options: SessionOptions) -> float:
+    return SHARED_WEIGHT if options.tier == "shared" else 1
 
 
 class NodeBinding(Reply):
@@ -61,6 +71,8 @@ class SessionSpec(Reply):
     expires_at: datetime
     cdp_refusal: str | None = Field(None, description="Why raw CDP is refused, if it is.")
     restrictions: Restrictions = []
+    placement: int = Field(1, description="Counts the browsers that the session has been given.")
+    may_sleep: bool = False
 
 
 class SessionSecrets(Reply):
@@ -77,8 +89,32 @@ class Allocation(Reply):
     state: str | None = Field(None, repr=False, description="A `BrowserState` to start from: sealed, in base64.")
 
 
+class Waking(Allocation):
+    """The session's mirror follows it in the same request."""
+
+    extent: tuple[int, int, int, int]
+    host_lost: bool = Field(description="If so, the mirror may lack the session's last moments.")
+    notes: list[str] = Field(description="For the first reply, beside what the node could not restore.")
+
+
 class Stop(Reply):
     reason: EndReason
+
+
+class Sleep(Reply):
+    wait_s: float = Field(description="How long to wait for a moment when nobody is using the session.")
+    force: bool = Field(False, description="Whether it then sleeps all the same.")
+
+
+class WarmRequest(Reply):
+    owner: str
+    count: int
+    for_s: float
+
+
+class WarmGrant(Reply):
+    granted: int = Field(ge=0)
+    ready: int = Field(ge=0)
 
 
 class Counters(Reply):
@@ -95,6 +131,7 @@ class Outcome(Counters):
     downloads: int = Field(0, ge=0)
     restrictions: Restrictions = []
     state_is_final: bool = Field(False, description="Whether the latest state was read from the browser as it ended.")
+    asleep: bool = Field(False, description="Only this placement has ended. The plane is to take the folder.")
 
 
 class SessionState(Reply):
@@ -107,9 +144,13 @@ class Heartbeat(Reply):
     trust_cdp: bool = Field(False, description="Whether its browsers are sealed, or the operator trusts raw CDP.")
     allow_upstream_proxy: bool = False
     draining: bool = False
+    load: float = Field(0, ge=0, le=100, description="The larger of the shares of its slots and its memory in use.")
     live: list[str]
     adopted: list[str] = Field(description="Live sessions that wait for their secrets.")
     ended: list[str]
+    asleep: list[str] = Field([], description="Those of the ended that have only fallen asleep.")
+    placements: dict[str, int] = Field({}, description="Of the sessions that are past their first.")
+    durable: dict[str, int] = Field({}, description="The sum of each durable session's `Extent`.")
     counters: dict[str, Counters] = Field({}, description="Of the sessions that have counted on since the last beat.")
     spooled: list[str] = Field([], max_length=1000, description="Sessions whose bundles the plane may not know of.")
 
@@ -117,6 +158,7 @@ class Heartbeat(Reply):
 class Orders(Reply):
     interval_s: float
     kill: list[str] = Field(description="Sessions that the plane has closed, or never knew.")
+    discard: list[str] = Field([], description="Copies of sessions that have gone on elsewhere, or sleep.")
     resume: dict[str, SessionSecrets]
 
 

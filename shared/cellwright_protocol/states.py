@@ -39,8 +39,32 @@ class OriginState(Reply):
         return len(self.local) + len(self.databases) - len("[][]")
 
 
+class FieldValue(Reply):
+    key: str = Field(description="What finds the field again in a fresh copy of its page.")
+    label: str
+    value: str = Field(repr=False)
+    html: str = Field(repr=False, description="Of a rich text editor.")
+
+
+class FrameView(Reply):
+    """What a reload would lose of one document."""
+
+    frame: str
+    fields: list[FieldValue]
+    scrolls: list[tuple[str, float, float]]
+    focus: str
+
+
+class TabView(Reply):
+    frames: list[FrameView] = []
+    left_out: list[str] = Field([], description="What could not be kept, each in words.")
+
+
 class TabState(Reply):
     url: str
+    id: str | None = None
+    posted: bool = Field(False, description="Whether its page is the answer to a POST.")
+    view: TabView | None = Field(None, description="Only in a state from which the session itself may wake.")
     session: dict[str, Items] = Field({}, description="sessionStorage, by origin.")
 
 

@@ -8,6 +8,7 @@ from pydantic import Field, JsonValue, StringConstraints, model_validator
 from cellwright_wire.base import Name, Reply, Request, Url
 from cellwright_wire.errors import ErrorCode
 from cellwright_wire.sessions import Viewport
+from cellwright_wire.waking import WakeNews
 
 STALE_REF = ErrorCode("stale_ref", 409)
 COVERED = ErrorCode("covered", 409)
@@ -458,7 +459,7 @@ class HeldAction(Reply):
     id: str
 
 
-class Step(Reply):
+class Step(WakeNews):
     ok: bool
     results: list[ActionResult]
     url: str = ""

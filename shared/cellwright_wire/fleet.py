@@ -1,9 +1,12 @@
-"""The nodes, as an operator sees them."""
+"""The nodes as an operator sees them, and the browsers that a caller has them start ahead."""
 
 from datetime import datetime
 from typing import Literal
 
-from cellwright_wire.base import Reply
+from pydantic import Field
+
+from cellwright_wire.base import Reply, Request
+from cellwright_wire.sessions import Region
 
 Mode = Literal["hosted", "self"]
 
@@ -17,3 +20,15 @@ class FleetNode(Reply):
     capacity: int
     warm: int
     last_heartbeat_at: datetime
+
+
+class WarmOptions(Request):
+    count: int = Field(ge=0, le=1000, description="It replaces the workspace's last request, so 0 withdraws that.")
+    for_s: int = Field(300, ge=1, le=3600, description="How long they are kept ready.")
+    region: Region | None = None
+
+
+class WarmBrowsers(Reply):
+    granted: int = Field(description="As many as the workspace's limit and the nodes' room allow.")
+    ready: int = Field(description="Those that had started by the time of this reply.")
+    expires_at: datetime

@@ -8,6 +8,7 @@ from pydantic import Field, StringConstraints
 
 from cellwright_wire.actions import Short
 from cellwright_wire.base import Name, Reply, Request
+from cellwright_wire.waking import WakeNews
 
 DEFAULT_MAX_CHARS = 8000
 MAX_CHARS = 2_000_000
@@ -27,7 +28,7 @@ class SnapshotQuery(Request):
     tab: Name | None = None
 
 
-class Snapshot(Reply):
+class Snapshot(WakeNews):
     url: str
     title: str
     snapshot: str
@@ -67,7 +68,7 @@ class ContentQuery(Request):
     tab: Name | None = None
 
 
-class Content(Reply):
+class Content(WakeNews):
     url: str
     title: str
     content: str

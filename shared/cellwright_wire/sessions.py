@@ -22,13 +22,17 @@ SESSION_CLOSED = ErrorCode("session_closed", 410)
 CONCURRENCY_LIMIT = ErrorCode("concurrency_limit", 429, retry_after=2)
 NO_CAPACITY = ErrorCode("no_capacity", 503, retry_after=2)
 NODE_UNAVAILABLE = ErrorCode("node_unavailable", 503, retry_after=1)
+SESSION_SLEEPING = ErrorCode("session_sleeping", 409)
+SESSION_BUSY = ErrorCode("session_busy", 409)
 CDP_NOT_ALLOWED = ErrorCode("cdp_not_allowed", 403)
 
 DEFAULT_TICKET_TTL_S = 600
 MAX_METADATA_BYTES = 8192
+MAX_SLEEP_DAYS = 30
 
 Tier = Literal["isolated", "shared"]
-Status = Literal["running", "closing", "closed"]
+Status = Literal["running", "sleeping", "closing", "closed"]
+OnIdle = Literal["close", "sleep"]
 Region = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, pattern=r"^[A-Za-z0-9-]{1,40}$")]
 
 
@@ -42,6 +46,7 @@ class EndReason(StrEnum):
     DISK_LIMIT = "disk_limit"
     PLAN_LIMIT = "plan_limit"
     SHUTDOWN = "shutdown"
+    SLEEP_LIMIT = "sleep_limit"
 
 
 FAILED_ENDS = (EndReason.BROWSER_CRASHED, EndReason.NODE_LOST, EndReason.OPEN_FAILED, EndReason.DISK_LIMIT)
@@ -156,6 +161,8 @@ class SessionOptions(BrowserOptions):
     tier: Tier = "isolated"
     record: bool = True
     close_on_disconnect: bool = Field(False, description="Close the session when its last CDP client leaves.")
+    on_idle: OnIdle = Field("close", description="What happens when `policy.idle_timeout_s` passes with no call.")
+    durable: bool = Field(False, description="Keep a copy off its node, so that it sleeps if that is lost.")
     ticket_ttl_s: int = Field(DEFAULT_TICKET_TTL_S, ge=1, le=MAX_DURATION_S)
 
     @property
@@ -185,18 +192,21 @@ class Session(Reply):
     cdp_refusal: str | None = Field(None, description="Why this session has no raw CDP, if it has none.")
     live_url: str | None = None
     created_at: datetime
-    expires_at: datetime
+    expires_at: datetime = Field(description="When it is closed, unless it sleeps or wakes before that.")
+    slept_at: datetime | None = Field(None, description="Since when it has been sleeping.")
     ended_at: datetime | None = None
     metadata: dict[str, JsonValue]
     viewport: Viewport
     policy: Policy
     profile: ProfileUse | None = None
     profile_saved: bool | None = Field(
-        None, description="For a closed session that was to save a profile: whether all of its last state was saved."
+        None, description="Once it has closed or slept: whether all of its last state was saved to its profile."
     )
     forked_from: ForkPoint | None = None
     restrictions: list[str] = Field([], description="Those that it inherited, and once it has closed, all that it had.")
     record: bool
+    on_idle: OnIdle = "close"
+    durable: bool = False
     actions: int | None = Field(None, description="How many actions ran. Known once the session has closed.")
     failed_steps: int = Field(0, description="While it runs, as of its node's last heartbeat.")
     egress_bytes: int | None = Field(None, description="Traffic in both directions. Known once it has closed.")

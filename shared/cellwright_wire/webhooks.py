@@ -12,6 +12,8 @@ from cellwright_wire.hosts import normalize_url
 
 EventType = Literal[
     "session.created",
+    "session.slept",
+    "session.woke",
     "session.closed",
     "recording.ready",
     "approval.requested",

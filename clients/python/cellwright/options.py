@@ -7,7 +7,7 @@ from cellwright_wire.actions import Wait
 from cellwright_wire.devices import ColorScheme, Device, Geolocation
 from cellwright_wire.policy import Policy
 from cellwright_wire.reading import Format
-from cellwright_wire.sessions import ProfileUse, Proxy, Tier, Viewport
+from cellwright_wire.sessions import OnIdle, ProfileUse, Proxy, Tier, Viewport
 
 
 class BrowserArguments(TypedDict, total=False):
@@ -31,6 +31,8 @@ class SessionArguments(BrowserArguments, total=False):
     tier: Tier
     record: bool
     close_on_disconnect: bool
+    on_idle: OnIdle
+    durable: bool
     ticket_ttl_s: int
 
 

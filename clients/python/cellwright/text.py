@@ -24,7 +24,14 @@ def quoted(text: str, limit: int = 300) -> str:
 
 
 def render_page(page: Step | Snapshot | Content | Extracted) -> str:
-    return f"Page: {quoted(page.title)} {page.url[:300]}"
+    return f"{_render_waking(page)}Page: {quoted(page.title)} {page.url[:300]}"
+
+
+def _render_waking(page: Step | Snapshot | Content | Extracted) -> str:
+    if not getattr(page, "woke", False):
+        return ""
+    lost = [f"Not restored: {quoted(note, 600)}\n" for note in getattr(page, "not_restored", ())]
+    return "".join(["The session slept and has woken. Its pages were loaded again, so older refs are stale.\n", *lost])
 
 
 def render_credential(credential: Credential) -> str:

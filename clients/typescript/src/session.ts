@@ -61,7 +61,7 @@ export class Session {
   get cdpUrl(): string {
     const { cdp_url, cdp_refusal, status } = this.info;
     if (cdp_url) return cdp_url;
-    const reason = status === "running" ? "This key lacks sessions:cdp." : "This session has ended.";
+    const reason = status === "running" || status === "sleeping" ? "This key lacks sessions:cdp." : "This session has ended.";
     throw new ConflictError("cdp_not_allowed", cdp_refusal ?? reason, 409);
   }
 
@@ -75,6 +75,16 @@ export class Session {
 
   async close(): Promise<SessionInfo> {
     return (this.#info = await this.#api.delete(PATH, this.#at));
+  }
+
+  /** Saves the session and frees its browser. The next action or read wakes it, with its pages loaded again. */
+  async sleep(): Promise<SessionInfo> {
+    return (this.#info = await this.#api.post(`${PATH}/sleep`, this.#at));
+  }
+
+  /** Wakes it ahead of its next use. */
+  async wake(): Promise<SessionInfo> {
+    return (this.#info = await this.#api.post(`${PATH}/wake`, this.#at));
   }
 
   async [Symbol.asyncDispose](): Promise<void> {

@@ -14,13 +14,12 @@ from typing import BinaryIO
 
 import orjson
 
-from cellwright_protocol.bundles import BundleIndex, EventRun, Ready, Span
+from cellwright_protocol.bundles import BundleIndex, Ready, Span
 from cellwright_protocol.nodes import Outcome, SessionSpec
 from cellwright_protocol.recording.files import RecordingFiles
 from cellwright_wire.actions import File
 
 _CHUNK_BYTES = 2**20
-_EVENT_RUN_BYTES = 2**18
 _GZIP_HEADER = b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"
 _LAST_BLOCK = b"\x03\x00"
 _STORED, _COMPRESSED = 0, 6
@@ -32,6 +31,11 @@ class Contents:
     outcome: Outcome
     recording: RecordingFiles
     downloads: list[tuple[File, Path]]
+
+    def end_events(self) -> None:
+        """For a session that was closed as it slept, when no recorder was there to say so."""
+        if self.spec.options.record and not self.recording.events.closed:
+            self.recording.events.add("closed", {"reason": self.outcome.reason, "dropped": {}}, self.outcome.ended_at)
 
 
 def write_bundle(contents: Contents, draft: Path, name: str) -> Ready:
@@ -49,13 +53,13 @@ def write_bundle(contents: Contents, draft: Path, name: str) -> Ready:
             if not path.is_file():  # A power cut can take it, and must not take the rest along.
                 continue
             size = path.stat().st_size
-            span = out.member(f"files/{record.id}/{_plain_name(record.name)}", size, _chunks(path, size), _STORED)
+            span = out.member(f"files/{record.id}/{_plain_name(record.name)}", size, file_chunks(path, size), _STORED)
             index.files.append((record.model_copy(update={"size": size}), span))
         out.end_archive()
         archive_length = out.length
         if contents.spec.options.record and recording.states.size:
             index.states = {name: Span(offset, size, size) for name, (offset, size) in recording.states.spans.items()}
-            for chunk in _chunks(recording.states.path, recording.states.size):
+            for chunk in file_chunks(recording.states.path, recording.states.size):
                 out.raw(chunk)
         out.raw(index_text := index.model_dump_json().encode())
         file.flush()
@@ -109,8 +113,9 @@ class _Writer:
 
 def _add_events(out: _Writer, recording: RecordingFiles, index: BundleIndex) -> None:
     out.header("events.jsonl", recording.events.size)
-    for last_id, types, lines in recording.events.runs(_EVENT_RUN_BYTES):
-        index.events.append(EventRun(last_id=last_id, types=types, span=out.span([lines], _COMPRESSED)))
+    for run in recording.events.runs():
+        run.span = out.span([recording.events.read_at(run.span.offset, run.span.length)], _COMPRESSED)
+        index.events.append(run)
 
 
 def _add_pictures(out: _Writer, recording: RecordingFiles, index: BundleIndex) -> None:
@@ -129,8 +134,11 @@ def _manifest(contents: Contents) -> bytes:
     return orjson.dumps({"format": 1, "session_id": contents.spec.id, **options, **outcome}, option=orjson.OPT_INDENT_2)
 
 
-def _chunks(path: Path, size: int) -> Iterator[bytes]:
+def file_chunks(path: Path, size: int, offset: int = 0) -> Iterator[bytes]:
+    if not size:
+        return
     with path.open("rb") as file:
+        file.seek(offset)
         while size and (chunk := file.read(min(size, _CHUNK_BYTES))):
             size -= len(chunk)
             yield chunk

@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import sys
 from array import array
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -13,8 +14,10 @@ from typing import Any
 import orjson
 
 from cellwright_plumbing.append_file import AppendFile
+from cellwright_protocol.bundles import EventRun, Span
 from cellwright_wire.recordings import MAX_EVENT_BYTES, MAX_EVENT_PAGE_BYTES, EventQuery
 
+_RUN_BYTES = 2**18
 _KEPT_CHARS = 2000
 _KEPT_ITEMS = 20
 _MAX_NESTING = 64  # Readers' parsers have limits of their own.
@@ -59,19 +62,22 @@ class EventLog(AppendFile):
         after = query.after
         with suppress(TimeoutError):
             async with asyncio.timeout(query.wait_s):
-                while not self.closed and not any(map(query.wants, set(self.types[after:]))):
+                while self.types[-1:] not in (["closed"], ["slept"]) and not any(
+                    map(query.wants, set(self.types[after:]))
+                ):
                     after = max(after, len(self.types))
                     self._grown.clear()
                     await self._grown.wait()
         return await asyncio.to_thread(self._matching, query, after)
 
-    def runs(self, size: int) -> Iterator[tuple[int, list[str], bytes]]:
-        """The whole log, about `size` bytes at a time, each with its last id and its types."""
-        first = 0
-        for last, end in enumerate(self._ends):
-            if last > first and (end - self._ends[first] >= size or last == len(self.types)):
-                lines = self.read_at(self._ends[first], end - self._ends[first])
-                yield last, sorted(set(self.types[first:last])), lines
+    def runs(self, offset: int = 0) -> Iterator[EventRun]:
+        """The log from that offset on, in pieces that a reader can fetch at once. Their spans are into this file."""
+        first = bisect_left(self._ends, offset)
+        for last in range(first + 1, len(self._ends)):
+            length = self._ends[last] - self._ends[first]
+            if length >= _RUN_BYTES or last == len(self.types):
+                types = sorted(set(self.types[first:last]))
+                yield EventRun(last_id=last, types=types, span=Span(self._ends[first], length, length))
                 first = last
 
     def _matching(self, query: EventQuery, after: int) -> bytes:

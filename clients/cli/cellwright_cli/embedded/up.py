@@ -24,7 +24,7 @@ from cellwright_cli.embedded.welcome import print_welcome
 from cellwright_cli.setup import missing_programs
 from cellwright_core.infra.settings import PlaneSettings
 from cellwright_core.plane import Plane, open_plane
-from cellwright_core.workflows.sessions.close import close_sessions_on
+from cellwright_core.workflows.sessions.close import end_sessions_on
 from cellwright_node.browsers.runtimes.base import Folders
 from cellwright_node.browsers.runtimes.choice import make_runtime
 from cellwright_node.server.settings import NodeSettings
@@ -33,9 +33,8 @@ from cellwright_plumbing.background import Background, log_failure
 from cellwright_plumbing.logs import configure_logs
 from cellwright_plumbing.transport import stop_signal
 from cellwright_wire.private_files import write_private
-from cellwright_wire.sessions import EndReason
 
-_CLOSE_SESSIONS_S = 15
+_CLOSE_SESSIONS_S = 30
 
 
 def up(
@@ -65,9 +64,9 @@ def up(
     replicas
         How many API replicas to run.
     warm
-        How many browsers to keep started ahead.
+        How many browsers to keep started ahead, at the least.
     capacity
-        The most sessions at once. Default: what the machine's CPU and memory allow.
+        The most sessions at once. Four shared ones count as one. Default: what the machine's CPU and memory allow.
     allow_egress
         A private HOST[:PORT] or network that pages and webhooks may reach, such as localhost. Repeatable.
     trust_cdp
@@ -161,10 +160,10 @@ async def _run(home: Home, shape: Shape, *, as_json: bool) -> None:
 
 
 async def _close_sessions(plane: Plane, stack: Stack) -> None:
-    """In the usual way, while every part still runs, so that profiles are saved."""
+    """In the usual way, while every part still runs, so that profiles are saved and sessions can sleep."""
     try:
         async with asyncio.timeout(_CLOSE_SESSIONS_S):
-            await close_sessions_on(plane, stack.credential.binding.id, EndReason.SHUTDOWN)
+            await end_sessions_on(plane, stack.credential.binding.id)
     except Exception as error:
         log_failure("closing sessions", error)
 

@@ -3,6 +3,7 @@
 import asyncio
 import json as jsonlib
 import time
+from functools import partial
 from pathlib import Path
 
 from cyclopts import App
@@ -13,6 +14,7 @@ from cellwright_core.domains.nodes.repository import find_node
 from cellwright_core.plane import Plane
 from cellwright_core.workflows.fleet.health import NodeVitals, read_vitals, work_left_on
 from cellwright_core.workflows.fleet.losses import remove_node
+from cellwright_core.workflows.fleet.moves import move_sessions
 from cellwright_wire.errors import UnavailableError
 
 _RESTART_S = 30
@@ -36,18 +38,22 @@ def list_nodes(*, data_dir: Path | None = None, json: bool = False) -> None:
 
 
 @app.command
-def drain(node_id: str, *, wait: bool = False, data_dir: Path | None = None) -> None:
+def drain(node_id: str, *, wait: bool = False, move: bool = False, data_dir: Path | None = None) -> None:
     """Give a node no new sessions. Those that it has go on.
 
     Parameters
     ----------
     wait
         Return only when it has no session left, and has handed over every recording.
+    move
+        Move its sessions to other nodes, each between two of its steps, and then wait. Their pages are loaded again.
     """
 
     async def work(plane: Plane) -> None:
         await _set_draining(plane, node_id, "PUT")
-        while (left := await plane.db.read(work_left_on, node_id)) and wait:
+        if move:
+            await move_sessions(plane, node_id, partial(print, flush=True))
+        while (left := await plane.db.read(work_left_on, node_id)) and (wait or move):
             await asyncio.sleep(0.5)
         print(f"{node_id} is draining, with {left} sessions and recordings left.")
 
@@ -63,7 +69,7 @@ def undrain(node_id: str, *, data_dir: Path | None = None) -> None:
 
 @app.command
 def remove(node_id: str, *, revoke: bool = False, data_dir: Path | None = None) -> None:
-    """Declare a node gone without waiting. Any sessions that it still has end as node_lost.
+    """Declare a node gone without waiting. Its durable sessions sleep, and the others end as node_lost.
 
     Parameters
     ----------

@@ -68,6 +68,16 @@ class AsyncSession(AsyncActions, AsyncPageReader):
         self._info = await self._transport.call(SessionInfo, "DELETE", self.path)
         return self._info
 
+    async def sleep(self) -> SessionInfo:
+        """Saves the session and frees its browser. The next action or read wakes it, with its pages loaded again."""
+        self._info = await self._transport.call(SessionInfo, "POST", f"{self.path}/sleep")
+        return self._info
+
+    async def wake(self) -> SessionInfo:
+        """Wakes it ahead of its next use."""
+        self._info = await self._transport.call(SessionInfo, "POST", f"{self.path}/wake")
+        return self._info
+
     async def fork(self, seq: int | None = None, **options: Any) -> "AsyncSession":
         """A new session in the state that this one had after that step, or has now. `options` are `ForkOptions`."""
         return await self._copy("fork", {"seq": seq, **options})
@@ -98,7 +108,7 @@ class AsyncSession(AsyncActions, AsyncPageReader):
         from playwright.async_api import async_playwright
 
         info = await self.refresh()
-        if info.status != "running":
+        if info.status in ("closing", "closed"):
             raise SESSION_CLOSED(f"Session {self.id} has ended ({info.end_reason}). Create a new one.")
         if info.cdp_url is None:
             raise CDP_NOT_ALLOWED(info.cdp_refusal) if info.cdp_refusal else FORBIDDEN("This key lacks sessions:cdp.")

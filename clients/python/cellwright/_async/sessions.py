@@ -7,6 +7,7 @@ from typing import Unpack
 from cellwright._async.session import AsyncSession
 from cellwright._async.transport import AsyncTransport, as_json, build
 from cellwright.options import SessionArguments
+from cellwright_wire.fleet import WarmBrowsers, WarmOptions
 from cellwright_wire.sessions import Session as SessionInfo
 from cellwright_wire.sessions import SessionOptions, Status
 
@@ -42,6 +43,11 @@ class AsyncSessions:
         query = {"status": status, "failed": failed, "from": start and str(start), "to": end and str(end), **filters}
         async for info in self._transport.pages(SessionInfo, "/v1/sessions", query):
             yield self._handle(info)
+
+    async def warm(self, count: int, *, for_s: int | None = None, region: str | None = None) -> WarmBrowsers:
+        """Has browsers started ahead of a burst of sessions, and waits for them."""
+        body = as_json(build(WarmOptions, {"count": count, "for_s": for_s, "region": region}))
+        return await self._transport.call(WarmBrowsers, "POST", "/v1/warm-browsers", json=body)
 
     def _handle(self, info: SessionInfo) -> AsyncSession:
         return AsyncSession(self._transport, info.id, info)

@@ -52,11 +52,18 @@ def content(*, session: str | None, json: bool, **query: Any) -> None:
     text, page = request("GET", _path(session, "content"), query=query, expect="content")
     more = f"\n(More: pass --cursor {page.next_cursor})" if page.next_cursor else ""
     print(text if json else printable(page.content + more))
+    if page.woke and not json:
+        print(printable(render_page(page)), file=sys.stderr)
 
 
 def close(*, session_id: str | None, session: str | None, json: bool) -> None:
     text, closed = request("DELETE", _path(session_id or session), expect="status")
     print(text if json else printable(f"Session {closed.id} is {closed.status}."))
+
+
+def sleep(*, session_id: str | None, session: str | None, json: bool) -> None:
+    text, slept = request("POST", _path(session_id or session, "sleep"), expect="status")
+    print(text if json else printable(f"Session {slept.id} is {slept.status}."))
 
 
 def _run(session: str | None, json: bool, actions: list[Any]) -> int:

@@ -2,6 +2,7 @@
 
 import json as jsonlib
 import os
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
@@ -54,14 +55,24 @@ def download(*, file: str | None, path: str, session: str | None, json: bool) ->
             print(printable(f"{entry.id}  {entry.kind:8}  {entry.status:11}  {entry.size:>12}  {quoted(entry.name)}"))
 
 
-def list_sessions(*, status: Status | Literal["all"], limit: int, json: bool) -> None:
-    listed = Cellwright().sessions.list(status=None if status == "all" else status)
+def list_sessions(*, status: Status | Literal["open", "all"], limit: int, json: bool) -> None:
+    statuses: list[Status | None] = (
+        ["running", "sleeping"] if status == "open" else [None if status == "all" else status]
+    )
+    client = Cellwright()
+    listed = chain.from_iterable(client.sessions.list(status=each) for each in statuses)
     sessions = [session.info for _, session in zip(range(limit), listed, strict=False)]
     if json:
         print(jsonlib.dumps({"data": [info.model_dump(mode="json") for info in sessions]}))
         return
     for info in sessions:
         print(f"{info.id}  {info.created_at.astimezone():%Y-%m-%d %H:%M}  {info.status}  {info.end_reason or ''}")
+
+
+def warm(*, count: int, for_s: int | None, region: str | None, json: bool) -> None:
+    given = Cellwright().sessions.warm(count, for_s=for_s, region=region)
+    until = f"{given.expires_at.astimezone():%H:%M}"
+    print(given.model_dump_json() if json else f"{given.ready} of {count} browsers are ready, until {until}.")
 
 
 def _handle(session: str | None) -> Session:

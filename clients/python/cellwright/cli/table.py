@@ -30,7 +30,7 @@ def _action(summary: str, kind: str, *arguments: Argument) -> Command:
 
 
 def _listing(summary: str) -> Command:
-    status = Argument("--status", default="running", choices=["starting", "running", "closing", "closed", "all"])
+    status = Argument("--status", default="open", choices=["open", "running", "sleeping", "closing", "closed", "all"])
     return Command(summary, "session_commands:list_sessions", status, Argument("--limit", type=int, default=50), _JSON)
 
 
@@ -47,6 +47,10 @@ COMMANDS = {
         Argument("--locale"),
         Argument("--timezone"),
         Argument("--idle-timeout-s", type=int),
+        Argument(
+            "--on-idle", choices=["sleep", "close"], default="sleep", help="The next command wakes one that sleeps."
+        ),
+        Argument("--durable", action="store_true", help="Have it outlast the loss of its host."),
         Argument("--policy", default="{}", help="As JSON. It can only tighten the key's and the workspace's."),
         _JSON,
     ),
@@ -174,6 +178,19 @@ COMMANDS = {
     ),
     "list": _listing("List sessions."),
     "sessions": _listing("The same as `list`."),
+    "sleep": _on_session(
+        "Save a session and free its browser. The next command wakes it.",
+        "actions:sleep",
+        Argument("session_id", nargs="?"),
+    ),
+    "warm": Command(
+        "Have browsers started ahead of a burst of sessions.",
+        "session_commands:warm",
+        Argument("count", type=int),
+        Argument("--for-s", type=int, help="How long to keep them ready. Default: 300."),
+        Argument("--region"),
+        _JSON,
+    ),
     "close": _on_session("End a session.", "actions:close", Argument("session_id", nargs="?")),
     "scrape": Command(
         "Turn one URL, or thousands, into Markdown and more. Several print a line of JSON each. Exits 1 if any failed.",

@@ -32,6 +32,7 @@ class _Fleet(Collector):
             yield _gauge(
                 "node_silent_seconds", "Since its heartbeat.", "node", {id: e.silent_s for id, e in fleet.items()}
             )
+            yield _gauge("fleet_load", "Add a node above 0.7, and drain one below 0.3.", "region", vitals.load)
             yield _gauge("tasks_unstarted", "Due for over a minute.", "kind", vitals.unstarted_tasks)
             yield _gauge("tasks_failing", "Failed three times or more.", "kind", vitals.failing_tasks)
 

@@ -4,18 +4,32 @@ from litestar import Router, delete, get, post
 from litestar.params import FromPath, FromQuery, JSONBody, QueryParameter
 from pydantic import ValidationError
 
-from cellwright_api.web.access import AnyRequest, IdempotencyKey, TheCaller, ThePage, ThePlane, needs, origin_of
+from cellwright_api.web.access import (
+    AnyRequest,
+    IdempotencyKey,
+    TheCaller,
+    ThePage,
+    ThePlane,
+    TheRoute,
+    needs,
+    origin_of,
+)
 from cellwright_core.domains.sessions import repository
+from cellwright_core.workflows.fleet import warming
 from cellwright_core.workflows.sessions import close as closing
 from cellwright_core.workflows.sessions import create as opening
+from cellwright_core.workflows.sessions import sleep
 from cellwright_core.workflows.sessions.views import describe_session
+from cellwright_protocol.nodes import Sleep
 from cellwright_wire.base import Listing
 from cellwright_wire.errors import INVALID_REQUEST, UNAVAILABLE
+from cellwright_wire.fleet import WarmBrowsers, WarmOptions
 from cellwright_wire.problems import invalid_request
 from cellwright_wire.scopes import Scope
 from cellwright_wire.sessions import EndReason, Session, SessionFilter, SessionOptions, Status
 
 _MAX_FILTERS = 16
+_WHEN_UNUSED = Sleep(wait_s=3)
 
 
 @post(opt=needs(Scope.SESSIONS_WRITE))
@@ -74,8 +88,32 @@ async def close_session(request: AnyRequest, plane: ThePlane, caller: TheCaller,
     return describe_session(plane, caller, row, origin_of(request))
 
 
+@post("/{session_id:str}/sleep", status_code=200, opt=needs(Scope.SESSIONS_WRITE))
+async def sleep_session(request: AnyRequest, plane: ThePlane, caller: TheCaller, session_id: FromPath[str]) -> Session:
+    """Saves the session and frees its browser. Any action, read, CDP connection or take-over wakes it."""
+    row = await plane.db.read(repository.get_session, caller.workspace_id, session_id)
+    return describe_session(plane, caller, await sleep.sleep_session(plane, row, _WHEN_UNUSED), origin_of(request))
+
+
+@post("/{session_id:str}/wake", status_code=200, opt=needs(Scope.SESSIONS_WRITE) | {"repeatable": True})
+async def wake_session(request: AnyRequest, route: TheRoute) -> Session:
+    """Wakes the session ahead of its next use. It does nothing to one that is running."""
+    await route.find_again()
+    row = await route.plane.db.read(repository.load_session, route.session_id)
+    return describe_session(route.plane, route.caller, row, origin_of(request))
+
+
+@post("/v1/warm-browsers", status_code=200, opt=needs(Scope.SESSIONS_WRITE) | {"repeatable": True}, tags=["sessions"])
+async def warm_browsers(plane: ThePlane, caller: TheCaller, data: JSONBody[WarmOptions]) -> WarmBrowsers:
+    """Has browsers started ahead of a burst of sessions. The reply waits for them, for up to 45 seconds."""
+    return await warming.warm_browsers(plane, caller, data)
+
+
 ROUTES = [
     Router(
-        "/v1/sessions", route_handlers=[create_session, list_sessions, get_session, close_session], tags=["sessions"]
-    )
+        "/v1/sessions",
+        route_handlers=[create_session, list_sessions, get_session, close_session, sleep_session, wake_session],
+        tags=["sessions"],
+    ),
+    warm_browsers,
 ]

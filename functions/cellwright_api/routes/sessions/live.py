@@ -11,6 +11,8 @@ from cellwright_api.web.access import (
     AnyRequest,
     Connection,
     IdempotencyKey,
+    TheCaller,
+    ThePlane,
     TheRoute,
     caller_of,
     needs,
@@ -20,6 +22,7 @@ from cellwright_api.web.access import (
 from cellwright_api.web.relay import relay
 from cellwright_core.workflows.live import viewers
 from cellwright_core.workflows.live.viewers import ViewerRoute
+from cellwright_core.workflows.routing.routes import find_route
 from cellwright_wire.actions import File
 from cellwright_wire.base import Listing
 from cellwright_wire.live import KEEPALIVE, MAX_FRAME_BYTES, Control, LinkOptions, LiveLink, NewLiveLink
@@ -29,11 +32,12 @@ TheViewer = NamedDependency[SkipValidation[ViewerRoute]]
 
 
 async def _admit(connection: Connection, session_id: str, ticket: str | None) -> ViewerRoute:
+    takes_over = bool(connection.route_handler.opt.get("takes_over"))
     if ticket:
-        return await viewers.admit_ticket(plane_of(connection), ticket, session_id)
+        return await viewers.admit_ticket(plane_of(connection), ticket, session_id, takes_over=takes_over)
     caller = await caller_of(connection)
     caller.require(connection.route_handler.opt["scope"])
-    return await viewers.admit_caller(plane_of(connection), caller, session_id)
+    return await viewers.admit_caller(plane_of(connection), caller, session_id, takes_over=takes_over)
 
 
 async def _viewer(
@@ -56,7 +60,7 @@ async def get_control(viewer: TheViewer) -> Control:
     return await viewer.control()
 
 
-@post("/control", status_code=200, opt=needs(Scope.SESSIONS_CONTROL) | {"repeatable": True})
+@post("/control", status_code=200, opt=needs(Scope.SESSIONS_CONTROL) | {"repeatable": True, "takes_over": True})
 async def take_over(viewer: TheViewer) -> Control:
     """Pauses the agent, whose actions are refused with `human_in_control`, and lets the caller's sockets send input."""
     return await viewer.change_control(take=True)
@@ -83,7 +87,8 @@ async def create_live_link(
 
 
 @get("/live", opt=needs(Scope.SESSIONS_READ))
-async def list_live_links(route: TheRoute) -> Listing[LiveLink]:
+async def list_live_links(plane: ThePlane, caller: TheCaller, session_id: FromPath[str]) -> Listing[LiveLink]:
+    route = await find_route(plane, caller, session_id, wakes=False)
     return Listing[LiveLink].model_validate_json(await route.call("GET", "/live/links"))
 
 

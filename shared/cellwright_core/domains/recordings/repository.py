@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from sqlalchemy import Connection, bindparam, select
 
 from cellwright_core.domains.recordings.tables import recordings
+from cellwright_core.domains.sessions.mirrors import drop_mirror
 from cellwright_core.domains.sessions.repository import SessionRow
 from cellwright_core.domains.sessions.tables import sessions
 from cellwright_core.domains.usage.repository import meter_stored_bytes
@@ -128,4 +129,5 @@ def delete_recording(conn: Connection, session_id: str) -> bool:
     if row.ready:
         meter_stored_bytes(conn, row.workspace_id, -row.ready.length - (row.video_size or 0))
     add_task(conn, REMOVE_PREFIX, row.prefix)
+    drop_mirror(conn, row.workspace_id, session_id)
     return True

@@ -17,16 +17,16 @@ STOP_SESSION = TaskKind("stop_session")
 
 def request_close(conn: Connection, session_id: str, reason: EndReason) -> SessionRow:
     """Has a task close the session."""
-    running = (sessions.c.id == session_id) & (sessions.c.status == "running")
-    if conn.execute(sessions.update().where(running).values(status="closing", end_reason=reason)).rowcount:
+    is_open = (sessions.c.id == session_id) & sessions.c.status.in_(["running", "sleeping", "waking"])
+    if conn.execute(sessions.update().where(is_open).values(status="closing", end_reason=reason)).rowcount:
         add_task(conn, STOP_SESSION, session_id)
     return load_session(conn, session_id)
 
 
-def lost_outcome(row: SessionRow, ended_at: datetime) -> Outcome:
-    """With the counters of the last heartbeat, since its node can say no more."""
+def lost_outcome(row: SessionRow, ended_at: datetime, reason: EndReason = EndReason.NODE_LOST) -> Outcome:
+    """With the counters that SQL has, since no node can say more."""
     return Outcome(
-        reason=EndReason.NODE_LOST,
+        reason=reason,
         ended_at=ended_at,
         actions=row.actions or 0,
         failed_steps=row.failed_steps,
@@ -39,7 +39,7 @@ def emit_session(conn: Connection, event_type: EventType, row: SessionRow) -> No
         return
     data = {
         "id": row.id,
-        "status": "closed" if row.ended_at else "running",
+        "status": row.public_status,
         "end_reason": row.end_reason,
         "key_id": row.key_id,
         "tier": row.options.tier,
@@ -48,7 +48,7 @@ def emit_session(conn: Connection, event_type: EventType, row: SessionRow) -> No
         "created_at": row.created_at,
         "expires_at": row.expires_at,
         "ended_at": row.ended_at,
-        "instance_seconds": row.ended_at and (row.ended_at - row.created_at).total_seconds(),
+        "instance_seconds": row.ended_at and row.awake_seconds(row.ended_at),
         "actions": row.actions,
         "egress_bytes": row.egress_bytes,
     }

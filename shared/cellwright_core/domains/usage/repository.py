@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from cellwright_core.domains.callers.identity import Caller
 from cellwright_core.domains.sessions.tables import is_live, sessions
@@ -28,7 +28,8 @@ def seconds_this_month(conn: Connection, workspace_id: str) -> float:
     moment = now()
     ours = (monthly_usage.c.workspace_id == workspace_id) & (monthly_usage.c.month == month_of(moment))
     closed: float = conn.scalar(select(monthly_usage.c.instance_seconds).where(ours)) or 0
-    starts = conn.scalars(select(sessions.c.created_at).where(sessions.c.workspace_id == workspace_id, is_live))
+    placed = select(func.coalesce(sessions.c.placed_at, sessions.c.created_at))
+    starts = conn.scalars(placed.where(sessions.c.workspace_id == workspace_id, is_live, sessions.c.slept_at.is_(None)))
     return closed + float(sum((moment - start).total_seconds() for start in starts))
 
 

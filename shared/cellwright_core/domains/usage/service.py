@@ -59,7 +59,7 @@ def lines(conn: Connection, workspace_id: str, period: Period) -> list[Line]:
     add(
         session_usage,
         closed.ended_at,
-        sessions=func.count(),
+        sessions=func.count().filter(~closed.session_id.contains("/")),
         instance_seconds=func.sum(closed.instance_seconds),
         egress_bytes=func.sum(closed.egress_bytes),
     )

@@ -2,6 +2,7 @@ from sqlalchemy import BigInteger, Column, Float, Index, Integer, String, Table
 
 from cellwright_core.infra.database.schema import Moment, metadata, workspace_column
 
+# A row for each placement. The last has the session's id, and all of its traffic. The others have `ID/PLACEMENT`.
 session_usage = Table(
     "session_usage",
     metadata,

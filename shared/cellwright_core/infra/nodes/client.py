@@ -11,12 +11,19 @@ from pydantic import BaseModel
 from cellwright_core.infra.nodes.records import Node, node_bearer
 from cellwright_plumbing.tokens import Signer
 from cellwright_plumbing.transport import open_client, raise_problem, read_capped
-from cellwright_wire.errors import AuthenticationError
+from cellwright_wire.errors import AuthenticationError, UnavailableError
 from cellwright_wire.sessions import NODE_UNAVAILABLE
 
 log = structlog.get_logger()
 
 MAX_REPLY_BYTES = 256 * 2**20
+
+
+class NotDeliveredError(UnavailableError):
+    """The request certainly did not reach the session."""
+
+    def __init__(self, detail: str) -> None:
+        super().__init__(NODE_UNAVAILABLE.name, detail, NODE_UNAVAILABLE.status, NODE_UNAVAILABLE.retry_after)
 
 
 class NodeClient:
@@ -52,9 +59,11 @@ class NodeClient:
                 await raise_problem(response)
                 yield response
 
-    async def connect(self, node: Node, path: str, *, max_bytes: int) -> aiohttp.ClientWebSocketResponse:
+    async def connect(
+        self, node: Node, path: str, *, max_bytes: int, headers: dict[str, str]
+    ) -> aiohttp.ClientWebSocketResponse:
         with _reaching(node):
-            return await self._client(node).ws_connect(path, max_msg_size=max_bytes)
+            return await self._client(node).ws_connect(path, max_msg_size=max_bytes, headers=headers)
 
     async def close(self) -> None:
         for client in self._clients.values():
@@ -73,4 +82,6 @@ def _reaching(node: Node) -> Iterator[None]:
         yield
     except (aiohttp.ClientError, TimeoutError, AuthenticationError) as error:
         log.warning("node unavailable", node=node.id, error=f"{type(error).__name__}: {error}")
-        raise NODE_UNAVAILABLE("The browser's node is away for the moment. Try again shortly.") from None
+        unsent = isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError)
+        kind = NotDeliveredError if unsent else NODE_UNAVAILABLE
+        raise kind("The browser's node is away for the moment. Try again shortly.") from None

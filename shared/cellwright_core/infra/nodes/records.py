@@ -24,6 +24,7 @@ class Node(NodeBinding):
     trust_cdp: bool = False
     allow_upstream_proxy: bool = False
     draining: bool = False
+    load: float = 0
 
     @computed_field  # type: ignore[prop-decorator]
     @property

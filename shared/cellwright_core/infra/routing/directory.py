@@ -3,7 +3,7 @@
 All three are copies. A miss says nothing, and the caller asks SQL.
 
     cw:keys        hash   key id -> the key's record
-    cw:route:ID    string "workspace node", until the session expires
+    cw:route:ID    string "workspace node placement durable", until the session expires
     cw:nodes       hash   node id -> the node's record
 
 The same trip counts the request, in `cw:rate:DIGEST`, which lasts a second. It is named for the whole token, so that
@@ -20,13 +20,15 @@ ROUTE_GRACE = timedelta(minutes=5)
 
 _LOOK_UP = """
 local key = redis.call('HGET', 'cw:keys', ARGV[1])
-local workspace, node = string.match(redis.call('GET', 'cw:route:' .. ARGV[2]) or '', '(%S+) (%S+)')
+local route = redis.call('GET', 'cw:route:' .. ARGV[2]) or ''
+local workspace, node, placement, durable = string.match(route, '(%S+) (%S+) ?(%d*) ?(%d*)')
 local requests = 0
 if key and ARGV[3] ~= '' then
   requests = redis.call('INCR', 'cw:rate:' .. ARGV[3])
   if requests == 1 then redis.call('EXPIRE', 'cw:rate:' .. ARGV[3], 1) end
 end
-return {key or '', workspace or '', node and redis.call('HGET', 'cw:nodes', node) or '', requests}
+local record = node and redis.call('HGET', 'cw:nodes', node) or ''
+return {key or '', workspace or '', record, requests, tonumber(placement or '') or 1, tonumber(durable or '') or 0}
 """
 
 
@@ -38,6 +40,8 @@ class Entry(NamedTuple):
     node: bytes
     requests: int = 0
     """With this token, in this second."""
+    placement: int = 1
+    durable: int = 0
 
 
 class Directory:

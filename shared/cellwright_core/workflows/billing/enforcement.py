@@ -1,8 +1,6 @@
 """Holds running sessions to their workspace's plan, which may have run out or changed since they started."""
 
-from datetime import timedelta
-
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from cellwright_core.domains.billing.limits import out_of_hours
 from cellwright_core.domains.billing.plans import plan_of
@@ -29,12 +27,17 @@ def sessions_past_their_plan(conn: Connection) -> list[str]:
 def _past_plan(conn: Connection, workspace_id: str) -> list[str]:
     workspace = get_workspace(conn, workspace_id)
     plan = plan_of(workspace)
-    query = select(sessions.c.id, sessions.c.created_at, sessions.c.expires_at)
+    placed_at = func.coalesce(sessions.c.placed_at, sessions.c.created_at).label("placed_at")
+    query = select(sessions.c.id, placed_at, sessions.c.earlier_seconds, sessions.c.expires_at)
     running = conn.execute(query.where(sessions.c.workspace_id == workspace_id, _RUNNING).order_by(sessions.c.id)).all()
     if out_of_hours(conn, workspace):
         return [session.id for session in running]
-    longest = timedelta(seconds=plan.max_duration_s)
     # One that expires in time is left to its node, which ends it as max_duration.
-    in_time = [session.id for session in running if min(now(), session.expires_at) - session.created_at <= longest]
+    in_time = [
+        session.id
+        for session in running
+        if session.earlier_seconds + (min(now(), session.expires_at) - session.placed_at).total_seconds()
+        <= plan.max_duration_s
+    ]
     kept = set(in_time[: plan.concurrency])  # The oldest, which have the most to lose.
     return [session.id for session in running if session.id not in kept]

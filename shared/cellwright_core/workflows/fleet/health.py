@@ -1,6 +1,6 @@
 """The health of the whole installation, from SQL. Metrics, `cellwright fleet` and `cellwright doctor` all read it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -33,6 +33,16 @@ class Vitals:
     unstarted_tasks: Counter[str]
     """By kind: those that have been due for a minute, and that no worker has taken."""
     failing_tasks: Counter[str]
+
+    @property
+    def load(self) -> dict[str, float]:
+        """By region: the slots that its sessions need, over those that it offers. At 1 it takes no more."""
+        needed, offered = defaultdict[str, float](float), Counter[str]()
+        for entry in self.nodes:
+            node = entry.node
+            needed[node.region] += 0 if entry.lost else entry.sessions if node.draining else node.load * node.capacity
+            offered[node.region] += 0 if entry.lost or node.draining else node.capacity
+        return {region: needed[region] / slots if slots else 1 for region, slots in offered.items()}
 
 
 def read_vitals(conn: Connection) -> Vitals:

@@ -11,11 +11,10 @@ from sqlalchemy import Connection, select
 from cellwright_core.domains.nodes.repository import known_nodes
 from cellwright_core.domains.nodes.tables import nodes
 from cellwright_core.domains.sessions.repository import SessionRow, live_sessions_on
-from cellwright_core.domains.sessions.service import lost_outcome
 from cellwright_core.infra.database.schema import now
 from cellwright_core.infra.nodes.records import Node
 from cellwright_core.plane import Plane
-from cellwright_core.workflows.sessions.close import mark_closed
+from cellwright_core.workflows.sessions.close import mark_lost
 from cellwright_wire.errors import NOT_FOUND, CellwrightError
 
 log = structlog.get_logger()
@@ -54,7 +53,7 @@ class LossWatch:
 
 
 async def declare_lost(plane: Plane, node_id: str, heard_at: datetime) -> None:
-    """Ends the node's sessions as of its last heartbeat, unless a later one has come."""
+    """Ends the placements on the node as of its last heartbeat, unless a later one has come."""
     for row in await plane.db.write(_mark_lost, node_id, heard_at):
         await plane.slots.release(row.slot)
     await plane.redis.hdel("cw:nodes", node_id)
@@ -80,4 +79,6 @@ def _mark_lost(conn: Connection, node_id: str, heard_at: datetime) -> list[Sessi
         return []
     rows = live_sessions_on(conn, node_id)
     log.warning("node lost", node=node_id, sessions=len(rows))
-    return [mark_closed(conn, row, lost_outcome(row, heard_at)) for row in rows]
+    for row in rows:
+        mark_lost(conn, row, heard_at)
+    return rows

@@ -18,7 +18,7 @@ from cellwright_wire.live import Control, LinkOptions, LiveLink, NewLiveLink, Vi
 from cellwright_wire.scopes import Scope
 
 
-@dataclass(frozen=True)
+@dataclass
 class ViewerRoute(Route):
     """A route that tells the node who is looking."""
 
@@ -46,12 +46,12 @@ class ViewerRoute(Route):
         return f"{path}?{urlencode(self.viewer.model_dump())}"
 
 
-async def admit_caller(plane: Plane, caller: Caller, session_id: str) -> ViewerRoute:
+async def admit_caller(plane: Plane, caller: Caller, session_id: str, *, takes_over: bool = False) -> ViewerRoute:
     viewer = Viewer(holder=caller.actor_id, by_link=False, may_control=Scope.SESSIONS_CONTROL in caller.scopes)
-    return await _admit(plane, caller, session_id, viewer)
+    return await _admit(plane, caller, session_id, viewer, takes_over=takes_over)
 
 
-async def admit_ticket(plane: Plane, ticket: str, session_id: str) -> ViewerRoute:
+async def admit_ticket(plane: Plane, ticket: str, session_id: str, *, takes_over: bool = False) -> ViewerRoute:
     """A ticket is worth no more than its maker's key is now."""
     claims = read_pass(plane.signer, session_id, ticket)
     claims.require_fresh()
@@ -59,12 +59,13 @@ async def admit_ticket(plane: Plane, ticket: str, session_id: str) -> ViewerRout
     caller.require_in_force()
     caller.require(Scope.SESSIONS_CONTROL if claims.control else Scope.SESSIONS_READ)
     viewer = Viewer(holder=claims.link_id or "live_url", by_link=bool(claims.link_id), may_control=claims.control)
-    return await _admit(plane, caller, session_id, viewer)
+    return await _admit(plane, caller, session_id, viewer, takes_over=takes_over)
 
 
-async def _admit(plane: Plane, caller: Caller, session_id: str, viewer: Viewer) -> ViewerRoute:
-    route = await find_route(plane, caller, session_id)
-    return ViewerRoute(plane, caller, route.session_id, route.node, viewer)
+async def _admit(plane: Plane, caller: Caller, session_id: str, viewer: Viewer, *, takes_over: bool) -> ViewerRoute:
+    """Watching wakes no session, or a forgotten tab would keep one from ever sleeping."""
+    route = await find_route(plane, caller, session_id, wakes=takes_over and viewer.may_control)
+    return ViewerRoute(**vars(route), viewer=viewer)
 
 
 async def create_link(route: Route, options: LinkOptions, origin: str) -> NewLiveLink:

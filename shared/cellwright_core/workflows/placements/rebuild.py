@@ -38,9 +38,10 @@ async def rebuild_routing(plane: Plane) -> None:
     for start in range(0, len(slots), _BATCH):
         await plane.slots.restore(slots[start : start + _BATCH])
         await redis.expire("cw:rebuilding", 5)
-    # A session that closed just now may have freed its slot before we restored it.
-    for closed in set(slots) - set(await plane.db.read(_live_slots)):
-        await plane.slots.release(closed)
+    # A placement that ended just now may have freed its slot before we restored it.
+    still_live = {slot.name for slot in await plane.db.read(_live_slots)}
+    for ended in (slot for slot in slots if slot.name not in still_live):
+        await plane.slots.release(ended)
     for node, heard_at in await plane.db.read(known_nodes):
         await plane.slots.register(node, alive_seconds(plane.settings, heard_at))
 
@@ -49,5 +50,10 @@ async def rebuild_routing(plane: Plane) -> None:
 
 
 def _live_slots(conn: Connection) -> list[Slot]:
-    query = select(sessions.c.id, sessions.c.workspace_id, sessions.c.node_id, sessions.c.expires_at).where(is_live)
-    return [Slot(*row) for row in conn.execute(query)]
+    column = sessions.c
+    query = select(column.id, column.workspace_id, column.node_id, column.expires_at, column.placement)
+    traits = (column.options["durable"].as_boolean(), column.options["tier"].as_string(), column.slept_at)
+    return [
+        Slot._make([*row[:5], bool(row[5]), row[6] == "shared", row[7] is None])
+        for row in conn.execute(query.add_columns(*traits).where(is_live))
+    ]

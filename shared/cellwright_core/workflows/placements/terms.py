@@ -1,12 +1,12 @@
-"""The terms that a new session gets: the caller's wishes, bounded by its key, its workspace and its plan."""
+"""The terms that a placement gets: the caller's wishes, bounded by its key, its workspace and its plan."""
 
 from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
 from cellwright_core.domains.billing.limits import admit_session
-from cellwright_core.domains.callers.identity import Caller
 from cellwright_core.domains.keys.repository import key_policy
+from cellwright_core.domains.sessions.repository import SessionRow
 from cellwright_core.domains.workspaces.repository import get_workspace
 from cellwright_core.infra.nodes.records import Node, pool_name
 from cellwright_protocol.cdp import UNSEALED_REFUSAL
@@ -31,10 +31,12 @@ class Terms:
         return UNSEALED_REFUSAL if node.mode == "self" and not node.trust_cdp else None
 
 
-def settle_terms(conn: Connection, caller: Caller, options: SessionOptions) -> Terms:
-    workspace = get_workspace(conn, caller.workspace_id)
-    limits = admit_session(conn, workspace, options.policy.max_duration_s)
-    policy = options.policy.tightened_by(workspace.policy).tightened_by(key_policy(conn, caller.key_id))
+def settle_terms(
+    conn: Connection, workspace_id: str, key_id: str, options: SessionOptions, *, waking: bool = False
+) -> Terms:
+    workspace = get_workspace(conn, workspace_id)
+    limits = admit_session(conn, workspace, None if waking else options.policy.max_duration_s)
+    policy = options.policy.tightened_by(workspace.policy).tightened_by(key_policy(conn, key_id))
     policy.max_duration_s = min(policy.max_duration_s or DEFAULT_MAX_DURATION_S, limits.max_duration_s)
     policy.idle_timeout_s = policy.idle_timeout_s or DEFAULT_IDLE_TIMEOUT_S
     return Terms(
@@ -43,3 +45,8 @@ def settle_terms(conn: Connection, caller: Caller, options: SessionOptions) -> T
         concurrency=limits.concurrency,
         pool=pool_name(options.region, sealed=not workspace.operator_made, proxy=options.proxy is not None),
     )
+
+
+def terms_on_waking(conn: Connection, row: SessionRow) -> Terms:
+    """Whatever its workspace and its key have come to forbid while it slept holds for it too."""
+    return settle_terms(conn, row.workspace_id, row.key_id, row.options, waking=True)

@@ -7,8 +7,8 @@ from pathlib import PurePosixPath
 from cellwright_core.domains.callers.identity import Caller
 from cellwright_core.domains.usage.repository import meter_download
 from cellwright_core.plane import Plane
+from cellwright_core.workflows.recordings.parts import no_such_file
 from cellwright_core.workflows.recordings.replay import closed_file, closed_files, live_or_recorded
-from cellwright_core.workflows.recordings.sources import no_such_file
 from cellwright_core.workflows.routing.routes import Route
 from cellwright_wire.actions import File
 from cellwright_wire.base import Listing

@@ -3,11 +3,11 @@
 import asyncio
 import hashlib
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterable, AsyncIterator
 from contextlib import suppress
+from pathlib import Path
 from typing import IO
 
-import aiohttp
 import structlog
 from sqlalchemy import Connection, select
 
@@ -15,6 +15,7 @@ from cellwright_core.domains.nodes.repository import find_node
 from cellwright_core.domains.recordings.labels import label_recording
 from cellwright_core.domains.recordings.repository import RecordingRow, find_recording, update_recording
 from cellwright_core.domains.recordings.tables import recordings
+from cellwright_core.domains.sessions.mirrors import drop_mirror
 from cellwright_core.domains.sessions.repository import load_session
 from cellwright_core.domains.sessions.tables import sessions
 from cellwright_core.domains.usage.repository import meter_stored_bytes
@@ -22,8 +23,9 @@ from cellwright_core.domains.webhooks.outbox import emit
 from cellwright_core.infra.database.restores import was_missed
 from cellwright_core.infra.database.schema import now
 from cellwright_core.infra.nodes.records import Node
-from cellwright_core.infra.storage.base import CHUNK_BYTES
+from cellwright_core.infra.storage.base import CHUNK_BYTES, MissingObjectError
 from cellwright_core.plane import Plane
+from cellwright_core.workflows.recordings.packing import pack_mirror
 from cellwright_protocol.bundles import UNKNOWN_BUNDLE, Ack, Ready
 from cellwright_wire.errors import CellwrightError, ErrorCode, NotFoundError
 from cellwright_wire.ids import first_id_at, time_of
@@ -39,47 +41,57 @@ async def pull_recording(plane: Plane, subject: str) -> None:
     if live:
         return
     if node is None:  # If it returns, its heartbeat names the bundle.
-        await plane.db.write(_mark_lost, row)
+        await _make_do_with_mirror(plane, row)
         return
     if row is None and await plane.db.read(_is_of_another_database, session_id):
         log.warning("a recording that the restored database lacks stays on its node", node=node_id, session=session_id)
         return
     path = f"/spool/{session_id}"
-    if row and row.ready and row.status == "stored" and await _all_there(plane, row):
-        ready = row.ready
-    else:
-        try:
-            ready = Ready.model_validate_json(await plane.nodes.call(node, "POST", f"{path}/publish", max_bytes=4096))
-        except CellwrightError as error:
-            if not UNKNOWN_BUNDLE.matches(error):
-                raise
-            await plane.db.write(_mark_lost, row)
-            return
-        if row and row.status != "deleted":
-            await _store(plane, node, row, ready)
-            with suppress(NotFoundError):  # Its workspace was deleted meanwhile.
-                await label_recording(plane.db, plane.storage, plane.signer, row, ready)
-            if not await plane.db.write(_mark_stored, session_id, ready):
-                await plane.storage.delete_all(f"{row.prefix}/")
-    await plane.nodes.call(node, "POST", f"{path}/ack", Ack(length=ready.length, sha256=ready.sha256), max_bytes=0)
-
-
-async def _store(plane: Plane, node: Node, row: RecordingRow, ready: Ready) -> None:
-    path = f"/spool/{row.session_id}"
-    with tempfile.SpooledTemporaryFile(CHUNK_BYTES) as private:
+    try:
+        ready = Ready.model_validate_json(await plane.nodes.call(node, "POST", f"{path}/publish", max_bytes=4096))
+    except CellwrightError as error:
+        if not UNKNOWN_BUNDLE.matches(error):
+            raise
+        await _make_do_with_mirror(plane, row)
+        return
+    is_stored = row and row.status == "stored" and row.ready == ready and await _all_there(plane, row)
+    if row and row.status != "deleted" and not is_stored:
         try:
             async with plane.nodes.stream(node, "GET", path, auto_decompress=False, read_bufsize=CHUNK_BYTES) as reply:
-                await plane.storage.put(row.archive_key, _verified_archive(reply.content, ready, private))
+                await _store(plane, row, ready, reply.content.iter_chunked(CHUNK_BYTES))
         except CellwrightError as error:
             if BUNDLE_CORRUPT.matches(error):
                 with suppress(CellwrightError):  # The node quarantines it, if the fault is on its disk.
                     await plane.nodes.call(node, "POST", f"{path}/check", max_bytes=0)
             raise
+    await plane.nodes.call(node, "POST", f"{path}/ack", Ack(length=ready.length, sha256=ready.sha256), max_bytes=0)
+
+
+async def _make_do_with_mirror(plane: Plane, row: RecordingRow | None) -> None:
+    """For a session that was closed in its sleep, the mirror is whole. For one that was lost, it is what is left."""
+    if row is None or row.status != "pending":
+        return
+    if (session := await plane.db.read(load_session, row.session_id)).mirror:
+        with suppress(MissingObjectError), tempfile.TemporaryDirectory() as scratch:
+            ready = await pack_mirror(plane, session, Path(scratch))
+            with (Path(scratch) / ready.path).open("rb") as bundle:
+                await _store(plane, row, ready, chunks_of(bundle))
+            return
+    await plane.db.write(_mark_lost, row)
+
+
+async def _store(plane: Plane, row: RecordingRow, ready: Ready, bundle: AsyncIterable[bytes]) -> None:
+    with tempfile.SpooledTemporaryFile(CHUNK_BYTES) as private:
+        await plane.storage.put(row.archive_key, _verified_archive(bundle, ready, private))
         private.seek(0)
         await plane.storage.put(row.private_key, chunks_of(private))
+    with suppress(NotFoundError):  # Its workspace was deleted meanwhile.
+        await label_recording(plane.db, plane.storage, plane.signer, row, ready)
+    if not await plane.db.write(_mark_stored, row.session_id, ready):
+        await plane.storage.delete_all(f"{row.prefix}/")
 
 
-async def _verified_archive(bundle: aiohttp.StreamReader, ready: Ready, private: IO[bytes]) -> AsyncIterator[bytes]:
+async def _verified_archive(bundle: AsyncIterable[bytes], ready: Ready, private: IO[bytes]) -> AsyncIterator[bytes]:
     """Yields the archive and sets the rest aside. It raises at the end, unless the whole matches its sidecar."""
     digest, received = hashlib.sha256(), 0
 
@@ -87,7 +99,7 @@ async def _verified_archive(bundle: aiohttp.StreamReader, ready: Ready, private:
         digest.update(chunk)
         private.write(chunk[in_archive:])
 
-    while chunk := await bundle.read(CHUNK_BYTES):
+    async for chunk in bundle:
         in_archive = max(0, ready.archive_length - received)
         received += len(chunk)
         if received > ready.length:
@@ -121,11 +133,10 @@ def _is_of_another_database(conn: Connection, session_id: str) -> bool:
     return possible and was_missed(conn, time_of(session_id))
 
 
-def _mark_lost(conn: Connection, row: RecordingRow | None) -> None:
-    if row and row.status == "pending":
-        log.warning("recording lost", session=row.session_id)
-        still_pending = (recordings.c.session_id == row.session_id) & (recordings.c.status == "pending")
-        conn.execute(recordings.update().where(still_pending).values(status="lost"))
+def _mark_lost(conn: Connection, row: RecordingRow) -> None:
+    log.warning("recording lost", session=row.session_id)
+    still_pending = (recordings.c.session_id == row.session_id) & (recordings.c.status == "pending")
+    conn.execute(recordings.update().where(still_pending).values(status="lost"))
 
 
 def _mark_stored(conn: Connection, session_id: str, ready: Ready) -> bool:
@@ -136,7 +147,10 @@ def _mark_stored(conn: Connection, session_id: str, ready: Ready) -> bool:
     update_recording(conn, session_id, status="stored", ready=ready.model_dump())
     if change := ready.length - (row.ready.length if row.ready else 0):
         meter_stored_bytes(conn, row.workspace_id, change)
-    if row.ready is None and (options := load_session(conn, session_id).options).record:
+    session = load_session(conn, session_id)
+    if session.mirror:
+        drop_mirror(conn, row.workspace_id, session_id)
+    if row.ready is None and (options := session.options).record:
         data = {"session_id": session_id, "size": ready.archive_length, "metadata": options.metadata}
         emit(conn, row.workspace_id, "recording.ready", data)
     return True

@@ -12,13 +12,16 @@ from cellwright_core.domains.sessions.repository import SessionRow, get_session
 from cellwright_core.domains.usage.repository import meter_download
 from cellwright_core.infra.database.paging import MAX_LIMIT, PageRequest
 from cellwright_core.plane import Plane
-from cellwright_core.workflows.recordings.sources import InStorage, Source, no_such_file, read_recording, read_stored
+from cellwright_core.workflows.recordings.mirrored import open_mirror
+from cellwright_core.workflows.recordings.parts import no_such_file
+from cellwright_core.workflows.recordings.sources import InStorage, Source, read_recording, read_stored
 from cellwright_core.workflows.routing.routes import Route, find_route
 from cellwright_wire.actions import File
 from cellwright_wire.base import Listing
 from cellwright_wire.errors import INVALID_REQUEST, NOT_FOUND, CellwrightError, SessionClosedError, UnavailableError
 from cellwright_wire.reading import LogQuery, is_error
 from cellwright_wire.recordings import RECORDING_PENDING, Event, EventQuery, Frame, RecordedStep
+from cellwright_wire.sessions import SESSION_SLEEPING
 
 T = TypeVar("T")
 
@@ -97,10 +100,12 @@ async def live_or_recorded(
     live: Callable[[Route], Awaitable[T]],
     recorded: Callable[[SessionRow], Awaitable[T]],
 ) -> T:
-    """For what a running session's node answers, and its recording once it has ended."""
+    """For what a running session's node answers, and its recording while it sleeps or once it has ended."""
     try:
-        return await live(await find_route(plane, caller, session_id))
-    except SessionClosedError:
+        return await live(await find_route(plane, caller, session_id, wakes=False))
+    except CellwrightError as error:
+        if not isinstance(error, SessionClosedError) and not SESSION_SLEEPING.matches(error):
+            raise
         return await recorded(await plane.db.read(get_session, caller.workspace_id, session_id))
 
 
@@ -119,7 +124,9 @@ async def closed_log(plane: Plane, session: SessionRow, kind: str, query: LogQue
 
 
 async def closed_files(plane: Plane, session: SessionRow) -> list[File]:
-    """The downloads of a session that has closed."""
+    """The files of a session that sleeps, or the downloads of one that has closed."""
+    if session.public_status == "sleeping":
+        return (await open_mirror(plane, session)).files
     if await plane.db.read(find_recording, session.id) is None and session.status == "closed":
         return []
     return await read_recording(plane, session, lambda source: source.downloads())
@@ -130,7 +137,8 @@ async def closed_file(
 ) -> tuple[File, AsyncIterator[bytes]]:
     if file_id not in {file.id for file in await closed_files(plane, session)}:
         raise no_such_file()
-    file, chunks = (await read_stored(plane, session)).download(file_id)
+    source = await (open_mirror if session.public_status == "sleeping" else read_stored)(plane, session)
+    file, chunks = source.download(file_id)
     await plane.db.write_unsynced(meter_download, caller, file.size)
     return file, chunks
 

@@ -1,4 +1,4 @@
-"""Reads a recording wherever it is: on its node until that gives it up, and then in storage."""
+"""Reads a recording wherever it is: on its node, in its mirror while it sleeps, and at last in storage."""
 
 import asyncio
 import time
@@ -7,28 +7,29 @@ from collections import OrderedDict
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 from pydantic import TypeAdapter
 from sqlalchemy import Connection
 
-from cellwright_core.domains.nodes.repository import find_node
 from cellwright_core.domains.recordings.repository import RecordingRow, find_recording, recording_lost
-from cellwright_core.domains.sessions.repository import SessionRow, load_session
+from cellwright_core.domains.sessions.repository import SessionRow, load_session, load_with_node
 from cellwright_core.infra.nodes.records import Node
 from cellwright_core.infra.storage.base import CHUNK_BYTES, MissingObjectError
 from cellwright_core.plane import Plane
+from cellwright_core.workflows.recordings.mirrored import InMirror, open_mirror
+from cellwright_core.workflows.recordings.parts import MAX_PICTURE_BYTES, events_in, matching_events, no_such_file
 from cellwright_plumbing.transport import BAD_NODE_REPLY
 from cellwright_protocol.bundles import BundleIndex, Span
 from cellwright_protocol.nodes import UNKNOWN_SESSION, SessionState
 from cellwright_protocol.states import MAX_STATE_BYTES
 from cellwright_wire.actions import File
-from cellwright_wire.errors import NOT_FOUND, CellwrightError, NotFoundError
+from cellwright_wire.errors import CellwrightError, NotFoundError
 from cellwright_wire.recordings import MAX_EVENT_PAGE_BYTES, RECORDING_PENDING, Event, EventQuery
 
 T = TypeVar("T")
 
-_MAX_PICTURE_BYTES = 4 * 2**20
 _MAX_FILE_LIST_BYTES = 4 * 2**20
 _TRANSIT_S = 10
 _CACHED_INDEX_BYTES = 8 * 2**20
@@ -45,10 +46,10 @@ class OnNode:
     async def events(self, query: EventQuery) -> list[Event]:
         """Up to `limit` of them, and fewer if they are large. None only if there are no more for now."""
         lines = await self._ask("POST", "events", query, max_bytes=2 * MAX_EVENT_PAGE_BYTES)
-        return _matching(lines, query)[: query.limit]
+        return matching_events(lines, query)[: query.limit]
 
     async def picture(self, name: str) -> bytes | None:
-        return await self._ask("GET", f"pictures/{name}", max_bytes=_MAX_PICTURE_BYTES) or None
+        return await self._ask("GET", f"pictures/{name}", max_bytes=MAX_PICTURE_BYTES) or None
 
     async def state(self, name: str) -> bytes | None:
         return await self._ask("GET", f"states/{name}", max_bytes=MAX_STATE_BYTES) or None
@@ -72,20 +73,11 @@ class InStorage:
     index: BundleIndex
 
     async def events(self, query: EventQuery) -> list[Event]:
-        found: list[Event] = []
-        size = 0
-        for run in self.index.events:
-            if run.last_id > query.after and any(map(query.wants, run.types)):
-                lines = await self._inflate_whole(run.span, MAX_EVENT_PAGE_BYTES)
-                found += await asyncio.to_thread(_matching, lines, query)
-                size += len(lines) if found else 0
-                if len(found) >= query.limit or size >= 4 * MAX_EVENT_PAGE_BYTES:
-                    break
-        return found[: query.limit]
+        return await events_in(self.index.events, partial(self._inflate_whole, max_bytes=MAX_EVENT_PAGE_BYTES), query)
 
     async def picture(self, name: str) -> bytes | None:
         span = self.index.pictures.get(name)
-        return await self._inflate_whole(span, _MAX_PICTURE_BYTES) if span else None
+        return await self._inflate_whole(span, MAX_PICTURE_BYTES) if span else None
 
     async def state(self, name: str) -> bytes | None:
         if (span := self.index.states.get(name)) is None:
@@ -119,14 +111,14 @@ class InStorage:
         return b"".join([chunk async for chunk in self._inflate(span)])
 
 
-Source = OnNode | InStorage
+Source = OnNode | InMirror | InStorage
 
 
 async def read_recording(plane: Plane, session: SessionRow, read: Callable[[Source], Awaitable[T]]) -> T:
     """Between its node and storage a recording can be read in neither, which is waited out."""
     deadline = time.monotonic() + _TRANSIT_S
     while True:
-        row, node = await plane.db.read(_whereabouts, session)
+        row, session, node = await plane.db.read(_whereabouts, session.id)
         if row:
             row.require_kept()
         if row and row.status == "stored":
@@ -140,6 +132,9 @@ async def read_recording(plane: Plane, session: SessionRow, read: Callable[[Sour
             except NotFoundError as error:
                 if not UNKNOWN_SESSION.matches(error):
                     raise
+        elif session.mirror and session.status != "closed":
+            with suppress(MissingObjectError):  # It has woken, and the mirror has moved on.
+                return await read(await open_mirror(plane, session))
         if time.monotonic() > deadline:
             raise still_pending()
         await asyncio.sleep(0.05)
@@ -151,6 +146,8 @@ async def read_stored(plane: Plane, session: SessionRow) -> InStorage:
     async def stored(source: Source) -> InStorage:
         if isinstance(source, OnNode):
             raise UNKNOWN_SESSION("")
+        if isinstance(source, InMirror):
+            raise still_pending()
         return source
 
     return await read_recording(plane, session, stored)
@@ -170,18 +167,9 @@ async def open_stored(plane: Plane, row: RecordingRow) -> InStorage:
     return InStorage(plane, row, index)
 
 
-def no_such_file() -> CellwrightError:
-    return NOT_FOUND("This session has no such file. Once a session has closed, only its downloads are kept.")
-
-
 def still_pending() -> CellwrightError:
     return RECORDING_PENDING("The recording is stored shortly after its session closes. Try again then.")
 
 
-def _whereabouts(conn: Connection, session: SessionRow) -> tuple[RecordingRow | None, Node | None]:
-    return find_recording(conn, session.id), find_node(conn, session.node_id)
-
-
-def _matching(lines: bytes, query: EventQuery) -> list[Event]:
-    events = map(Event.model_validate_json, lines.splitlines())
-    return [event for event in events if event.id > query.after and query.wants(event.type)]
+def _whereabouts(conn: Connection, session_id: str) -> tuple[RecordingRow | None, SessionRow, Node | None]:
+    return find_recording(conn, session_id), *load_with_node(conn, session_id)

@@ -12,6 +12,8 @@ from cellwright_core.domains.profiles.repository import profiles_of, request_lab
 from cellwright_core.domains.recordings.labels import label_recording
 from cellwright_core.domains.recordings.repository import RecordingRow, claim_bundles, delete_recording, find_recording
 from cellwright_core.domains.recordings.tables import recordings
+from cellwright_core.domains.sessions.mirrors import mirror_prefix
+from cellwright_core.domains.sessions.tables import sessions
 from cellwright_core.domains.workspaces.repository import get_workspace
 from cellwright_core.domains.workspaces.tables import workspaces
 from cellwright_core.infra.database.schema import now
@@ -57,6 +59,7 @@ async def expire_recordings(plane: Plane, workspace_id: str) -> None:
 async def reconcile_workspace(plane: Plane, workspace_id: str) -> None:
     listed = {found.key: found for found in await plane.storage.objects(f"{workspace_id}/")}
     known = {revocations_prefix(workspace_id), *await plane.db.read(prefixes_to_remove, workspace_id)}
+    known |= await plane.db.read(_mirror_prefixes, workspace_id)
     for profile in await plane.db.read(profiles_of, workspace_id):
         known.add(profile.prefix)
         if profile.version and profile.key(profile.version) in listed and label_key(profile.prefix) not in listed:
@@ -107,6 +110,11 @@ def _kept(conn: Connection, workspace_id: str) -> list[RecordingRow]:
     kept = recordings.c.status.in_(["pending", "stored", "lost"])
     rows = conn.execute(select(recordings).where(recordings.c.workspace_id == workspace_id, kept)).mappings()
     return [RecordingRow.model_validate(row) for row in rows]
+
+
+def _mirror_prefixes(conn: Connection, workspace_id: str) -> set[str]:
+    mirrored = select(sessions.c.id).where(sessions.c.workspace_id == workspace_id, sessions.c.mirror.is_not(None))
+    return {mirror_prefix(workspace_id, session_id) for session_id in conn.scalars(mirrored)}
 
 
 def _change_status(conn: Connection, row: RecordingRow, status: str) -> None:

@@ -23,6 +23,7 @@ from cellwright_core.domains.usage.tables import session_usage
 from cellwright_core.infra.database.restores import Restore, pending_restore
 from cellwright_core.infra.database.schema import now
 from cellwright_core.infra.database.tables import restores
+from cellwright_core.workflows.placements.wake import back_to_sleep
 from cellwright_core.workflows.restores.search import workspaces_in_use
 from cellwright_core.workflows.restores.usage import set_usage
 from cellwright_core.workflows.sessions.close import mark_closed
@@ -56,8 +57,12 @@ def isolate(conn: Connection) -> Isolation:
     conn.execute(nodes.update().where(nodes.c.lost_at.is_(None)).values(lost_at=now()))
     running = [SessionRow.model_validate(row) for row in conn.execute(select(sessions).where(is_live)).mappings()]
     for row in running:
-        mark_closed(conn, row, lost_outcome(row, known_until))
-    unmetered = select(sessions).where(~exists().where(session_usage.c.session_id == sessions.c.id))
+        if row.status == "waking":
+            back_to_sleep(conn, row)
+        else:
+            mark_closed(conn, row, lost_outcome(row, known_until))
+    closed = select(sessions).where(sessions.c.status == "closed")
+    unmetered = closed.where(~exists().where(session_usage.c.session_id == sessions.c.id))
     for found in conn.execute(unmetered).mappings().all():
         set_usage(conn, SessionRow.model_validate(found))
 

@@ -13,7 +13,7 @@ def set_usage(conn: Connection, row: SessionRow) -> None:
     assert row.ended_at is not None
     if before := conn.execute(select(session_usage).where(session_usage.c.session_id == row.id)).first():
         add_to_month(conn, row.workspace_id, month_of(before.ended_at), -before.instance_seconds)
-    seconds = (row.ended_at - row.created_at).total_seconds()
+    seconds = row.placed_seconds(row.ended_at)
     amounts = {"ended_at": row.ended_at, "instance_seconds": seconds, "egress_bytes": row.egress_bytes or 0}
     statement = upsert(conn, session_usage).values(
         session_id=row.id, workspace_id=row.workspace_id, key_id=row.key_id, **amounts

@@ -16,17 +16,28 @@ from sqlalchemy import Connection, bindparam
 from cellwright_core.domains.nodes.repository import find_node
 from cellwright_core.domains.profiles.repository import Save, commit_version, discard_version, find_profile
 from cellwright_core.domains.recordings.repository import expect_bundle
-from cellwright_core.domains.sessions.repository import SessionRow, get_session, live_sessions_on, load_session
+from cellwright_core.domains.sessions.attempts import forget_attempts
+from cellwright_core.domains.sessions.mirrors import drop_mirror
+from cellwright_core.domains.sessions.repository import (
+    SessionRow,
+    get_session,
+    live_sessions_on,
+    load_session,
+    load_with_node,
+)
 from cellwright_core.domains.sessions.service import lost_outcome, request_close
-from cellwright_core.domains.sessions.tables import is_live, sessions
+from cellwright_core.domains.sessions.tables import sessions
 from cellwright_core.infra.database.schema import now
 from cellwright_core.infra.nodes.records import Node
 from cellwright_core.infra.tasks.queues import YIELD_TO_REPLY_S
 from cellwright_core.infra.tasks.repository import TaskKind, add_task, drop_task
 from cellwright_core.plane import Plane
+from cellwright_core.workflows.placements.wake import back_to_sleep
 from cellwright_core.workflows.sessions.metering import record_session_usage
 from cellwright_core.workflows.sessions.profile_save import fetch_save
-from cellwright_protocol.nodes import UNKNOWN_SESSION, Outcome, SessionState, Stop
+from cellwright_core.workflows.sessions.sleep import mark_asleep, sleep_session, store_sleep
+from cellwright_protocol.nodes import UNKNOWN_SESSION, Outcome, SessionState, Sleep, Stop
+from cellwright_protocol.segments import BAD_SEGMENT
 from cellwright_wire.errors import CellwrightError, NotFoundError, UnavailableError
 from cellwright_wire.sessions import EndReason
 
@@ -36,7 +47,12 @@ FINISH_SESSION = TaskKind("finish_session")
 
 _STOP_TIMEOUT_S = 30
 _HEAD_START = timedelta(seconds=2)
-_UPDATE_IF_LIVE = sessions.update().where(sessions.c.id == bindparam("session_id"), is_live)
+_UPDATE_IF_OPEN = sessions.update().where(
+    sessions.c.id == bindparam("session_id"),
+    sessions.c.status != "closed",
+    sessions.c.placement == bindparam("its_placement"),
+    sessions.c.slept_at.is_not(None) == bindparam("is_asleep"),
+)
 
 
 async def close_session(plane: Plane, row: SessionRow, reason: EndReason) -> SessionRow:
@@ -49,21 +65,61 @@ async def close_session(plane: Plane, row: SessionRow, reason: EndReason) -> Ses
         return await plane.db.write(request_close, row.id, reason)
 
 
-async def close_sessions_on(plane: Plane, node_id: str, reason: EndReason) -> None:
-    rows = await plane.db.read(live_sessions_on, node_id)
-    await asyncio.gather(*(close_session(plane, row, reason) for row in rows))
+async def end_sessions_on(plane: Plane, node_id: str) -> None:
+    """For a node that is being shut down. Those that were made to outlast their browser are put to sleep."""
+
+    async def end(row: SessionRow) -> None:
+        if row.status == "running" and (row.options.on_idle == "sleep" or row.options.durable):
+            with suppress(CellwrightError):
+                await sleep_session(plane, row, Sleep(wait_s=2, force=True))
+                return
+        await close_session(plane, row, EndReason.SHUTDOWN)
+
+    await asyncio.gather(*map(end, await plane.db.read(live_sessions_on, node_id)))
 
 
 async def close_if_ended(plane: Plane, row: SessionRow, wait_s: float = 3) -> None:
-    """Closes a session that ended on its node (idle, aged, crashed), or that its node no longer has."""
-    if row.status != "closed" and (node := await plane.db.read(find_node, row.node_id)):
+    """Closes a session that ended on its node (idle, aged, crashed), or that its node no longer has.
+
+    One that only fell asleep there, or that is durable, is left sleeping instead.
+    """
+    if row.status == "closed" or row.is_asleep or not (node := await plane.db.read(find_node, row.node_id)):
+        return
+    try:
+        reply = await plane.nodes.call(node, "GET", _path(row), headers=row.headers, timeout_s=wait_s)
+        if (outcome := SessionState.model_validate_json(reply).outcome) is None:
+            return
+    except NotFoundError:
+        outcome = lost_outcome(row, now())
+    if outcome.asleep and row.status == "running":
         try:
-            state = SessionState.model_validate_json(await plane.nodes.call(node, "GET", _path(row), timeout_s=wait_s))
-            if state.outcome is None:
-                return
-        except NotFoundError:
-            pass
-        await close_session(plane, row, EndReason.NODE_LOST)
+            await store_sleep(plane, row.id)
+            return
+        except CellwrightError as error:
+            if not BAD_SEGMENT.matches(error):
+                raise
+            log.error("a session's state could not be taken from its node", session=row.id, error=str(error))
+    current = await plane.db.write(_sleep_if_durable, row, outcome)
+    if current.placement == row.placement and not current.is_asleep:
+        await close_session(plane, current, EndReason.NODE_LOST)
+
+
+def mark_lost(conn: Connection, row: SessionRow, at: datetime) -> None:
+    """For a live session whose node is lost."""
+    row = _sleep_if_durable(conn, row, lost_outcome(row, at))
+    if row.status == "waking":
+        back_to_sleep(conn, row)
+    elif not row.is_asleep:
+        mark_closed(conn, row, lost_outcome(row, at))
+
+
+def _sleep_if_durable(conn: Connection, row: SessionRow, outcome: Outcome) -> SessionRow:
+    current = load_session(conn, row.id, lock=True)
+    is_lost = outcome.asleep or outcome.reason is EndReason.NODE_LOST
+    is_current = (current.status, current.placement) == ("running", row.placement)
+    if is_lost and is_current and current.options.durable and current.mirror:
+        return mark_asleep(conn, current, outcome.ended_at, host_lost=True)
+    return current
 
 
 async def await_save(plane: Plane, workspace_id: str, profile_name: str) -> None:
@@ -79,8 +135,8 @@ async def await_save(plane: Plane, workspace_id: str, profile_name: str) -> None
 def mark_closed(
     conn: Connection, row: SessionRow, outcome: Outcome, save: Save | None = None, finish_at: datetime | None = None
 ) -> SessionRow:
-    """Records the outcome, unless another has been recorded. The profile's save commits as its lease ends."""
-    ended_at = min(max(outcome.ended_at, row.created_at), row.expires_at, now())
+    """Records the outcome, unless the session has moved on from `row`. The profile's save commits as its lease ends."""
+    ended_at = row.within_placement(outcome.ended_at)
     values = {
         "status": "closed",
         "end_reason": outcome.reason,
@@ -90,18 +146,27 @@ def mark_closed(
         "egress_bytes": outcome.egress_bytes,
         "sealed_proxy": None,
         "restrictions": sorted({*row.restrictions, *outcome.restrictions}),
-        "profile_saved": bool(save and save.whole) if row.options.saves_profile else None,
     }
-    if not conn.execute(_UPDATE_IF_LIVE, {"session_id": row.id, **values}).rowcount:
+    if row.is_asleep:
+        values["node_id"] = ""
+    elif row.options.saves_profile:
+        values["profile_saved"] = bool(save and save.whole)
+    which = {"session_id": row.id, "its_placement": row.placement, "is_asleep": row.is_asleep}
+    if not conn.execute(_UPDATE_IF_OPEN, which | values).rowcount:
         if save:
             discard_version(conn, save.profile, save.version.version)
         return load_session(conn, row.id)
     if save:
         commit_version(conn, save.profile, save.version, ended_at)
     add_task(conn, FINISH_SESSION, row.id, not_before=finish_at)
-    if row.options.record or outcome.downloads:
-        expect_bundle(conn, row, ended_at)
-    return row.model_copy(update=values)
+    closed = load_session(conn, row.id) if row.options.durable else row.model_copy(update=values)
+    if row.options.durable:
+        forget_attempts(conn, row.id)
+    if row.options.record or outcome.downloads or any(segment.downloads for segment in closed.segments):
+        expect_bundle(conn, row.model_copy(update={"node_id": closed.node_id}), ended_at)
+    elif closed.mirror:
+        drop_mirror(conn, row.workspace_id, row.id)
+    return closed
 
 
 async def stop_session(plane: Plane, session_id: str) -> None:
@@ -111,20 +176,21 @@ async def stop_session(plane: Plane, session_id: str) -> None:
 
 
 async def finish_session(plane: Plane, session_id: str) -> None:
-    row, node = await plane.db.read(_with_node, session_id)
+    row, node = await plane.db.read(load_with_node, session_id)
     await plane.db.write(record_session_usage, row)
     await plane.slots.release(row.slot)
     await _release(plane, row, node)
 
 
 async def _stop(plane: Plane, row: SessionRow, reason: EndReason) -> SessionRow:
-    outcome = lost_outcome(row, now())
-    save = None
-    if node := await plane.db.read(find_node, row.node_id):
+    outcome = lost_outcome(row, now(), reason if row.is_asleep else EndReason.NODE_LOST)
+    save, slot = None, row.slot
+    if node := None if row.is_asleep else await plane.db.read(find_node, row.node_id):
         try:
-            stop = Stop(reason=reason)
-            reply = await plane.nodes.call(node, "POST", f"{_path(row)}/stop", stop, timeout_s=_STOP_TIMEOUT_S)
+            stop, path = Stop(reason=reason), f"{_path(row)}/stop"
+            reply = await plane.nodes.call(node, "POST", path, stop, headers=row.headers, timeout_s=_STOP_TIMEOUT_S)
             outcome = Outcome.model_validate_json(reply)
+            outcome.reason = reason if outcome.asleep else outcome.reason
             if row.options.saves_profile and outcome.reason is not EndReason.OPEN_FAILED:
                 save = await fetch_save(plane, row, node, outcome)
         except CellwrightError as error:
@@ -132,8 +198,10 @@ async def _stop(plane: Plane, row: SessionRow, reason: EndReason) -> SessionRow:
                 raise
     finish_at = now() + _HEAD_START
     row = await plane.db.write(mark_closed, row, outcome, save, finish_at)
+    if row.status != "closed":  # It has fallen asleep, or woken, meanwhile.
+        return await _stop(plane, row, reason)
     try:
-        await plane.slots.release(row.slot)
+        await plane.slots.release(slot)
     except RedisError as error:
         log.warning("slot left to the closing task", session=row.id, error=str(error))
     else:
@@ -156,11 +224,6 @@ async def _finish_ahead(plane: Plane, row: SessionRow, node: Node | None, finish
 async def _release(plane: Plane, row: SessionRow, node: Node | None) -> None:
     if node is not None:  # A lost node is told by the reply to its next heartbeat.
         await plane.nodes.call(node, "DELETE", _path(row))
-
-
-def _with_node(conn: Connection, session_id: str) -> tuple[SessionRow, Node | None]:
-    row = load_session(conn, session_id)
-    return row, find_node(conn, row.node_id)
 
 
 def _path(row: SessionRow) -> str:

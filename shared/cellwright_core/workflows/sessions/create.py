@@ -3,6 +3,8 @@
 import asyncio
 import random
 import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from datetime import timedelta
 
 from sqlalchemy import Connection, bindparam, select
@@ -13,26 +15,27 @@ from cellwright_core.domains.nodes.repository import find_node
 from cellwright_core.domains.profiles.repository import take_profile
 from cellwright_core.domains.sessions.repository import Purpose, SessionRow, label_digests
 from cellwright_core.domains.sessions.service import emit_session
-from cellwright_core.domains.sessions.tables import is_live, session_labels, sessions
+from cellwright_core.domains.sessions.tables import session_labels, sessions
 from cellwright_core.domains.vault.service import inherited_secrets
 from cellwright_core.infra.database.schema import now
 from cellwright_core.infra.nodes.records import Node
 from cellwright_core.infra.routing.slots import Refusal
 from cellwright_core.plane import Plane
 from cellwright_core.workflows.actions.batch import act, raise_for_failure
+from cellwright_core.workflows.placements.allocation import ALLOCATE_TIMEOUT_S, explain_refusal, keys_for, spec_of
+from cellwright_core.workflows.placements.checkpoints import checkpoint
 from cellwright_core.workflows.placements.rebuild import rebuild_routing
 from cellwright_core.workflows.placements.terms import Terms, settle_terms
 from cellwright_core.workflows.routing.routes import Route
 from cellwright_core.workflows.sessions.close import await_save, close_session
 from cellwright_core.workflows.sessions.first_state import Seed, first_state
-from cellwright_protocol.nodes import Allocation, SessionSecrets, SessionSpec
+from cellwright_protocol.nodes import Allocation
 from cellwright_wire.actions import Batch, Navigate, NewTab, Step
 from cellwright_wire.errors import IDEMPOTENCY_CONFLICT, UNAVAILABLE, CellwrightError, ConflictError, UnavailableError
 from cellwright_wire.ids import new_id
 from cellwright_wire.scopes import Scope
-from cellwright_wire.sessions import CONCURRENCY_LIMIT, NO_CAPACITY, EndReason, Proxy, SessionOptions
+from cellwright_wire.sessions import EndReason, Proxy, SessionOptions
 
-_ALLOCATE_TIMEOUT_S = 45
 _BY_IDEMPOTENCY_KEY = select(sessions).where(
     sessions.c.workspace_id == bindparam("workspace_id"), sessions.c.idempotency_key == bindparam("key")
 )
@@ -54,9 +57,13 @@ async def create_session(
         await await_save(plane, caller.workspace_id, options.profile.name)
     row, node = await _Placement(plane, caller, options, idempotency_key, purpose, seed).run()
     urls = [options.url] if options.url else seed.urls if seed else []
-    if urls and node and row.status != "closed":
-        reviewed = bool(options.profile or seed)
-        await _open_first_pages(Route(plane, caller, row.id, node), row, urls, reviewed=reviewed)
+    if node and row.status == "running" and row.placement == 1:
+        if urls:
+            route = Route(plane, caller, row.id, node, durable=options.durable)
+            await _open_first_pages(route, row, urls, reviewed=bool(options.profile or seed))
+        elif options.durable:
+            async with _closed_on_failure(plane, row):
+                await checkpoint(plane, row.id)
     return row
 
 
@@ -96,15 +103,15 @@ class _Placement:
             # A repeat of this very request may be what holds the slot.
             found = await self._plane.db.read(self._earlier_or_terms)
             if placed is not None and isinstance(found, Terms):
-                raise self._explain(placed, found)
-            if time.monotonic() > deadline + _ALLOCATE_TIMEOUT_S:
+                raise explain_refusal(placed, found, self._last_error)
+            if time.monotonic() > deadline + ALLOCATE_TIMEOUT_S:
                 raise self._last_error or UNAVAILABLE("No node could start a browser. Try again shortly.")
 
     def _earlier_or_terms(self, conn: Connection) -> tuple[SessionRow, Node | None] | Terms:
         keys = {"workspace_id": self._caller.workspace_id, "key": self._key}
         earlier = conn.execute(_BY_IDEMPOTENCY_KEY, keys).mappings().first() if self._key else None
         if earlier is None:
-            return settle_terms(conn, self._caller, self._options)
+            return settle_terms(conn, self._caller.workspace_id, self._caller.key_id, self._options)
         if earlier["request_digest"] != self._digest:
             raise IDEMPOTENCY_CONFLICT("This Idempotency-Key was used for a different request. Send a new key.")
         return SessionRow.model_validate(earlier), find_node(conn, earlier["node_id"])
@@ -113,7 +120,12 @@ class _Placement:
         """None means that this try came to nothing, and that another may follow at once."""
         plane, session_id = self._plane, new_id("ses")
         node = await plane.slots.reserve(
-            session_id, self._caller.workspace_id, terms.concurrency, terms.pool, self._refused
+            session_id,
+            self._caller.workspace_id,
+            terms.concurrency,
+            terms.pool,
+            self._refused,
+            shared=terms.options.tier == "shared",
         )
         if isinstance(node, Refusal):
             if node is Refusal.REBUILDING:
@@ -145,15 +157,15 @@ class _Placement:
             if not await plane.slots.confirm(row.slot):
                 await abandon(plane, row)
                 return None
-            secrets = await _keys_for(plane, row)
+            secrets = await keys_for(plane, row)
             state = await first_state(plane, row, self._seed, secrets)
             secrets.hidden += await inherited_secrets(plane.db, plane.secrets, row.workspace_id, row.restrictions)
-            allocation = Allocation(spec=_spec(row), secrets=secrets, state=state)
+            allocation = Allocation(spec=spec_of(row), secrets=secrets, state=state)
         except BaseException:
             await abandon(plane, row)
             raise
         try:
-            await plane.nodes.call(node, "PUT", f"/sessions/{row.id}", allocation, timeout_s=_ALLOCATE_TIMEOUT_S)
+            await plane.nodes.call(node, "PUT", f"/sessions/{row.id}", allocation, timeout_s=ALLOCATE_TIMEOUT_S)
         except CellwrightError as error:
             await abandon(plane, row)
             if not isinstance(error, UnavailableError):
@@ -186,21 +198,6 @@ class _Placement:
             expires_at=created_at + timedelta(seconds=terms.max_duration_s),
         )
 
-    def _explain(self, refusal: Refusal, terms: Terms) -> CellwrightError:
-        match refusal:
-            case Refusal.WORKSPACE_FULL:
-                return CONCURRENCY_LIMIT(
-                    f"This workspace is at its limit of {terms.concurrency} concurrent sessions. Close one, or wait."
-                )
-            case Refusal.NODES_FULL:
-                return self._last_error or NO_CAPACITY("Every node is full. Close a session, or try again shortly.")
-            case Refusal.NO_NODES:
-                region, mode, proxy = terms.pool.split(":")
-                needs = [f" in region {region}" * (region != "*"), " with sealed cells" * (mode != "*")]
-                return NO_CAPACITY(f"No node is up{''.join(needs)}{' that allows upstream proxies' * (proxy != '*')}.")
-            case Refusal.REBUILDING:
-                return UNAVAILABLE("Routing is being rebuilt. Try again shortly.")
-
 
 async def abandon(plane: Plane, row: SessionRow) -> None:
     """Forgets a session that never started. If its node did allocate it, the next heartbeat has it killed."""
@@ -209,49 +206,30 @@ async def abandon(plane: Plane, row: SessionRow) -> None:
         await plane.slots.restore([row.slot])
 
 
-async def secrets_for(plane: Plane, row: SessionRow) -> SessionSecrets:
-    secrets = await _keys_for(plane, row)
-    secrets.hidden = await inherited_secrets(plane.db, plane.secrets, row.workspace_id, row.restrictions)
-    return secrets
-
-
-async def _keys_for(plane: Plane, row: SessionRow) -> SessionSecrets:
-    key = await plane.secrets.session_key(row.workspace_id, row.id)
-    proxy = None
-    if row.sealed_proxy:
-        proxy = Proxy.model_validate_json(await plane.secrets.unseal(row.workspace_id, row.id, row.sealed_proxy))
-    return SessionSecrets(key=key.hex(), proxy=proxy)
-
-
-async def _open_first_pages(route: Route, row: SessionRow, urls: list[str], *, reviewed: bool) -> None:
-    """Only the last tab has to load. A caller who is told of a failure gets no id, so the session is closed.
-
-    A browser that holds nobody's login is not `reviewed`: it loads its first page as any stranger could.
-    """
-    plane = route.plane
-    if reviewed and row.options.policy.approvals == "all":
-        urls = urls[-1:]  # Only one action can be pending.
+@asynccontextmanager
+async def _closed_on_failure(plane: Plane, row: SessionRow) -> AsyncIterator[None]:
+    """A caller who is told of a failure gets no id."""
     try:
-        for number, url in enumerate(urls):
-            batch = Batch(actions=[NewTab(url=url) if number else Navigate(url=url)], snapshot="none")
-            reply = await act(route, batch, f"open {row.id} {number}", reviewed=reviewed)
-        if not (step := Step.model_validate_json(reply)).approval:
-            raise_for_failure(step)
+        yield
     except CellwrightError:
         await plane.db.write(_free_idempotency_key, row.id)
         await close_session(plane, row, EndReason.OPEN_FAILED)
         raise
 
 
-def _spec(row: SessionRow) -> SessionSpec:
-    return SessionSpec(
-        id=row.id,
-        workspace_id=row.workspace_id,
-        options=row.options,
-        expires_at=row.expires_at,
-        cdp_refusal=row.cdp_refusal,
-        restrictions=row.restrictions,
-    )
+async def _open_first_pages(route: Route, row: SessionRow, urls: list[str], *, reviewed: bool) -> None:
+    """Only the last tab has to load.
+
+    A browser that holds nobody's login is not `reviewed`: it loads its first page as any stranger could.
+    """
+    if reviewed and row.options.policy.approvals == "all":
+        urls = urls[-1:]  # Only one action can be pending.
+    async with _closed_on_failure(route.plane, row):
+        for number, url in enumerate(urls):
+            batch = Batch(actions=[NewTab(url=url) if number else Navigate(url=url)], snapshot="none")
+            reply = await act(route, batch, f"open {row.id} {number}", reviewed=reviewed)
+        if not (step := Step.model_validate_json(reply)).approval:
+            raise_for_failure(step)
 
 
 def _insert(conn: Connection, row: SessionRow) -> None:
@@ -274,7 +252,7 @@ def _mark_running(conn: Connection, row: SessionRow) -> bool:
 def _delete_if_starting(conn: Connection, session_id: str) -> bool:
     """False if a repeat of the request has started the session meanwhile."""
     conn.execute(sessions.delete().where(_STILL_STARTING), {"session_id": session_id})
-    return conn.scalar(select(sessions.c.id).where(sessions.c.id == session_id, is_live)) is None
+    return conn.scalar(select(sessions.c.id).where(sessions.c.id == session_id, sessions.c.status == "running")) is None
 
 
 def _free_idempotency_key(conn: Connection, session_id: str) -> None:

@@ -1,4 +1,6 @@
-"""Meters a closed session, and counts it against its workspace's plan."""
+"""Meters each placement of a session as it ends, and counts it against its workspace's plan."""
+
+from datetime import datetime
 
 from sqlalchemy import Connection
 
@@ -19,23 +21,34 @@ _THRESHOLDS = (80, 100)
 def record_session_usage(conn: Connection, row: SessionRow) -> bool:
     """One row and one `session.closed` for each closed session, however often this runs. True the first time."""
     assert row.ended_at is not None
-    seconds = (row.ended_at - row.created_at).total_seconds()
-    statement = upsert(conn, session_usage).values(
-        session_id=row.id,
-        workspace_id=row.workspace_id,
-        key_id=row.key_id,
-        ended_at=row.ended_at,
-        instance_seconds=seconds,
-        egress_bytes=row.egress_bytes or 0,
-    )
-    if conn.execute(statement.on_conflict_do_nothing().returning(session_usage.c.session_id)).first() is None:
+    if not _record(conn, row, row.id, row.ended_at, row.egress_bytes or 0):
         return False
     emit_session(conn, "session.closed", row)
-    _count_against_plan(conn, row, month_of(row.ended_at), seconds)
     return True
 
 
-def _count_against_plan(conn: Connection, row: SessionRow, month: str, seconds: float) -> None:
+def record_placement_usage(conn: Connection, row: SessionRow, until: datetime) -> None:
+    """As the session falls asleep, so that its time counts in the month in which it was used."""
+    _record(conn, row, f"{row.id}/{row.placement}", until, 0)
+
+
+def _record(conn: Connection, row: SessionRow, usage_id: str, until: datetime, egress_bytes: int) -> bool:
+    seconds = row.placed_seconds(until)
+    statement = upsert(conn, session_usage).values(
+        session_id=usage_id,
+        workspace_id=row.workspace_id,
+        key_id=row.key_id,
+        ended_at=until,
+        instance_seconds=seconds,
+        egress_bytes=egress_bytes,
+    )
+    if conn.execute(statement.on_conflict_do_nothing().returning(session_usage.c.session_id)).first() is None:
+        return False
+    _count_against_plan(conn, row, usage_id, month_of(until), seconds)
+    return True
+
+
+def _count_against_plan(conn: Connection, row: SessionRow, usage_id: str, month: str, seconds: float) -> None:
     after = add_to_month(conn, row.workspace_id, month, seconds)
     before = round(after - seconds, 6)
     after = round(after, 6)
@@ -53,6 +66,6 @@ def _count_against_plan(conn: Connection, row: SessionRow, month: str, seconds: 
     # Stripe is sent whole seconds. Rounding the totals, not each session, keeps their sum exact.
     overage_s = int(max(after - included, 0)) - int(max(before - included, 0))
     if overage_s and pays_for_overage(workspace):
-        ours = session_usage.c.session_id == row.id
+        ours = session_usage.c.session_id == usage_id
         conn.execute(session_usage.update().where(ours).values(unreported_overage_s=overage_s))
-        add_task(conn, REPORT_OVERAGE, row.id)
+        add_task(conn, REPORT_OVERAGE, usage_id)

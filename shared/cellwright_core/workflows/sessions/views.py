@@ -16,7 +16,7 @@ def describe_session(plane: Plane, caller: Caller, row: SessionRow, origin: str)
     options = row.options
     return Session(
         id=row.id,
-        status="running" if row.status == "starting" else row.status,
+        status=row.public_status,
         end_reason=row.end_reason,
         tier=options.tier,
         region=row.region,
@@ -24,6 +24,7 @@ def describe_session(plane: Plane, caller: Caller, row: SessionRow, origin: str)
         live_url=watch_url(plane, caller, row, origin, options.ticket_ttl_s),
         created_at=row.created_at,
         expires_at=row.expires_at,
+        slept_at=row.slept_at if row.public_status == "sleeping" else None,
         ended_at=row.ended_at,
         metadata=options.metadata,
         viewport=options.viewport,
@@ -33,6 +34,8 @@ def describe_session(plane: Plane, caller: Caller, row: SessionRow, origin: str)
         forked_from=row.forked_from,
         restrictions=row.restrictions,
         record=options.record,
+        on_idle=options.on_idle,
+        durable=options.durable,
         actions=row.actions if row.ended_at else None,
         failed_steps=row.failed_steps,
         egress_bytes=row.egress_bytes if row.ended_at else None,
@@ -41,13 +44,13 @@ def describe_session(plane: Plane, caller: Caller, row: SessionRow, origin: str)
 
 
 def cdp_url(plane: Plane, caller: Caller, row: SessionRow, origin: str, ttl_s: float) -> str | None:
-    if row.status != "running" or row.cdp_refusal or Scope.SESSIONS_CDP not in caller.scopes:
+    if row.public_status not in ("running", "sleeping") or row.cdp_refusal or Scope.SESSIONS_CDP not in caller.scopes:
         return None
     ticket = issue_ticket(plane.signer, "cdp", row.id, caller.key_id, ttl_s)
     return f"ws{origin.removeprefix('http')}/v1/sessions/{row.id}/cdp?ticket={ticket}"
 
 
 def watch_url(plane: Plane, caller: Caller, row: SessionRow, origin: str, ttl_s: float) -> str | None:
-    if row.status != "running" or Scope.SESSIONS_READ not in caller.scopes:
+    if row.public_status not in ("running", "sleeping") or Scope.SESSIONS_READ not in caller.scopes:
         return None
     return live_url(plane.signer, origin, row.id, Pass(caller.key_id, round(time.time() + ttl_s, 3)))

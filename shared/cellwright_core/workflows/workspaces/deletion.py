@@ -64,15 +64,13 @@ async def wind_up(plane: Plane, workspace_id: str) -> datetime | None:
 
 def _close_sessions(conn: Connection, workspace_id: str) -> bool:
     """Whether any is still to be closed, metered or billed."""
-    settled = exists().where(
-        session_usage.c.session_id == sessions.c.id, session_usage.c.unreported_overage_s.is_(None)
-    )
-    query = select(sessions.c.id, sessions.c.status).where(sessions.c.workspace_id == workspace_id, ~settled)
+    metered = exists().where(session_usage.c.session_id == sessions.c.id)
+    query = select(sessions.c.id).where(sessions.c.workspace_id == workspace_id, ~metered)
     unsettled = conn.execute(query).all()
     for session in unsettled:
-        if session.status == "running":
-            request_close(conn, session.id, EndReason.CLOSED)
-    return bool(unsettled)
+        request_close(conn, session.id, EndReason.CLOSED)
+    unbilled = (session_usage.c.workspace_id == workspace_id, session_usage.c.unreported_overage_s.is_not(None))
+    return bool(unsettled or conn.scalar(select(exists().where(*unbilled))))
 
 
 def _key_ids(conn: Connection, workspace_id: str) -> list[str]:

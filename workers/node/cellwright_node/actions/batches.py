@@ -67,6 +67,7 @@ class BatchRunner:
         self._turn = asyncio.Lock()
         self._running: dict[str, RunningBatch] = {}
         self._asked: OrderedDict[str, RunningBatch] = OrderedDict()
+        self._tasks: set[asyncio.Task[bytes]] = set()
         self._approved: asyncio.Task[bytes] | None = None
         self._background = Background()
 
@@ -80,15 +81,19 @@ class BatchRunner:
                 if first.digest != running.digest:
                     raise IDEMPOTENCY_CONFLICT("This Idempotency-Key was used for a different batch. Send a new key.")
                 return await self._repeat(key)
+            if caller.may_have_run:
+                return self._cut_off()
         if batch.actions and self._handoffs.current:  # Nothing is read or kept, so it can be sent again and again.
             return Step(ok=False, results=[self._paused()]).model_dump_json().encode()
         return await self._start(running, key).outcome()
 
-    async def run_approved(self, hold_id: str) -> bytes | FillQuestion:
+    async def run_approved(self, hold_id: str, *, may_have_run: bool = False) -> bytes | FillQuestion:
         """It takes no turn: the agent may be in a `wait` for its result, and any other action has made it void."""
         key = f"\0{hold_id}"  # No header can hold this, so no caller can claim it.
         if key in self._running or key in self._journal.attempts:
             return await self._repeat(key)
+        if may_have_run:
+            return self._cut_off()
         held = self._holds.get(hold_id)
         if held.status != "pending":
             raise APPROVAL_VOID(held.why_ended or "The node restarted as it was about to run.")
@@ -107,6 +112,10 @@ class BatchRunner:
         running.answer(question_id, answer)
         return await running.outcome()
 
+    @property
+    def is_busy(self) -> bool:
+        return any(not task.done() for task in self._tasks)
+
     async def close(self) -> None:
         """Ends the running batch and those that wait. Once this returns, no action touches the page."""
         await self._background.close()
@@ -117,6 +126,8 @@ class BatchRunner:
 
     def _start(self, running: RunningBatch, key: str | None) -> RunningBatch:
         running.start(self._background.spawn(self._run(running, key)))
+        self._tasks.add(running.task)
+        running.task.add_done_callback(self._tasks.discard)
         if key is not None:
             self._running[key] = running
             running.task.add_done_callback(lambda _: self._running.pop(key))
@@ -127,8 +138,11 @@ class BatchRunner:
             return await running.outcome()
         if (reply := self._journal.reply(self._journal.attempts[key])) is not None:
             return unseal(self._key, key, base64.b64decode(reply))
+        return self._cut_off()
+
+    def _cut_off(self) -> bytes:
         cut = OUTCOME_UNKNOWN(
-            "The node restarted while this batch ran, so it may have run in part. Take a snapshot to see."
+            "The node restarted or was lost while this batch ran, so it may have run in part. Take a snapshot to see."
         )
         return Step(ok=False, settled=False, results=[self._dispatcher.failure(cut)]).model_dump_json().encode()
 

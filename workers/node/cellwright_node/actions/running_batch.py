@@ -23,6 +23,8 @@ class BatchCaller:
     """False for a first page that any stranger could open, which no approvals policy holds."""
     stores_reply: bool = False
     """Whether the plane keeps parts of the reply, as for a routine's run. They must then hold no typed password."""
+    may_have_run: bool = False
+    """Whether its key was sent to a host that was lost before the journal left it."""
 
 
 @dataclass(eq=False)

@@ -5,13 +5,16 @@ import os
 import secrets
 import time
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Generic
 
 import aiohttp
 import structlog
 
 from cellwright_node.browsers.browser import Browser, BrowserContext, ContextRecord, MakePages, P
+from cellwright_node.browsers.demand import Demand
 from cellwright_node.browsers.runtimes.base import START_TIMEOUT_S, Runtime, RuntimeUnusableError
 from cellwright_node.browsers.runtimes.probe import probe
 from cellwright_node.cdp.connection import CdpError
@@ -30,8 +33,25 @@ _MAX_EMPTY_POOLED = 4
 _YIELD_S = 0.25
 
 
+_LULL_S = 1
+"""Browsers for the next burst are started only once the last has had this long for its first pages."""
+
+
+@dataclass(frozen=True)
+class Growth:
+    remember_s: float
+    most: Callable[[int], int]
+    """How many may be warm, given how many are."""
+
+
 class Pool(Generic[P]):
-    def __init__(self, runtime: Runtime, warm_size: int, own_ports: set[int], make_pages: MakePages[P]) -> None:
+    def __init__(
+        self, runtime: Runtime, warm_size: int, own_ports: set[int], make_pages: MakePages[P], growth: Growth
+    ) -> None:
+        """`warm_size` is the least that it keeps warm. If that is 0, it keeps only those that callers ask for."""
+        self._growth = growth
+        self._demand = Demand(growth.remember_s)
+        self._uses: dict[BrowserContext[P], object] = {}
         self.seals = runtime.seals
         self.warm_size = warm_size
         self.warm: deque[BrowserContext[P]] = deque()
@@ -71,12 +91,32 @@ class Pool(Generic[P]):
         try:
             if tier == "shared":
                 return await self._take_pooled(workspace_id)
+            self._demand.began(use := object(), workspace_id)
             self._wanted.set()
-            return self.warm.popleft() if self.warm else await self._new_context()
+            context = self.warm.popleft() if self.warm else await self._new_context()
+            self._uses[context] = use
+            return context
         except CdpError as error:
             raise BROWSER_FAILED(f"The browser failed as it started: {error}") from None
 
+    def ask(self, owner: str, count: int, for_s: float) -> int:
+        """Replaces the owner's last request. Returns how many there is room for."""
+        self._demand.ask(owner, 0, 0)
+        granted = max(0, min(count, self._most - self._demand.asked))
+        self._demand.ask(owner, granted, for_s)
+        self._wanted.set()
+        return granted
+
+    async def until_warm(self, timeout_s: float) -> None:
+        """Until all that callers have asked for are ready, or one has failed to start."""
+        deadline = time.monotonic() + timeout_s
+        while (
+            len(self.warm) < min(self._demand.asked, self._most) and not self.last_error and time.monotonic() < deadline
+        ):
+            await asyncio.sleep(0.02)
+
     def give_back(self, context: BrowserContext[P]) -> None:
+        self._demand.ended(self._uses.pop(context, None))
         context.proxy.shut()
         context.on_lost = lambda: None
         self._background.spawn(self._vacate(context))
@@ -123,13 +163,24 @@ class Pool(Generic[P]):
             *(self._remove(browser_id) for browser_id in set(self._browsers) - set(occupied)),
         )
 
+    @property
+    def _most(self) -> int:
+        return max(self.warm_size, self._growth.most(len(self.warm)))
+
     async def _keep_warm(self) -> None:
         while True:
             self._wanted.clear()
-            missing = self.warm_size - len(self.warm)
+            wanted = max(self.warm_size, self._demand.asked, self._demand.seen if self.warm_size else 0)
+            wanted = min(wanted, self._most) if wanted > self.warm_size else wanted
+            while len(self.warm) > wanted:
+                self.give_back(self.warm.popleft())
+            in_lull = time.monotonic() - self._demand.last_taken > _LULL_S
+            missing = (wanted if in_lull else self.warm_size) - len(self.warm)
             if missing <= 0:
-                await self._wanted.wait()
-                if self.warm:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_LULL_S / 2):
+                        await self._wanted.wait()
+                if self.warm and self._wanted.is_set():
                     await asyncio.sleep(_YIELD_S)
                 continue
             starts = [self._add_warm() for _ in range(min(missing, os.cpu_count() or 1))]

@@ -5,7 +5,7 @@ import base64
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from cellwright_node.browsers.browser import Browser, BrowserContext
 from cellwright_node.capture.recording.frames import Frames
@@ -19,6 +19,9 @@ from cellwright_protocol.nodes import Outcome, SessionSpec
 from cellwright_protocol.recording.files import RecordingFiles
 from cellwright_protocol.states import LATEST, STATE_UNAVAILABLE, BrowserState, unseal_state
 
+Start = Literal["started", "adopted", "woke"]
+"""How a session came to this process. It is also the type of the event that says so."""
+
 # Shares of a recording's room. What a page can flood has its own, and cannot crowd out the actions.
 _PICTURES, _STATES, _PAGE_EVENTS, _ACTIONS = 0.6, 0.25, 0.1, 0.05
 _FROM_THE_PAGE = {"console", "request", "navigation", "dialog", "tab", "download", "snapshot"}
@@ -26,7 +29,7 @@ _MAX_DROP_KINDS = 50
 
 
 class Recorder:
-    """For a session that is neither recorded nor saved to a profile, it does no more than restore a state."""
+    """Of a session that is not recorded it keeps no more than is needed to save its profile, or to wake it."""
 
     def __init__(
         self, folder: Path, journal: CaptureJournal, spec: SessionSpec, max_bytes: int, has_clients: Callable[[], bool]
@@ -35,6 +38,7 @@ class Recorder:
         self._has_clients = has_clients
         self._journal = journal
         self._options = spec.options
+        self._may_sleep = spec.may_sleep
         self._max_bytes = max_bytes
         self._browser: Browser[Pages] | None = None
         self._keeper: StateKeeper | None = None
@@ -51,19 +55,20 @@ class Recorder:
         vault: VaultGuard,
         key: bytes,
         sealed_state: str | None,
-        *,
-        adopted: bool,
-    ) -> None:
-        keeps = self._options.record or self._options.saves_profile
-        if not keeps and not sealed_state:
-            return
+        start: Start,
+    ) -> BrowserState | None:
+        """Returns the state that the browser starts from."""
+        keeps = self._options.record or self._options.saves_profile or self._options.durable
+        if not (keeps or sealed_state or self._may_sleep):
+            return None
+        adopted = start == "adopted"
         self._browser = context.browser
         state = await asyncio.to_thread(_open, key, sealed_state) if sealed_state else None
         if self._options.record:
             self._used[True] = self._journal.page_event_bytes.get()
             self._used[False] = self.recording.events.size - self._used[True]
             self._frames = Frames(self.recording, screencast, int(self._max_bytes * _PICTURES), self._drop)
-            self.recording.events.add("adopted" if adopted else "started", {})
+            self.recording.events.add(start, {})
             if adopted:
                 self._frames.wake()
         self._keeper = StateKeeper(
@@ -72,22 +77,41 @@ class Recorder:
             self.recording.states,
             vault,
             key,
-            max_bytes=int(self._max_bytes * _STATES) if keeps else 0,
+            max_bytes=int(self._max_bytes * _STATES),
+            follows=keeps,
+            durable=self._options.durable,
             has_clients=self._has_clients,
             on_drop=self._drop,
         )
+        if start != "started":
+            state = await asyncio.to_thread(self._keeper.load)
+        if start == "woke" and state and (first := next(iter(state.tabs), None)):
+            context.pages.tabs.rename_only_tab(first.id)
         await self._keeper.start(state, adopted=adopted)
         context.pages.events.listen(self._on_event)
+        return state
+
+    def tick(self) -> None:
+        """No event tells of a cookie that a script sets, or of a key that a person presses."""
+        if self._keeper and self._options.durable:
+            self._keeper.note_change()
+
+    async def until_kept(self) -> None:
+        """Until the last step's state is written, and there is a state at all."""
+        if self._finishing:
+            await asyncio.wait([self._finishing])
+        elif keeper := self._keeper:
+            await (keeper.until_kept() if LATEST in self.recording.states.spans else keeper.keep_now())
 
     async def before_action(self) -> None:
         if self._keeper and self._frames:
             await self._keeper.until_captured()
             self._frames.step_begins()
 
-    async def save_last_state(self) -> bool:
+    async def save_last_state(self, *, views: bool = False) -> bool:
         """Whether the browser gave it. If not, the latest state is that of the last step or checkpoint."""
         if self._keeper and not self._state_is_final and self._browser_is_alive:
-            self._state_is_final = await self._keeper.keep_now(final=True)
+            self._state_is_final = await self._keeper.keep_now(final=True, views=views)
         return self._state_is_final
 
     def finish(self, outcome: Outcome) -> asyncio.Future[None]:
@@ -128,18 +152,25 @@ class Recorder:
                 await self._keeper.close()
             self._keeper = self._frames = None
             if self._options.record and not self.recording.events.closed:
-                self.recording.events.add("closed", {"reason": outcome.reason, "dropped": self._dropped})
+                if not outcome.asleep:
+                    self.recording.events.add("closed", {"reason": outcome.reason, "dropped": self._dropped})
+                elif self.recording.events.types[-1:] != ["slept"]:
+                    self.recording.events.add("slept", {"dropped": self._dropped})
 
     def _on_event(self, kind: str, data: dict[str, Any]) -> None:
         if self._keeper and kind not in ("console", "snapshot"):
             self._keeper.note_change()
         if not self._frames or not self._keeper:
+            if self._keeper and kind == "action" and self._options.durable:
+                self._keeper.keep_step(None)
             return
         from_page = kind in _FROM_THE_PAGE
         before = self._used[from_page]
         share = _PAGE_EVENTS / 2 if kind == "snapshot" else _PAGE_EVENTS if from_page else _ACTIONS
         if before > self._max_bytes * share:
             self._drop(f"{kind} events")
+            if kind == "action" and self._options.durable:
+                self._keeper.keep_step(None)
             return
         self._used[from_page] += self.recording.events.add(kind, data)
         if from_page and before >> 18 != self._used[True] >> 18:

@@ -1,7 +1,7 @@
 """The file of a session's journal: what a restarted node needs to take the session back, and to run no action twice.
 
-It is a file of JSON lines. It has to outlast the process but not the host, whose loss takes the browser too, so it is
-never synced.
+It is a file of JSON lines. It is never synced: it has to outlast only the process, since what must outlast the host is
+in the session's mirror.
 
     {"format": 2}
     {"set": NAME, "value": ...}             the last value of each name holds
@@ -48,6 +48,8 @@ class JournalFile:
         self.attempts: dict[str, Attempt] = {}
         self.size = 0
         self._format = 0
+        self._put_at: defaultdict[str, dict[str, int]] = defaultdict(dict)
+        """The offset at which each item was last written."""
         self._backlog: dict[tuple[str, ...], Entry] = {}
         self._file = os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
         with path.open("rb") as lines:
@@ -94,6 +96,12 @@ class JournalFile:
         step: str = orjson.loads(os.pread(self._file, length, offset))["step"]
         return step
 
+    def put_since(self, name: str, offset: int) -> list[Any]:
+        """The items of a collection that were last written at that offset or past it."""
+        return [
+            item for item_id, item in self.collections[name].items() if self._put_at[name].get(item_id, 0) >= offset
+        ]
+
     def flush(self) -> None:
         """Writes what is waiting, or raises `disk_full`."""
         for subject, entry in list(self._backlog.items()):
@@ -129,6 +137,8 @@ class JournalFile:
         self._count(entry, len(line))
 
     def _count(self, entry: Entry, length: int) -> None:
+        if "put" in entry:
+            self._put_at[entry["put"]][entry["id"]] = self.size
         if "done" in entry:
             attempt = self.attempts[entry["done"]]
             attempt.reply_at, attempt.unwritten_reply = (self.size, length), None

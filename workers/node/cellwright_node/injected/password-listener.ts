@@ -1,5 +1,7 @@
-/** Runs in the isolated world of every document, before its scripts, so that it hears of a password whoever types it. */
+/** Runs in the isolated world of every document, before its scripts, so that it hears of each edit, whoever makes it. */
 
 import { reportTyping } from "./model/passwords";
+import { followTouches } from "./model/touches";
 
 addEventListener("input", (event) => reportTyping(event.composedPath()[0]), true);
+followTouches();

@@ -22,8 +22,10 @@ from cellwright_node.page.read.snapshots import STARTING, Snapshots
 from cellwright_wire.actions import BROWSER_ERROR, STALE_REF, TIMEOUT, ActionResult, Batch, Step
 from cellwright_wire.errors import INVALID_REQUEST, CellwrightError
 from cellwright_wire.reading import READ_TIMEOUT_S
+from cellwright_wire.waking import WakeNews
 
 T = TypeVar("T")
+W = TypeVar("W", bound=WakeNews)
 
 _LAST_LOOK_S = 1
 """How long a step may take to describe the page once its deadline has passed."""
@@ -80,7 +82,15 @@ class Engine:
         step.tabs, step.downloads = self.tabs.describe(), self.downloads.take_news()
         step.console_errors, step.network_errors = self.console.take_error_count(), self.network.take_error_count()
         step.blocked = self.network.take_refusals()
-        return step
+        return self.tell_of_wake(step)
+
+    def tell_of_wake(self, reply: W) -> W:
+        """Only the first reply after a wake tells of it."""
+        news = self._assignment.journal.wake_news
+        if (not_restored := news.get()) is not None:
+            reply.woke, reply.not_restored = True, not_restored
+            news.set(None)
+        return reply
 
     async def read(
         self,

@@ -16,6 +16,8 @@ from cellwright_wire.errors import CellwrightError
 log = structlog.get_logger()
 
 _RETRY_S = 0.25
+_DURABLE_S = 0.7
+"""How soon the plane hears that a durable session has changed."""
 _TIMEOUT = aiohttp.ClientTimeout(total=5)
 
 
@@ -24,6 +26,7 @@ class Heartbeats:
         self.registered = False
         """Whether the last heartbeat was taken."""
         self._host = host
+        self._told_sizes: dict[str, int] = {}
         self._counted: dict[str, Counters] = {}
         """What the plane has, so that an idle session costs it no write."""
 
@@ -35,6 +38,8 @@ class Heartbeats:
             replica = next(replicas)
             while True:
                 self._host.news.clear()
+                # An order is about the copy that this beat tells of. A later one may have taken its place by then.
+                reported = dict(self._host.sessions)
                 try:
                     orders = await self._beat(replica)
                 except (aiohttp.ClientError, TimeoutError, ValueError, CellwrightError) as error:
@@ -45,24 +50,41 @@ class Heartbeats:
                     await asyncio.sleep(5 if refused else _RETRY_S)
                     continue
                 self.registered = True
-                for session_id in orders.kill:
-                    self._host.release(session_id)
+                for session_id in (*orders.kill, *orders.discard):
+                    if session_id in reported and self._host.sessions.get(session_id) is reported[session_id]:
+                        self._host.release(session_id, discard=session_id in orders.discard)
                 for session_id, secrets in orders.resume.items():
                     self._host.resume(session_id, secrets)
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(self._host.news.wait(), orders.interval_s)
+                await self._until_due(orders.interval_s)
+
+    async def _until_due(self, interval_s: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(interval_s):
+                while not self._host.news.is_set():
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(self._host.news.wait(), _DURABLE_S)
+                    if self._durable_sizes() != self._told_sizes:
+                        return
+
+    def _durable_sizes(self) -> dict[str, int]:
+        return {s.id: sum(s.files.extent) for s in self._host.in_state(State.SERVING) if s.spec.options.durable}
 
     async def _beat(self, replica: aiohttp.ClientSession) -> Orders:
         host, settings = self._host, self._host.settings
         counters = {session.id: session.counters for session in host.sessions.values()}
+        self._told_sizes = self._durable_sizes()
         beat = Heartbeat(
             capacity=settings.capacity,
             trust_cdp=settings.trust_cdp or host.pool.seals,
             allow_upstream_proxy=settings.upstream_proxy_allowed,
             draining=host.draining,
+            load=round(min(host.load, 100), 2),
             live=[session.id for session in host.in_state(State.WAITING, State.SERVING, State.STOPPING)],
             adopted=[session.id for session in host.adopted],
             ended=[session.id for session in host.in_state(State.ENDED)],
+            asleep=[session.id for session in host.sessions.values() if session.outcome and session.outcome.asleep],
+            placements={s.id: s.spec.placement for s in host.sessions.values() if s.spec.placement > 1},
+            durable=self._told_sizes,
             counters={name: now for name, now in counters.items() if now != self._counted.get(name, Counters())},
             spooled=host.spool.overdue(),
         )

@@ -28,6 +28,8 @@ class NodeSettings(RuntimeSettings):
     reserved_memory_mb: int = Field(1024, ge=0)
     session_cpus: float = Field(0.05, gt=0, description="What a session is expected to use, on average.")
     session_memory_mb: int = Field(400, gt=0)
+    max_warm: int = Field(32, ge=0, description="The most browsers that are started ahead of a burst.")
+    remember_bursts_s: float = Field(600, gt=0, description="How long the pool stays ready for a burst like the last.")
     recording_max_mb: int = Field(256, ge=1)
     min_free_disk_mb: int = Field(256, ge=0)
     log_level: str = "info"
@@ -53,3 +55,15 @@ class NodeSettings(RuntimeSettings):
     @property
     def upstream_proxy_allowed(self) -> bool:
         return self.binding.mode == "self" if self.allow_upstream_proxy is None else self.allow_upstream_proxy
+
+
+def memory_load(settings: NodeSettings) -> float:
+    """The share of the host's memory that is in use, counted so that at 1 another session would not fit."""
+    memory = psutil.virtual_memory()
+    return float(1 - (memory.available - settings.session_memory_mb * 2**20) / memory.total)
+
+
+def spare_browsers(settings: NodeSettings) -> int:
+    """How many more sessions the free memory would hold. It is negative once the reserve is being used."""
+    spare_mb = psutil.virtual_memory().available / 2**20 - settings.reserved_memory_mb
+    return int(spare_mb // settings.session_memory_mb)

@@ -20,7 +20,7 @@ class Journal(JournalFile):
         super().__init__(path)
         self.spec = Value[SessionSpec | None](self, "spec", SessionSpec, None)
         self.context = Value[ContextRecord | None](self, "seat", ContextRecord, None)
-        self.outcome = Value[Outcome | None](self, "outcome", Outcome, None)
+        self.outcome = Value[Outcome | None](self, "outcome", Outcome | None, None)
         self.last_seq = Value(self, "seq", int, 0)
         self.failed_steps = Value(self, "failed_steps", int, 0)
         self.egress_bytes = Value(self, "egress_bytes", int, 0)
@@ -42,6 +42,8 @@ class Journal(JournalFile):
         self.handoff_is_news = Value(self, "handoff_is_news", bool, False)
         self.help_request = Value[HelpRequest | None](self, "help_request", HelpRequest, None)
 
+        self.wake_news = Value[list[str] | None](self, "wake_news", list[str] | None, None)
+        self.state_is_behind = Value(self, "state_is_behind", bool, False)
         self.page_event_bytes = Value(self, "page_event_bytes", int, 0)
         self.unused_session_storage = Collection(self, "unused_session_storage", bool)
         self.unrestored_cookies = Collection(self, "unrestored_cookies", bool)

@@ -16,9 +16,10 @@ from cellwright_node.actions.batches import BatchRunner
 from cellwright_node.actions.dispatch import Dispatcher
 from cellwright_node.browsers.browser import BrowserContext
 from cellwright_node.browsers.egress.rules import EgressRules
-from cellwright_node.capture.recorder import Recorder
+from cellwright_node.capture.recorder import Recorder, Start
 from cellwright_node.capture.recording.screencast import Screencast
 from cellwright_node.capture.recording.spool import Spool
+from cellwright_node.capture.segments import SessionFolder
 from cellwright_node.guards.holds import Holds
 from cellwright_node.guards.vault import VaultGuard
 from cellwright_node.page.engine import Engine
@@ -27,17 +28,27 @@ from cellwright_node.page.pages import Pages
 from cellwright_node.session.cdp_clients import CdpClients
 from cellwright_node.session.journal import Journal
 from cellwright_node.session.live_view import LiveView
+from cellwright_node.session.reopening import resume_after_sleep
 from cellwright_node.session.services import Services
 from cellwright_node.session.teacher import Teacher
 from cellwright_plumbing.addresses import AddressRules
 from cellwright_plumbing.background import log_failure
-from cellwright_protocol.nodes import Counters, Outcome, SessionSecrets
+from cellwright_protocol.nodes import (
+    FALLING_ASLEEP,
+    UNKNOWN_SESSION,
+    Counters,
+    Outcome,
+    SessionSecrets,
+    Sleep,
+    weight_of,
+)
 from cellwright_protocol.recording.bundle import Contents
+from cellwright_protocol.segments import Extent
 from cellwright_wire.actions import File
 from cellwright_wire.approvals import APPROVAL_REQUIRED
 from cellwright_wire.errors import UnavailableError
 from cellwright_wire.policy import DEFAULT_IDLE_TIMEOUT_S
-from cellwright_wire.sessions import NODE_UNAVAILABLE, SESSION_CLOSED, EndReason
+from cellwright_wire.sessions import NODE_UNAVAILABLE, SESSION_BUSY, SESSION_CLOSED, EndReason
 
 log = structlog.get_logger()
 
@@ -72,16 +83,21 @@ class Session:
         self.ended = asyncio.Event()
         self.cdp_clients = CdpClients()
         self.recorder = Recorder(folder, journal, spec, max_recording_bytes, lambda: self.cdp_clients.count > 0)
+        self.files = SessionFolder(folder, journal, self.recorder.recording)
         self.stop_was_asked = False
         """Whether the plane asked for the end, and so needs no heartbeat to learn of it."""
         self._services: Services | None = None
         self._on_end = on_end
         self._stopping: asyncio.Task[Outcome] | None = None
         self._callers = 0
+        self._sleep_requests = 0
+        self._falls_asleep = bool(self.outcome and self.outcome.asleep)
         self._active_at = time.monotonic()
         self._adopted_download_bytes = sum(file.size for file, _ in self.downloads)
         if context:
-            context.on_lost = lambda: self.stop(EndReason.BROWSER_CRASHED)
+            context.on_lost = lambda: self.stop(
+                EndReason.BROWSER_CRASHED, asleep=spec.options.durable and self.state is State.SERVING
+            )
 
     @property
     def downloads(self) -> list[tuple[File, Path]]:
@@ -105,13 +121,15 @@ class Session:
         held = self._services and self._services.live.controls.current
         return self.spec.options.close_on_disconnect and self.cdp_clients.all_left and not held
 
-    async def serve(
-        self, secrets: SessionSecrets, addresses: AddressRules, state: str | None = None, *, adopted: bool = False
-    ) -> None:
+    @property
+    def weight(self) -> float:
+        return weight_of(self.spec.options)
+
+    async def serve(self, secrets: SessionSecrets, addresses: AddressRules, state: str | None, start: Start) -> None:
         """Applies the session's settings and its first `state` to its browser, and opens its way out."""
         assert self.context
         journal, options, key = self.journal, self.spec.options, bytes.fromhex(secrets.key)
-        pages = self.context.pages
+        pages, adopted, restored = self.context.pages, start == "adopted", None
         vault = VaultGuard(journal, pages.events.redactor, pages.events.passwords, key, secrets.hidden)
         if adopted and pages.events.redactor:
             # The browser repeats its console to a new connection, before we know what to hide.
@@ -123,7 +141,7 @@ class Session:
         screencast = Screencast(pages.tabs)
         # It may be stopped during any of these waits.
         if self.state is State.WAITING:
-            await self.recorder.start(self.context, screencast, vault, key, state, adopted=adopted)
+            restored = await self.recorder.start(self.context, screencast, vault, key, state, start)
         if self.state is State.WAITING and adopted:
             await pages.downloads.give_up_interrupted()
         if self.state is State.WAITING:
@@ -134,12 +152,17 @@ class Session:
             teacher = Teacher(engine, journal.last_seq, self.recorder.before_action)
             self._services = Services(self.context, egress, engine, vault, holds, screencast, live, batches, teacher)
             self.context.proxy.open(egress)
+            if start == "woke":
+                await resume_after_sleep(self._services, journal, restored)
+        if self.state is State.WAITING:
             self.state, self._active_at = State.SERVING, time.monotonic()
 
     def services(self) -> Services:
         """Raises unless it is serving. Using them this way does not count as activity."""
         if self.state is State.WAITING:
             raise NODE_UNAVAILABLE("The node has just restarted, and is taking this session back. Try again shortly.")
+        if self._falls_asleep:
+            raise FALLING_ASLEEP("The session is being saved. Try again shortly.")
         if self.state is not State.SERVING or self._services is None:
             reason = f" ({self.outcome.reason})" if self.outcome else ""
             raise SESSION_CLOSED(f"Session {self.id} has ended{reason}. Create a new one.")
@@ -155,6 +178,33 @@ class Session:
         finally:
             self._callers -= 1
             self._active_at = time.monotonic()
+            self._sleep_if_asked()
+
+    async def sleep(self, order: Sleep) -> Outcome:
+        """Ends this placement at the first moment when nobody is using it. It may have ended otherwise by then."""
+        if self.state is State.WAITING:
+            self.services()
+        self._sleep_requests += 1
+        try:
+            self._sleep_if_asked()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.ended.wait(), order.wait_s)
+        finally:
+            self._sleep_requests -= 1
+        if self.state is State.SERVING and not order.force and (why := self._why_busy()):
+            raise SESSION_BUSY(f"Session {self.id} cannot sleep while {why}. Try again after that.")
+        self.stop_was_asked = True
+        return await self.stop(EndReason.CLOSED, asleep=True)
+
+    async def segment(self, start: Extent) -> Iterator[bytes]:
+        """All that the folder has gained since `start`."""
+        if self._stopping:
+            await asyncio.shield(self._stopping)
+        await (self.recorder.finish(self.outcome) if self.outcome else self.recorder.until_kept())
+        if (self._stopping and not self._falls_asleep) or (self.outcome and not self.outcome.asleep):
+            raise UNKNOWN_SESSION("The session has ended.")
+        self.journal.egress_bytes.set(self.counters.egress_bytes)
+        return self.files.chunks(self.files.cut(start, self.counters, self.journal.restrictions.get()))
 
     def tick(self) -> None:
         """Ends the session if its time is up, and writes its counters and whatever has waited for room on the disk."""
@@ -165,6 +215,8 @@ class Session:
             self.journal.egress_bytes.set(services.egress.used_bytes)
             services.live.tick()
             services.holds.tick()
+            self.recorder.tick()
+            self._sleep_if_asked()
         with suppress(UnavailableError, OSError):
             self.journal.flush()
             self.recorder.recording.flush()
@@ -182,11 +234,31 @@ class Session:
         elif self.is_abandoned:
             self.stop(EndReason.CLOSED)
         elif idle_s >= (self.spec.options.policy.idle_timeout_s or DEFAULT_IDLE_TIMEOUT_S):
-            self.stop(EndReason.IDLE_TIMEOUT)
+            if self.spec.options.on_idle == "close":
+                self.stop(EndReason.IDLE_TIMEOUT)
+            elif not self._why_busy():
+                self.stop(EndReason.IDLE_TIMEOUT, asleep=True)
 
-    def stop(self, reason: EndReason) -> asyncio.Future[Outcome]:
+    def _sleep_if_asked(self) -> None:
+        if self._sleep_requests and self.state is State.SERVING and not self._why_busy():
+            self.stop_was_asked = True
+            self.stop(EndReason.CLOSED, asleep=True)
+
+    def _why_busy(self) -> str | None:
+        assert self._services
+        reasons = {
+            "a CDP client is connected": self.cdp_clients.count,
+            "a person has control, or has been asked for help": self._services.live.controls.involves_person,
+            "an approval is pending": self._services.holds.pending,
+            "a file is on its way": self._services.engine.files.any_under_way,
+            "a call is under way": self._callers or self._services.batches.is_busy,
+        }
+        return next((reason for reason, holds in reasons.items() if holds), None)
+
+    def stop(self, reason: EndReason, *, asleep: bool = False) -> asyncio.Future[Outcome]:
         """Ends the session, whether or not the result is awaited. The first reason given is the one that holds."""
         if self._stopping is None:
+            self._falls_asleep |= asleep and not self.outcome
             self._stopping = asyncio.create_task(self._stop(reason))
             self.state = State.ENDED if self.outcome else State.STOPPING
         return asyncio.shield(self._stopping)
@@ -201,17 +273,19 @@ class Session:
             downloads=len(self.downloads),
             restrictions=self.journal.restrictions.get(),
             state_is_final=state_is_final,
+            asleep=self._falls_asleep,
         )
         self.state = State.ENDED
         self.journal.outcome.set(self.outcome)
         return self.outcome
 
-    async def release(self, spool: Spool) -> None:
-        """Puts an ended session's recording and downloads in the spool, and gives up the rest."""
+    async def release(self, spool: Spool | None) -> None:
+        """Puts an ended session's recording and downloads in the spool, if one is given, and gives up the rest."""
         assert self.outcome
         await asyncio.wait([self.recorder.finish(self.outcome)])
-        if self.spec.options.record or self.downloads:
+        if spool and (self.spec.options.record or self.downloads):
             contents = Contents(self.spec, self.outcome, self.recorder.recording, self.downloads)
+            contents.end_events()
             await spool.run(spool.publish, contents, self.folder)
         self.journal.close()
         (self.folder / "journal").unlink(missing_ok=True)  # A folder that is partly removed must not be adopted.
@@ -232,9 +306,10 @@ class Session:
             with _logged("ending a session's steps"):
                 await self._services.batches.close()
             with _logged("saving a session's last state"):
-                final = self.spec.options.saves_profile and await self.recorder.save_last_state()
+                if self._falls_asleep or self.spec.options.saves_profile:
+                    final = await self.recorder.save_last_state(views=self._falls_asleep)
         outcome = self.record_outcome(reason, ended_at, state_is_final=final)
-        log.info("session ended", session=self.id, reason=reason)
+        log.info("session fell asleep" if outcome.asleep else "session ended", session=self.id, reason=reason)
         self._on_end(self)
         return outcome
 

@@ -24,7 +24,8 @@ from cellwright_core.domains.recordings.repository import require_recorded
 from cellwright_core.domains.sessions.repository import SessionRow, get_session
 from cellwright_core.infra.database.paging import DEFAULT_LIMIT, MAX_LIMIT, PageRequest
 from cellwright_core.workflows.recordings.files import by_name, open_file, session_files
-from cellwright_core.workflows.recordings.sources import Source, no_such_file, read_recording
+from cellwright_core.workflows.recordings.parts import no_such_file
+from cellwright_core.workflows.recordings.sources import Source, read_recording
 from cellwright_core.workflows.recordings.states import read_state
 from cellwright_core.workflows.sessions.first_state import Seed
 from cellwright_protocol.cdp import UPLOADS

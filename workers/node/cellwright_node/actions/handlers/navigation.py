@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pydantic import JsonValue
 
 from cellwright_node.actions.handlers.context import ActionContext, handles
+from cellwright_node.page.input.interaction import Interaction
 from cellwright_node.page.input.settle import settle
 from cellwright_node.page.model.changes import now
 from cellwright_node.page.model.tab import Tab
@@ -28,11 +29,15 @@ _BARE_STATUS = "net::ERR_HTTP_RESPONSE_CODE_FAILURE"
 
 
 @handles(Navigate)
-async def navigate(context: ActionContext, action: Navigate | NewTab) -> JsonValue:
+async def navigate(context: ActionContext, action: Navigate) -> JsonValue:
+    return await load(context, action.url)
+
+
+async def load(context: Interaction, url: str) -> JsonValue:
     tab = context.tab
     await _make_ready_to_leave(tab)
     with _leaving(context):
-        reply = await tab.session.send("Page.navigate", {"url": action.url})
+        reply = await tab.session.send("Page.navigate", {"url": url})
     failure = None if reply.get("isDownload") else reply.get("errorText")
     if reply.get("isDownload"):
         tab.diverted_at = now()
@@ -43,8 +48,8 @@ async def navigate(context: ActionContext, action: Navigate | NewTab) -> JsonVal
     context.sent = True
     await settle(context)
     if failure and failure != _BARE_STATUS:
-        refusal = context.page.network.refusal(action.url, context.started)
-        raise refusal or NAVIGATION_FAILED(f"{action.url} did not load: {failure}.")
+        refusal = context.page.network.refusal(url, context.started)
+        raise refusal or NAVIGATION_FAILED(f"{url} did not load: {failure}.")
     return {"status": tab.status} if tab.status and tab.status >= 400 else None
 
 
@@ -72,7 +77,7 @@ async def travel(context: ActionContext, action: History) -> None:
 async def new_tab(context: ActionContext, action: NewTab) -> JsonValue:
     context.tab = await context.page.tabs.open()
     if action.url != "about:blank":
-        await navigate(context, action)
+        await load(context, action.url)
     return {"tab": context.tab.id}
 
 
@@ -122,7 +127,7 @@ async def _make_ready_to_leave(tab: Tab) -> None:
 
 
 @contextmanager
-def _leaving(context: ActionContext) -> Iterator[None]:
+def _leaving(context: Interaction) -> Iterator[None]:
     tab = context.tab
     tab.leaving = True
     try:

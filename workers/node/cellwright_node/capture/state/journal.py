@@ -9,6 +9,7 @@ from cellwright_wire.sessions import Viewport
 class CaptureJournal(Protocol):
     viewport: Value[Viewport | None]
     restrictions: Value[list[str]]
+    state_is_behind: Value[bool]
     page_event_bytes: Value[int]
     unused_session_storage: Collection[bool]
     unrestored_cookies: Collection[bool]

@@ -28,6 +28,7 @@ from cellwright_wire.errors import CellwrightError
 log = structlog.get_logger()
 
 _CHECKPOINT_S = 2
+_DURABLE_CHECKPOINT_S = 0.6
 _CAPTURE_S = 5
 _FINAL_CAPTURE_S = 20
 
@@ -42,10 +43,15 @@ class StateKeeper:
         key: bytes,
         *,
         max_bytes: int,
+        follows: bool,
+        durable: bool,
         has_clients: Callable[[], bool],
         on_drop: Callable[[str], object],
     ) -> None:
-        """With `max_bytes` 0 it only restores a state."""
+        """Unless it `follows`, it keeps a state only when asked to. A `durable` one's states can all be woken from."""
+        self._follows = follows
+        self._durable = durable
+        self._is_behind = journal.state_is_behind
         self._tracker = StateTracker(context, journal, self.note_change, on_drop)
         self._pack = pack
         self._vault = vault
@@ -65,21 +71,21 @@ class StateKeeper:
         self._background = Background()
 
     async def start(self, state: BrowserState | None, *, adopted: bool) -> None:
-        if adopted:
-            state = await asyncio.to_thread(self._load)
         starting = [self._tracker.start(state, adopted=adopted)]
-        if state and self._max_bytes and not adopted:
+        if state and self._follows and not adopted:
             # A node that restarts knows what the browser holds only from the last state, so there must be one.
             starting.append(self._write(state, None, final=False))
         await asyncio.gather(*starting)
 
     def note_change(self) -> None:
         """A page that a CDP client drives has no steps, so its state is kept a while after it changes."""
-        if self._checkpoint is None and self._max_bytes and not self._closed:
-            self._checkpoint = asyncio.get_running_loop().call_later(_CHECKPOINT_S, self._take_checkpoint)
+        if self._checkpoint is None and self._follows and not self._closed:
+            wait_s = _DURABLE_CHECKPOINT_S if self._durable else _CHECKPOINT_S
+            self._checkpoint = asyncio.get_running_loop().call_later(wait_s, self._take_checkpoint)
 
-    def keep_step(self, seq: int) -> None:
-        self._keep(str(seq), helpers=not self._has_clients())
+    def keep_step(self, seq: int | None) -> None:
+        """With no `seq`, it is kept only as the latest."""
+        self._keep(str(seq) if seq else None, helpers=not self._has_clients())
 
     async def until_captured(self) -> None:
         """The next action waits for this, or the last step's state could hold that action's work."""
@@ -90,9 +96,9 @@ class StateKeeper:
         if self._kept:
             await asyncio.wait(self._kept)
 
-    async def keep_now(self, *, final: bool = False) -> bool:
+    async def keep_now(self, *, final: bool = False, views: bool = False) -> bool:
         """Whether the latest state is now the browser's own."""
-        return await asyncio.shield(self._keep(None, helpers=True, final=final))
+        return await asyncio.shield(self._keep(None, helpers=True, final=final, views=views))
 
     async def close(self) -> None:
         self._closed = True
@@ -103,15 +109,17 @@ class StateKeeper:
 
     def _take_checkpoint(self) -> None:
         self._checkpoint = None
-        if not self._kept and self._pack.size < self._max_bytes / 2:  # The other half is for steps.
+        if self._pack.size >= self._max_bytes / 2:  # The other half is for steps.
+            self._is_behind.set(True)
+        elif not self._kept:
             self._keep(None, helpers=False)
 
-    def _keep(self, step: str | None, *, helpers: bool, final: bool = False) -> asyncio.Task[bool]:
+    def _keep(self, step: str | None, *, helpers: bool, final: bool = False, views: bool = False) -> asyncio.Task[bool]:
         async def capture() -> BrowserState | None:
             async with self._capturing:
                 try:
                     async with asyncio.timeout(_FINAL_CAPTURE_S if final else _CAPTURE_S):
-                        return await self._tracker.capture(helpers=helpers)
+                        return await self._tracker.capture(helpers=helpers, views=views or self._durable)
                 except (CdpError, TimeoutError):
                     pass
                 except Exception as error:
@@ -128,7 +136,9 @@ class StateKeeper:
                     await self._write(state, step, final=final)
                 except (OSError, ValueError, CellwrightError):
                     self._on_drop("step states")
-                    return False
+                    state = None
+            if views or self._durable:
+                self._is_behind.set(state is None)
             return state is not None
 
         if self._checkpoint:
@@ -178,7 +188,8 @@ class StateKeeper:
         self._pack.add(name, sealed)
         return name
 
-    def _load(self) -> BrowserState | None:
+    def load(self) -> BrowserState | None:
+        """The latest state that an earlier process or placement kept. It blocks."""
         if (sealed := self._pack.read(LATEST)) is None:
             return None
         manifest = unseal_state(self._key, StateManifest, sealed)

@@ -1,10 +1,10 @@
-"""Runs `storage.ts` in a document: a tab's own, or a blank one that a helper page opens at an origin."""
+"""Runs the bundles that read state in a document: a tab's own, or a blank one that a helper page opens at an origin."""
 
 import asyncio
 import base64
 from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
-from typing import Any, cast
+from typing import Any
 
 from cellwright_node.cdp.connection import CdpError, CdpSession, Params
 from cellwright_node.page.model.bridge import StorageFunctions
@@ -19,19 +19,22 @@ _BLANK = {
 }
 
 
-class StorageScript:
-    def __init__(self, session: CdpSession, frame_id: str) -> None:
+class WorldScript:
+    """Its replies pass no redactor, so they may go only into a sealed state."""
+
+    def __init__(self, session: CdpSession, frame_id: str, bundle_name: str) -> None:
+        self._bundle_name = bundle_name
         self._session = session
         self._frame_id = frame_id
         self._exports: str | None = None
-        self.functions = cast(StorageFunctions, Functions(self._call))
+        self.functions: object = Functions(self._call)
 
     async def _call(self, function: str, *arguments: object) -> Any:
         if self._exports is None:
             where = {"frameId": self._frame_id, "worldName": WORLD}
             context = (await self._session.send("Page.createIsolatedWorld", where))["executionContextId"]
             loaded = await self._session.send(
-                "Runtime.evaluate", {"expression": bundle("storage"), "contextId": context}
+                "Runtime.evaluate", {"expression": bundle(self._bundle_name), "contextId": context}
             )
             self._exports = _result(loaded)["objectId"]
         call = {
@@ -42,6 +45,13 @@ class StorageScript:
             "returnByValue": True,
         }
         return _result(await self._session.send("Runtime.callFunctionOn", call)).get("value")
+
+
+class StorageScript(WorldScript):
+    functions: StorageFunctions
+
+    def __init__(self, session: CdpSession, frame_id: str) -> None:
+        super().__init__(session, frame_id, "storage")
 
 
 async def visit_origins(

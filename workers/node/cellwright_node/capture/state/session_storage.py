@@ -69,7 +69,12 @@ class SessionStorage:
         self._held = {tab: held for tab, held in self._held.items() if not tab.closed}
         ordered = sorted(self._held, key=lambda tab: tab is self._tabs.active)
         return [
-            TabState(url=self._address(tab), session=without_empty(self._for_any_tab | self._held[tab]))
+            TabState(
+                id=tab.id,
+                url=self._address(tab),
+                posted=tab.shows_post,
+                session=without_empty(self._for_any_tab | self._held[tab]),
+            )
             for tab in ordered
         ]
 

@@ -12,13 +12,14 @@ from cellwright_node.capture.state.cookies import CookieJar
 from cellwright_node.capture.state.journal import CaptureJournal
 from cellwright_node.capture.state.script import StorageScript, visit_origins
 from cellwright_node.capture.state.session_storage import SessionStorage, first_party_origin, without_empty
+from cellwright_node.capture.state.views import read_view
 from cellwright_node.cdp.connection import CdpError, Params
 from cellwright_node.page.model.bridge import Stored
 from cellwright_node.page.model.frames import Document
 from cellwright_node.page.model.tab import Tab
 from cellwright_node.page.pages import Pages
 from cellwright_plumbing.background import Background
-from cellwright_protocol.states import MAX_STATE_BYTES, STATE_UNAVAILABLE, BrowserState, OriginState
+from cellwright_protocol.states import MAX_STATE_BYTES, STATE_UNAVAILABLE, BrowserState, OriginState, TabState
 from cellwright_wire.profiles import MAX_ORIGINS
 
 _TAB_ANSWERS_S = 2
@@ -71,7 +72,7 @@ class StateTracker:
             with suppress(CdpError):
                 await self._follow(tab)
 
-    async def capture(self, *, helpers: bool) -> BrowserState:
+    async def capture(self, *, helpers: bool, views: bool = False) -> BrowserState:
         """`helpers` allows a page to be opened for an origin that no tab can answer for. A CDP client would see it."""
         self._fresh.clear()
         reads: list[asyncio.Task[None]] = []
@@ -86,12 +87,15 @@ class StateTracker:
             await asyncio.wait(reads, timeout=_TAB_ANSWERS_S)
         if helpers and (unread := self._stale.keys() - self._fresh):
             await visit_origins(self._tabs, unread, self._read)
+        tabs = self._session_storage.describe_tabs()
+        if views:
+            await asyncio.gather(*(self._add_view(tab, self._tabs.all[tab.id or ""]) for tab in tabs))
         left_out = self._in_part or self._overflowed or self._session_storage.overflowed
         return BrowserState(
             cookies=cookies,
             origins=self._origins,
             session=without_empty(self._session_storage.latest),
-            tabs=self._session_storage.describe_tabs(),
+            tabs=tabs,
             viewport=viewport.model_dump() if (viewport := self._journal.viewport.get()) else None,
             restrictions=self._journal.restrictions.get(),
             whole=not (self._stale.keys() - self._fresh or left_out),
@@ -99,6 +103,9 @@ class StateTracker:
 
     async def close(self) -> None:
         await self._background.close()
+
+    async def _add_view(self, described: TabState, tab: Tab) -> None:
+        described.view = await read_view(self._tabs, tab)
 
     async def _restore(self, state: BrowserState) -> None:
         async def write(origin: str, script: StorageScript) -> None:

@@ -29,6 +29,8 @@ class PageJournal(Protocol):
     tabs_by_target: Collection[SavedTab]
     reserved_refs: Value[int]
     files: Collection[File]
+    wake_news: Value[list[str] | None]
+    """What a wake did not bring back, until a reply has told of it."""
 
 
 @dataclass(frozen=True)

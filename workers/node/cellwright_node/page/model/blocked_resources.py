@@ -26,7 +26,7 @@ async def block_resources(tabs: Tabs, kinds: Collection[ResourceType]) -> list[P
 
     def answer(session: CdpSession, event: Params) -> None:
         request = {"requestId": event["requestId"]}
-        if event["resourceType"] == "Document":  # It is held for a sign-in.
+        if event["resourceType"].lower() not in kinds:  # It is held for a sign-in, or for a wake.
             return
         if event["resourceType"] == "Image":  # An image that loads keeps its place in the layout.
             tabs.spawn(session.post("Fetch.fulfillRequest", request | _GIF))

@@ -359,3 +359,26 @@ class StorageFunctions(Protocol):
 
     async def read(self, everything: bool, written: bool, /) -> Stored: ...
     async def write(self, local: str, databases: str, /) -> None: ...
+
+
+class FieldValue(TypedDict):
+    key: str
+    label: str
+    value: str
+    html: str
+
+
+class View(TypedDict):
+    fields: list[FieldValue]
+    scrolls: list[tuple[str, float, float]]
+    focus: str
+    leftOut: list[tuple[str, str]]
+    """Each field's label, and why."""
+
+
+class ViewFunctions(Protocol):
+    """Of `injected/views.ts`."""
+
+    async def read(self) -> View: ...
+    async def write(self, view: View, /) -> None: ...
+    async def missing(self, view: View, /) -> View: ...

@@ -126,6 +126,20 @@ class Files:
         with needing_room("the file was not given to the browser"):
             return await asyncio.to_thread(self._exchange.offer, self.path(file), file.name)
 
+    def offer_by_name(self, file_id: str) -> None:
+        """`session/cdp_commands.py` turns `/tmp/.uploads/NAME` into this path. Of two with a name, the later holds."""
+        file, folder = self.complete(file_id), self._exchange.uploads / "named"
+        with needing_room("the file was not given to the browser"):
+            folder.mkdir(exist_ok=True)
+            folder.chmod(0o755)
+            self.path(file).chmod(0o644)
+            (folder / file.name).unlink(missing_ok=True)
+            (folder / file.name).hardlink_to(self.path(file))
+
+    @property
+    def any_under_way(self) -> bool:
+        return bool(self._under_way)
+
     def _require_room(self) -> None:
         if self.room < 0:
             raise TOO_LARGE(FULL)

@@ -86,6 +86,8 @@ class Document:
         self.signs: list[Sign] = []
         """As they were when it last settled."""
         self.script = cast(DocumentScript, Functions(self._call))
+        self.other_scripts: dict[str, object] = {}
+        """The functions of other bundles that have been run here, by name."""
         self._world: asyncio.Task[str] | None = None
         self._context_id = 0
         self._masked = ""

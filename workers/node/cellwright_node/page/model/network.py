@@ -174,6 +174,8 @@ class Network(Log):
             self.responses.popitem(last=False)
         if request.is_main and request.tab:
             request.tab.status, self.documents[request.tab] = status, kept
+            if request.entry["method"] != "GET":
+                request.tab.posts.append((event["loaderId"], response["url"][:MAX_KEPT_CHARS].partition("#")[0]))
         # Over plain HTTP, the proxy's refusal is a response like any other.
         from_proxy = status in (403, 502) and response["mimeType"] == "text/plain"
         if from_proxy and (refusal := self.refusal(request.entry["url"], request.started)):

@@ -1,6 +1,7 @@
 """One tab: its frames, where each is in a navigation, and what keeps it from answering."""
 
 import asyncio
+from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
@@ -40,6 +41,8 @@ class Tab:
         self.leaving = False
         """Whether the caller has asked to leave the page, which answers a `beforeunload` prompt."""
         self.status: int | None = None
+        self.posts: deque[tuple[str, str]] = deque(maxlen=8)
+        """The loader and the URL of its last navigations that were answered without being a GET."""
         self.failure: tuple[float, CellwrightError] | None = None
         """When the main frame last failed to load, and why."""
         self.popup: tuple[float, str] | None = None
@@ -67,6 +70,11 @@ class Tab:
     @property
     def url(self) -> str:
         return self.main.url or "about:blank"
+
+    @property
+    def shows_post(self) -> bool:
+        """False once the page has given itself another address, which is then one that it can be opened by."""
+        return (self.main.loaded_by, self.main.unredacted_url.partition("#")[0]) in self.posts
 
     @property
     def obstacle(self) -> CellwrightError | None:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -46,6 +46,7 @@ class Tabs:
         """Every page, cross-site frame and worker, with its target's description and its tab."""
         self._assignment: Assignment | None = None
         self._opened = 0
+        self._next_id: str | None = None
         self._lately_closed: deque[Tab] = deque(maxlen=8)
         self._switch_listeners: list[Callable[[Tab], object]] = []
         self._background = Background()
@@ -155,6 +156,21 @@ class Tabs:
             raise self._too_many()
         return await self._create()
 
+    async def reopen(self, tab_id: str | None) -> Tab:
+        """A blank tab that has the id of one from before a sleep."""
+        self._next_id = tab_id
+        try:
+            return await self.open()
+        finally:
+            self._next_id = None
+            self.all = _in_order(self.all.values())
+
+    def rename_only_tab(self, tab_id: str | None) -> None:
+        """A woken session's blank tab takes the place of one from before, and gives back the id that it was given."""
+        if tab_id and (tab := self.active) and len(self.all) == 1:
+            tab.id, self.all, self._opened = tab_id, {tab_id: tab}, self._opened - 1
+            self._save()
+
     async def shut(self, tab: Tab) -> None:
         """The tab is gone from the list at once, though a hung one takes the browser a while to end."""
         tab.dismissed = True
@@ -237,8 +253,9 @@ class Tabs:
         self.spawn(close_unloaded(session, info))
 
     def _add(self, session: CdpSession, info: Params) -> Tab:
-        self._opened += 1
-        tab = self.all[f"t{self._opened}"] = Tab(f"t{self._opened}", session, info, self.changes, self.events)
+        self._opened += self._next_id is None
+        tab_id, self._next_id = self._next_id or f"t{self._opened}", None
+        tab = self.all[tab_id] = Tab(tab_id, session, info, self.changes, self.events)
         opener = self._by_target(info.get("openerId"))
         if opener is None and self.active and self.active.popup:
             opener = self.active
@@ -303,7 +320,11 @@ class Tabs:
             else:
                 self._opened += 1
                 tab.id = f"t{self._opened}"
-        self.all = {tab.id: tab for tab in sorted(self.all.values(), key=lambda tab: int(tab.id[1:]))}
+        self.all = _in_order(self.all.values())
         for tab, opener in openers.items():
             tab.opener = self.all.get(opener or "")
         self.active = self.all.get(saved.active or "", self.active)
+
+
+def _in_order(tabs: Iterable[Tab]) -> dict[str, Tab]:
+    return {tab.id: tab for tab in sorted(tabs, key=lambda tab: int(tab.id[1:]))}

@@ -12,6 +12,7 @@ from cellwright_plumbing.transport import read_body
 from cellwright_protocol.holds import (
     CALLER_HEADER,
     HOLDS_HEADER,
+    MAY_HAVE_RUN_HEADER,
     STORED_HEADER,
     UNREVIEWED_HEADER,
     FillAnswer,
@@ -28,7 +29,12 @@ routes = web.RouteTableDef()
 @routes.post("/sessions/{id}/actions")
 async def actions(request: web.Request) -> web.Response:
     batch, headers = await read_body(request, Batch), request.headers
-    caller = BatchCaller(headers.get(CALLER_HEADER, ""), UNREVIEWED_HEADER not in headers, STORED_HEADER in headers)
+    caller = BatchCaller(
+        headers.get(CALLER_HEADER, ""),
+        reviewed=UNREVIEWED_HEADER not in headers,
+        stores_reply=STORED_HEADER in headers,
+        may_have_run=MAY_HAVE_RUN_HEADER in headers,
+    )
     with serving(request) as session:
         return _reply(session, await session.batches.run(batch, headers.get("Idempotency-Key"), caller))
 
@@ -79,7 +85,8 @@ async def drop(request: web.Request) -> web.Response:
 @routes.post("/sessions/{id}/holds/{hold}/run")
 async def run_approved(request: web.Request) -> web.Response:
     with serving(request) as session:
-        return _reply(session, await session.batches.run_approved(request.match_info["hold"]))
+        hold_id, may_have_run = request.match_info["hold"], MAY_HAVE_RUN_HEADER in request.headers
+        return _reply(session, await session.batches.run_approved(hold_id, may_have_run=may_have_run))
 
 
 def _holds(request: web.Request) -> Holds:

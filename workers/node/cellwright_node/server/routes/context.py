@@ -9,6 +9,7 @@ from cellwright_node.server.heartbeat import Heartbeats
 from cellwright_node.server.host import Host
 from cellwright_node.session.lifecycle import Session
 from cellwright_node.session.services import Services
+from cellwright_protocol.nodes import PLACEMENT_HEADER, UNKNOWN_SESSION
 
 HOST = web.AppKey("host", Host)
 HEARTBEATS = web.AppKey("heartbeats", Heartbeats)
@@ -16,7 +17,10 @@ HEARTBEATS = web.AppKey("heartbeats", Heartbeats)
 
 def session_of(request: web.Request) -> Session:
     """The session in the path, in whatever state."""
-    return request.app[HOST].get(request.match_info["id"])
+    session = request.app[HOST].get(request.match_info["id"])
+    if request.headers.get(PLACEMENT_HEADER) not in (None, str(session.spec.placement)):
+        raise UNKNOWN_SESSION("This node has another placement of this session.")
+    return session
 
 
 @contextmanager

@@ -30,7 +30,7 @@ async def snapshot(request: web.Request) -> web.Response:
         engine, reader = session.engine, request.headers.get(CALLER_HEADER, "")
         taken = await engine.read(lambda tab: engine.snapshots.for_reader(tab, reader, query), query.tab, query.ref)
         session.batches.seen.note(reader, taken.snapshot)
-        return json_reply(taken)
+        return json_reply(engine.tell_of_wake(taken))
 
 
 @routes.post("/sessions/{id}/screenshot")
@@ -57,7 +57,8 @@ async def content(request: web.Request) -> web.Response:
     query = await read_body(request, ContentQuery)
     with serving(request) as session:
         engine = session.engine
-        return json_reply(await engine.read(lambda tab: engine.contents.page(tab, query), query.tab))
+        page = await engine.read(lambda tab: engine.contents.page(tab, query), query.tab)
+        return json_reply(engine.tell_of_wake(page))
 
 
 @routes.post(r"/sessions/{id}/network/{request:-?\d+}/body")
