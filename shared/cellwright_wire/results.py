@@ -6,6 +6,7 @@ from pydantic import Field, JsonValue
 
 from cellwright_wire.base import Reply
 from cellwright_wire.errors import ErrorCode
+from cellwright_wire.waking import WakeNews
 
 STALE_REF = ErrorCode("stale_ref", 409)
 COVERED = ErrorCode("covered", 409)
@@ -73,7 +74,7 @@ class HeldAction(Reply):
     id: str
 
 
-class Step(Reply):
+class Step(WakeNews):
     ok: bool
     results: list[ActionResult]
     url: str = ""

@@ -4,7 +4,7 @@ import sqlalchemy as sa
 from alembic import op
 
 revision = "d04db20b3809"
-down_revision = "95074113d95a"
+down_revision = "7e534546b292"
 
 
 def upgrade() -> None:
