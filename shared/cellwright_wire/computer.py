@@ -211,5 +211,5 @@ class ComputerResult(Reply):
     done: int = Field(description="How many of the actions succeeded. None runs after a failure.")
     error: ActionFailure | None = None
     approval: HeldAction | None = None
-    text: str = Field("", description="Where the mouse is, if that was asked.")
+    text: str = Field("", description="Where the mouse is, if that was asked, or that the session woke.")
     screenshot: str | None = Field(None, description="A JPEG of the viewport, in base64.")

@@ -146,6 +146,9 @@ def test_both_vendors_computer_actions(client, site):
     assert (failed["is_error"], skipped["is_error"]) == (True, True)
     assert logged() == ["mousedown 0 400,300 shift", "mouseup 0 400,300 shift"]
 
+    _, note = openai({"type": "move", **at}, {"type": "type", "text": "x" * 20_000})
+    assert "after 1 of its actions: invalid_request" in note["content"]
+
     [shown] = openai({"type": "click", "button": "left", "x": 10, "y": 125})
     assert size_of(shown["output"]["image_url"]) == (1280, 720)
     assert len(openai({"type": "keypress", "keys": ["ESC"]}, {"type": "type", "text": "Ada"})) == 1

@@ -16,6 +16,7 @@ from cellwright.mcp.files import LocalFiles
 from cellwright_cli.embedded.client_settings import save_local
 from cellwright_wire.errors import ForbiddenError
 from tests.harness.stack import COMMAND
+from tests.harness.waiting import eventually
 
 
 @asynccontextmanager
@@ -158,6 +159,21 @@ async def test_stdio_moves_local_files_and_leaves_its_sessions_open(stack, works
         assert "Title" in await call(stdio, "scrape", url=site.page("<h1>Title</h1>"))
     assert (tmp_path / "report.csv").read_text() == "a,b\n1,2\n"
     assert client.sessions.attach(session).click(ref(page, "Report")).ok
+
+
+@pytest.mark.slow
+async def test_an_idle_session_sleeps_and_the_next_call_wakes_it(stack, workspace, client, site):
+    async with connect(stack, workspace.api_key) as mcp:
+        page = await call(
+            mcp, "open", url=site.page("<input aria-label=Name>"), options={"policy": {"idle_timeout_s": 2}}
+        )
+        session = session_in(page)
+        await call(mcp, "act", session=session, actions=[{"type": "fill", "ref": ref(page, "Name"), "text": "Ada"}])
+        assert client.sessions.get(session_in(await call(mcp, "fork", session=session))).info.on_idle == "sleep"
+        eventually(lambda: client.sessions.get(session).info.status == "sleeping")
+        assert f"{session} sleeping" in await call(mcp, "sessions")
+        woken = await call(mcp, "snapshot", session=session)
+    assert ("older refs are stale" in woken, "Ada" in woken) == (True, True)
 
 
 def test_a_model_cannot_name_just_any_local_path(tmp_path, monkeypatch):

@@ -59,7 +59,7 @@ export class Toolbox {
   }
 
   async close(): Promise<void> {
-    for (let session_id; (session_id = this.#opened.pop()); ) {
+    for (let session_id; (session_id = this.#opened.pop());) {
       await this.#api.delete("/v1/sessions/{session_id}", { session_id }).catch((error) => {
         if (!(error instanceof NotFoundError)) throw error;
       });

@@ -68,7 +68,13 @@ function Choices({ prompt }: { prompt: Prompt }) {
       <fieldset>
         <legend>In this workspace, it may</legend>
         {prompt.scopes.filter(can).map((scope) => (
-          <Checkbox name="scopes" value={scope} label={RIGHTS[scope] ?? scope} hint={scope} on={!LOGINS.includes(scope)} />
+          <Checkbox
+            name="scopes"
+            value={scope}
+            label={RIGHTS[scope] ?? scope}
+            hint={scope}
+            on={!LOGINS.includes(scope)}
+          />
         ))}
       </fieldset>
       <details>

@@ -225,7 +225,7 @@ COMMANDS = {
         Argument("--requests-per-s", type=float, help="Pages a second for each host. Default: 20."),
     ),
     "mcp": Command(
-        "Serve the MCP tools over stdio. Sessions that it opened are closed when its client leaves.",
+        "Serve the MCP tools over stdio. Its sessions outlast it, and sleep when they are idle.",
         "mcp:mcp",
         Argument(
             "--allow-path",

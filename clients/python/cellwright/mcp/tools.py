@@ -18,6 +18,7 @@ from cellwright_wire.base import Request, without_nulls
 from cellwright_wire.errors import INVALID_REQUEST
 from cellwright_wire.reading import SCALE_HEADER, ScreenshotQuery, SnapshotQuery
 from cellwright_wire.results import HeldAction, Step
+from cellwright_wire.sessions import Status
 
 Reply = list[str | bytes]
 """Text, and JPEG pictures."""
@@ -29,6 +30,7 @@ _ROWS = 500
 _TILES_A_CALL = 4
 _MAX_CREDENTIALS = 200
 _APPROVAL_WAIT_S = 50  # Clients give up on a call after a minute.
+_OPEN_STATUSES: tuple[Status, ...] = ("running", "sleeping")
 PERSON_WAIT_S = 30
 
 
@@ -74,7 +76,7 @@ class Open(Tool):
     )
 
     async def run(self, context: Context) -> Reply:
-        options: dict[str, Any] = {"profile": self.profile or None, "metadata": {"client": "mcp"}}
+        options: dict[str, Any] = {"profile": self.profile or None, "metadata": {"client": "mcp"}, "on_idle": "sleep"}
         options |= {**without_nulls(self.options), "url": self.url}
         if metadata := self.options.get("metadata"):  # It is the caller's own data, whose nulls are values.
             options["metadata"] = metadata
@@ -309,17 +311,19 @@ class AwaitApproval(Tool):
 
 
 class Sessions(Tool):
-    """The running sessions, each with the URL where a person can watch it."""
+    """The open sessions, each with the URL where a person can watch it."""
 
     name = "sessions"
     read_only = True
 
     async def run(self, context: Context) -> Reply:
-        lines = []
-        async for session in context.client.sessions.list(status="running"):
-            lines.append(f"{session.id} since {session.info.created_at:%H:%M:%S} UTC {session.live_url or ''}".strip())
-            if len(lines) == _LOG_LINES:
-                break
+        lines: list[str] = []
+        for status in _OPEN_STATUSES:
+            async for session in context.client.sessions.list(status=status):
+                if len(lines) == _LOG_LINES:
+                    return ["\n".join([*lines, "(There are more.)"])]
+                opened = f"opened {session.info.created_at:%Y-%m-%d %H:%M:%S} UTC"
+                lines.append(f"{session.id} {status}, {opened} {session.live_url or ''}".strip())
         return ["\n".join(lines or ["None."])]
 
 

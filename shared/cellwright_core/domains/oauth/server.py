@@ -63,7 +63,7 @@ class Server(rfc6749.AuthorizationServer[Client, Any, Answer]):
         self._described = described
         self.register_grant(CodeGrant, [_ProofKey()])
         self.register_grant(_RefreshGrant)
-        self.register_endpoint(_Revocation)
+        self.register_endpoint(_Revocation(self))
         self.register_extension(_Issuer(issuer))
 
     def query_client(self, client_id: str) -> Client | None:
@@ -147,13 +147,15 @@ class _RefreshGrant(rfc6749.RefreshTokenGrant[Client, Any, Grant]):
 
 
 class _Revocation(rfc7009.RevocationEndpoint[Client, Any, Grant]):
-    server: Server
+    def __init__(self, server: Server) -> None:
+        super().__init__(server)
+        self._conn, self._signer = server.conn, server.signer
 
     def query_token(self, token_string: str, token_type_hint: str) -> Grant | None:
-        return lock_grant(self.server.conn, grant_named_by(self.server.signer, token_string))
+        return lock_grant(self._conn, grant_named_by(self._signer, token_string))
 
     def revoke_token(self, token: Grant, request: rfc6749.OAuth2Request[Client, Any]) -> None:
-        repository.revoke_grant(self.server.conn, token, "Its client signed out.")
+        repository.revoke_grant(self._conn, token, "Its client signed out.")
 
 
 class _ProofKey(rfc7636.CodeChallenge):

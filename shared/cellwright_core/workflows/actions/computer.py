@@ -13,15 +13,16 @@ from cellwright_core.workflows.actions.dialog_picture import draw_dialog
 from cellwright_core.workflows.routing.routes import Route
 from cellwright_wire.actions import DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS, Batch
 from cellwright_wire.computer import ComputerCall, ComputerResult, Gesture
-from cellwright_wire.errors import INVALID_REQUEST, CellwrightError
+from cellwright_wire.errors import INVALID_REQUEST, CellwrightError, InvalidRequestError
 from cellwright_wire.policy import MAX_DURATION_S
 from cellwright_wire.problems import invalid_request
 from cellwright_wire.reading import ScreenshotQuery
-from cellwright_wire.results import DIALOG_OPEN, Step
+from cellwright_wire.results import DIALOG_OPEN, ActionFailure, Step
 
 Actions = list[dict[str, Any]]
 
 _MAX_PATH = 80
+_WOKE = "The session slept and has woken, so its pages were loaded again."
 _DIALOG_KEYS = {"enter": True, "return": True, "escape": False, "esc": False}
 
 
@@ -31,8 +32,12 @@ async def run_call(route: Route, call: ComputerCall, idempotency_key: str | None
         key = _key_below(idempotency_key, str(number))
         if gesture.action == "get_cursor_position":
             result.text = await describe_cursor(route)
-        elif step := await _answer_dialog(route, gesture, key) or await perform(route, gesture, key):
-            result.error, result.approval = step.failure, step.approval
+        try:
+            for step in await _steps_of(route, gesture, key):
+                result.error, result.approval = step.failure, step.approval
+                result.text = _WOKE if step.woke else result.text
+        except InvalidRequestError as mistake:  # Those before it have run, so the call as a whole is not refused.
+            result.error = ActionFailure(code=mistake.code, message=mistake.detail)
         if result.error:
             break
         result.done += 1
@@ -74,19 +79,17 @@ async def _run(route: Route, actions: Actions, key: str | None, timeout_ms: int 
     return Step.model_validate_json(await act(route, batch, key))
 
 
-async def _answer_dialog(route: Route, gesture: Gesture, key: str | None) -> Step | None:
-    """A model that has only a keyboard answers a dialog as its picture says. None if that is not what it is doing."""
+async def _steps_of(route: Route, gesture: Gesture, key: str | None) -> list[Step]:
+    """A model that has only a mouse and a keyboard answers a dialog with the keys that its picture names."""
+    steps = []
     accepts = _DIALOG_KEYS.get("+".join(gesture.keys).lower()) if gesture.action == "press_key" else None
-    if accepts is None and gesture.action != "type_text":
-        return None
-    # With a key of its own, so that a repeat does not answer the dialog that the first try opened.
-    if (dialog := (await _run(route, [], _key_below(key, "look"))).dialog) is None:
-        return None
-    if accepts is not None:
-        return await _run(route, [{"type": "dialog", "accept": accepts}], key)
-    if dialog.type == "prompt":
-        return await _run(route, [{"type": "dialog", "text": gesture.text.removesuffix("\n")}], key)
-    return None
+    if accepts is not None or gesture.action == "type_text":
+        # With a key of its own, so that a repeat does not answer the dialog that the first try opened.
+        steps.append(look := await _run(route, [], _key_below(key, "look")))
+        if look.dialog and (accepts is not None or look.dialog.type == "prompt"):
+            answer = {"text": gesture.text.removesuffix("\n")} if accepts is None else {"accept": accepts}
+            return [look, await _run(route, [{"type": "dialog", **answer}], key)]
+    return [*steps, step] if (step := await perform(route, gesture, key)) else steps
 
 
 async def _picture(route: Route, clip: str | None) -> bytes:
