@@ -129,7 +129,7 @@ class Screenshot(SessionTool):
     full_page: bool = False
     labels: bool = Field(False, description="Draw each ref.")
     ref: str | None = Field(None, description="Crop to this.")
-    tile: int = Field(1, ge=1, description="The first tile wanted.")
+    tile: int = Field(1, ge=1)
 
     async def run(self, context: Context) -> Reply:
         wanted = ScreenshotQuery(
@@ -204,7 +204,7 @@ class Scrape(Tool):
     name = "scrape"
     read_only = True
     url: str
-    main_content: bool = Field(True, description="Leave out navigation and footers. Default true.")
+    main_content: bool = Field(True, description="Default true: no menus.")
     offset: int = Field(0, ge=0)
     max_chars: int = Field(_TEXT_CHARS, ge=1, le=_MAX_TEXT_CHARS)
 
@@ -283,11 +283,11 @@ class DownloadLocal(SessionTool):
 
 
 class Credentials(Tool):
-    """The logins that the fill_credential action can enter: names, fields and origins. You never see the values."""
+    """The logins that fill_credential can enter: names, fields and origins, never values."""
 
     name = "credentials"
     read_only = True
-    find: str = Field("", description="Part of a name or an origin.")
+    find: str = ""
 
     async def run(self, context: Context) -> Reply:
         lines = [render_credential(credential) async for credential in context.client.credentials.list()]
@@ -311,7 +311,7 @@ class AwaitApproval(Tool):
 
 
 class Sessions(Tool):
-    """The open sessions, each with the URL where a person can watch it."""
+    """The open sessions, with URLs to watch them at."""
 
     name = "sessions"
     read_only = True
