@@ -6,7 +6,7 @@ import platform
 
 import psutil
 
-from benchmarks import cpu, crawls, interfaces, live, neighbours, pages, routing, scale, sessions
+from benchmarks import cpu, crawls, interfaces, live, neighbours, pages, routing, scale, sessions, sleep
 from benchmarks.arena import Arena
 from benchmarks.timing import HEADER
 
@@ -25,6 +25,9 @@ GROUPS = {
         pages.tool_list,
         live.input_to_frame,
         sessions.cold,
+        sessions.bursts,
+        sleep.wake,
+        sleep.sleepers,
         scale.command_line,
         interfaces.interfaces,
         interfaces.console,

@@ -23,10 +23,12 @@ class Arena(ExitStack):
         super().__init__()
         self.rounds = rounds
 
-    def stack(self, runtime: str, *, warm: int = 2) -> Stack:
+    def stack(self, runtime: str, *, warm: int = 2, capacity: int = 64) -> Stack:
         """`cellwright up` with its defaults, but for room to grow."""
         folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
-        stack = Stack(folder, "--capacity", "64", runtime=runtime, warm=warm, env={"CELLWRIGHT_LOG_LEVEL": "warning"})
+        stack = Stack(
+            folder, "--capacity", str(capacity), runtime=runtime, warm=warm, env={"CELLWRIGHT_LOG_LEVEL": "warning"}
+        )
         return self.enter_context(closing(stack))
 
     def rest(self) -> PlainRest:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 
 import psutil
 
@@ -80,24 +81,49 @@ def cold(arena: Arena) -> Iterator[Row]:
         ours = {f"cold {name}": _lifecycle_of(arena, own.stack(name, warm=0).sdk()) for name in ("docker", "process")}
         yield race(Row("The same whole cycle, with no warm pool"), ours, {}, 10, until_quiet)
 
-    def burst(open_one: Callable[[ExitStack], object]) -> Contender:
-        def run(timed: Stopwatch) -> None:
-            with ExitStack() as held, timed(), ThreadPoolExecutor(10) as threads:
-                list(threads.map(open_one, [held] * 10))
 
-        return run
+def bursts(arena: Arena) -> Iterator[Row]:
+    def burst(open_one: Callable[[ExitStack], object], timed: Stopwatch) -> None:
+        with ExitStack() as held, timed(), ThreadPoolExecutor(10) as threads:
+            list(threads.map(open_one, [held] * 10))
 
-    docker, process = arena.docker.sdk().sessions, arena.process.sdk().sessions
-    yield race(
-        Row("Ten sessions at once, from a warm pool of two"),
-        {
-            "Docker cells": burst(lambda held: held.enter_context(docker.create())),
-            "processes": burst(lambda held: held.enter_context(process.create())),
-        },
-        {"Browserless": burst(lambda held: held.enter_context(RawCdp(arena.browserless[0])).pages())},
-        3,
-        until_quiet,
-    )
+    def ours(sessions: Sessions, timed: Stopwatch) -> None:
+        burst(lambda held: held.enter_context(sessions.create()), timed)
+
+    def first(runtime: str, timed: Stopwatch) -> None:
+        with Arena(1) as fresh:
+            sessions = fresh.stack(runtime).sdk().sessions
+            sessions.create().close()
+            until_quiet()
+            ours(sessions, timed)
+
+    def announced(timed: Stopwatch) -> None:
+        with Arena(1) as fresh:
+            sessions = fresh.stack("docker").sdk().sessions
+            sessions.create().close()
+            assert sessions.warm(10).ready == 10
+            until_quiet()
+            ours(sessions, timed)
+
+    def after_a_lull() -> None:
+        time.sleep(2)  # The pool refills for a burst only once a second has passed with no create.
+        until_quiet()
+
+    peer: dict[str, Contender] = {
+        "Browserless": partial(burst, lambda held: held.enter_context(RawCdp(arena.browserless[0])).pages())
+    }
+    seen: dict[str, Contender] = {
+        "Docker cells": partial(ours, arena.docker.sdk().sessions),
+        "processes": partial(ours, arena.process.sdk().sessions),
+    }
+    row = Row("Ten sessions at once, when such a burst has been seen before", target="0.5× or less")
+    yield race(row, seen, peer, 3, after_a_lull, warm_up=1)
+    unseen: dict[str, Contender] = {
+        "Docker cells, unannounced": partial(first, "docker"),
+        "processes, unannounced": partial(first, "process"),
+        "Docker cells, asked for ahead": announced,
+    }
+    yield race(Row("The first such burst, with two browsers warm"), unseen, peer, 2, until_quiet, warm_up=0)
 
 
 def round_trip(arena: Arena) -> Iterator[Row]:

@@ -43,7 +43,7 @@ class FieldValue(Reply):
     key: str = Field(description="What finds the field again in a fresh copy of its page.")
     label: str
     value: str = Field(repr=False)
-    html: str = Field(repr=False, description="Of a rich text editor.")
+    html: str = Field(repr=False, description="Of a rich text editor. For a select, the texts of its choices.")
 
 
 class FrameView(Reply):

@@ -128,7 +128,7 @@ class ViewState(Reply):
 
 class ViewEnded(Reply):
     type: Literal["ended"] = "ended"
-    reason: EndOfHandoff
+    reason: EndOfHandoff | Literal["session_sleeping"]
 
 
 Coordinate = Annotated[float, Field(ge=-100_000, le=100_000)]

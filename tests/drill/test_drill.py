@@ -1,9 +1,6 @@
 """The fault drill: busy sessions, while each part fails in turn. `scripts/drill` runs it and prints its table."""
 
-import io
-import json
 import os
-import tarfile
 import threading
 import time
 from collections import Counter
@@ -18,6 +15,7 @@ from aiohttp import web
 from standardwebhooks import Webhook
 
 from cellwright import Cellwright, CellwrightError, SessionClosedError
+from tests.harness.bundles import recorded_events
 from tests.harness.cluster import answers, new_workspace
 from tests.harness.waiting import eventually
 
@@ -29,6 +27,8 @@ BACK_WITHIN_S = 10
 
 class Agent(threading.Thread):
     """Appends 1, 2, 3 and so on to a list in its page, through the SDK and its retries."""
+
+    push = "log.push({})"
 
     def __init__(self, session):
         super().__init__(daemon=True)
@@ -43,11 +43,15 @@ class Agent(threading.Thread):
         try:
             while not self.stopping.wait(0.4):
                 number += 1
-                step = self.session.act([{"type": "evaluate", "expression": f"log.push({number})"}], snapshot="none")
+                step = self.session.act([{"type": "evaluate", "expression": self.push.format(number)}], snapshot="none")
                 assert step.ok or step.failure.code == "outcome_unknown", step.failure
                 (self.acknowledged if step.ok else self.unknown).append(number)
         except Exception as error:
             self.error = error
+
+    def stop(self):
+        self.stopping.set()
+        self.join()
 
 
 class Drill:
@@ -87,6 +91,63 @@ class Drill:
 
 def bearer(key):
     return {"Authorization": f"Bearer {key}"}
+
+
+class DurableAgent(Agent):
+    """Its list is in localStorage, which follows the session to another browser."""
+
+    push = "localStorage.log = (localStorage.log ?? '') + ' {}'"
+
+
+def test_sessions_go_on_after_a_drain_and_after_the_loss_of_their_host(production, site, request):
+    drill = Drill(production, site)
+    request.addfinalizer(drill.admin.close)
+    request.addfinalizer(drill.client.close)
+    made = [drill.client.sessions.create(drill.page, durable=number % 3 > 0) for number in range(SESSIONS)]
+    drill.agents = agents = [DurableAgent(session) for session in made]
+    moving = drill.sql("SELECT id FROM sessions WHERE node_id = 'node-0'")
+
+    started = time.monotonic()
+    drill.fault("Drain a node with --move", lambda: production.command("fleet", "drain", "node-0", "--move"))
+    print(f"\n{len(moving)} sessions moved, and all had taken a step, after {time.monotonic() - started - 2:.1f} s.")
+    assert moving
+    assert drill.sql("SELECT node_id, count(*) FROM sessions WHERE status = 'running' GROUP BY 1") == [
+        ("node-1", SESSIONS)
+    ]
+    assert [(agent.error, agent.unknown) for agent in agents] == [(None, [])] * SESSIONS
+
+    production.command("fleet", "undrain", "node-0")
+    drill.agents = durable = [agent for agent in agents if agent.session.info.durable]
+    for agent in (agent for agent in agents if agent not in durable):
+        agent.stop()
+        assert_nothing_twice_or_missing(drill, agent)
+
+    def remove():
+        production.destroy_host("node-1")
+        production.command("fleet", "remove", "node-1")
+
+    drill.fault("Remove the node of durable sessions", remove)
+    for agent in durable:
+        agent.stop()
+        assert_nothing_twice_or_missing(drill, agent)
+
+    eventually(lambda: len(drill.sql("SELECT 1 FROM session_usage WHERE session_id NOT LIKE '%/%'")) == SESSIONS + 2)
+    awake = "earlier_seconds + extract(epoch FROM ended_at - coalesce(placed_at, created_at))"
+    [(awake_s,)] = drill.sql(f"SELECT sum({awake}) FROM sessions")
+    usage = drill.admin.get("/v1/usage").json()
+    assert (usage["sessions"], usage["instance_seconds"]) == (SESSIONS + 2, pytest.approx(awake_s, abs=0.01))
+    print(*(f"| {name} | {seconds:.1f} s |" for name, seconds in drill.table), sep="\n")
+
+
+def assert_nothing_twice_or_missing(drill, agent):
+    assert agent.error is None
+    log = [int(number) for number in agent.session.evaluate("localStorage.log").split()]
+    assert log == sorted(set(log)), "an action ran twice"
+    assert [number for number in log if number not in agent.unknown] == agent.acknowledged
+    agent.session.close()
+    steps = [event["data"] for event in recorded_events(drill.admin, agent.session.id) if event["type"] == "action"]
+    assert [step["seq"] for step in steps] == list(range(1, agent.session.info.actions + 1))
+    assert {step["action"].get("expression") for step in steps} >= set(map(agent.push.format, agent.acknowledged))
 
 
 def test_drill(production, site, request):
@@ -147,8 +208,7 @@ def test_drill(production, site, request):
         assert agent.session.refresh().end_reason == "node_lost"
 
     for agent in survivors:
-        agent.stopping.set()
-        agent.join()
+        agent.stop()
         assert agent.error is None
         log = agent.session.evaluate("log")
         assert log == sorted(set(log)), "an action ran twice"
@@ -184,8 +244,5 @@ def announced(site, secret):
 
 
 def recorded_steps(http, session_id):
-    bundle = http.get(f"/v1/sessions/{session_id}/recording").raise_for_status().content
-    with tarfile.open(fileobj=io.BytesIO(bundle)) as tar:
-        [events] = [member for member in tar if member.name.endswith("events.jsonl")]
-        lines = map(json.loads, tar.extractfile(events))
-        return [line["data"]["action"].get("expression") for line in lines if line["type"] == "action"]
+    steps = (event["data"] for event in recorded_events(http, session_id) if event["type"] == "action")
+    return [step["action"].get("expression") for step in steps]

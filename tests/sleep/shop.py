@@ -26,5 +26,5 @@ def shop_in(client, url, note="Leave it at the door", **options):
 def assert_is_back(session, note="Leave it at the door", items=1):
     page = session.snapshot()
     assert f"Cart: {items} {items} cart={items}" in page.snapshot
-    assert note in page.snapshot
+    assert note in page.snapshot, page.not_restored
     return page

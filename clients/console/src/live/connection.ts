@@ -12,6 +12,7 @@ export interface View {
   frames?: number;
   /** Why there is nothing more to see. */
   ended?: string;
+  sleeping?: boolean;
   problem?: string;
 }
 
@@ -23,6 +24,7 @@ export interface Source {
 }
 
 const CONTROL = "/v1/sessions/{session_id}/control";
+const SLEEPING = "session_sleeping";
 const RECONNECT_MS = 1000;
 const AT_REST_MS = 300;
 const ENDINGS: Record<string, string> = {
@@ -95,8 +97,9 @@ export class Connection {
       // A complaint is about who had control when it was made.
       const outdated = message.control !== this.state?.control;
       this.state = message;
-      this.report({ state: message, connected: true, ...(outdated && { problem: undefined }) });
+      this.report({ state: message, connected: true, sleeping: false, ...(outdated && { problem: undefined }) });
     } else if (message.type === "error") this.report({ problem: message.detail });
+    else if (message.reason === SLEEPING) this.report({ sleeping: true, connected: false, state: undefined });
     else if (message.type === "ended") this.#end(ENDINGS[message.reason]!);
   }
 
@@ -122,7 +125,9 @@ export class Connection {
     try {
       await this.source.api.get(CONTROL, this.#call);
     } catch (error) {
-      const passing = error instanceof UnavailableError || error instanceof LimitError;
+      const sleeping = error instanceof CellwrightError && error.code === SLEEPING;
+      const passing = sleeping || error instanceof UnavailableError || error instanceof LimitError;
+      this.report({ sleeping });
       if (error instanceof CellwrightError && !passing) return this.#end(ENDINGS[error.code] ?? error.detail);
     }
     setTimeout(() => this.#open(), RECONNECT_MS);

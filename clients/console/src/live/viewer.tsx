@@ -11,6 +11,7 @@ import { forwardPointer } from "./pointer";
 import { FilePrompt, PageDialog, Picker, type Send, SignInPrompt } from "./prompts";
 
 const DRIVERS = { agent: "Live", you: "You are in control", other: "A person is in control" };
+const ASLEEP = "This session is sleeping. It wakes when its agent goes on, or when someone takes over.";
 const ZOOMS = [1, 2, 3, 4];
 
 /** The picture's size as a multiple of what fits. What is in the middle of its frame stays there. */
@@ -43,7 +44,7 @@ export function Viewer({ source, onView }: { source: Source; onView?: (view: Vie
   const [view, setView] = useState<View>({});
   const [zoom, stepZoom] = useZoom(canvas);
   const [droveFor, setDroveFor] = useState<string | null>();
-  const { state, connected, ended, problem } = view;
+  const { state, connected, ended, sleeping, problem } = view;
   const driving = state?.control === "you" && !ended;
   const send: Send = (message) => (report({ problem: undefined }), connection.current!.send(message));
   const latest = useRef(view);
@@ -86,7 +87,8 @@ export function Viewer({ source, onView }: { source: Source; onView?: (view: Vie
   }
 
   const tabs = state?.tabs ?? [];
-  const waiting = ended ?? (connected && view.painted ? undefined : view.painted ? "Reconnecting…" : "Connecting…");
+  const connecting = sleeping ? ASLEEP : view.painted ? "Reconnecting…" : "Connecting…";
+  const waiting = ended ?? (connected && view.painted ? undefined : connecting);
   return (
     <div ref={root} class={driving ? "viewer driving" : "viewer"}>
       <div class="viewer-bar">
@@ -94,7 +96,7 @@ export function Viewer({ source, onView }: { source: Source; onView?: (view: Vie
           class={`badge ${driving ? "accent" : !connected ? "" : state?.control === "other" ? "warn" : "good"}`}
           role="status"
         >
-          {connected && state ? DRIVERS[state.control] : ended ? "Ended" : "Offline"}
+          {connected && state ? DRIVERS[state.control] : ended ? "Ended" : sleeping ? "Sleeping" : "Offline"}
         </span>
         {driving && (
           <span class="tools">
@@ -115,7 +117,7 @@ export function Viewer({ source, onView }: { source: Source; onView?: (view: Vie
           <Tool icon={ZoomIn} label="Zoom in" run={() => stepZoom(1)} />
           {document.fullscreenEnabled && <Tool icon={Maximize} label="Full screen" run={toggleFullScreen} />}
         </span>
-        {state?.may_control && !ended && (
+        {(state?.may_control || sleeping) && !ended && (
           <button class="button primary" onClick={toggle}>
             {driving ? <Undo2 /> : <Hand />}
             {driving ? "Hand back" : "Take over"}

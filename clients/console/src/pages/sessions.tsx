@@ -81,7 +81,7 @@ function useKeptPlace(): void {
 }
 
 export function Sessions() {
-  const status = useQuery("status") as "" | "running" | "closed" | "failed";
+  const status = useQuery("status") as "" | "running" | "sleeping" | "closed" | "failed";
   const search = useQuery("q");
   const [period, periodFields] = usePeriod();
   const filters = filtersOf(search);
@@ -112,7 +112,7 @@ export function Sessions() {
         <div class="toolbar">
           <Choice
             label="Status"
-            options={{ "": "All", running: "Running", closed: "Closed", failed: "Failed" }}
+            options={{ "": "All", running: "Running", sleeping: "Sleeping", closed: "Closed", failed: "Failed" }}
             value={status}
             onChange={(status) => setQuery({ status })}
           />

@@ -18,6 +18,8 @@ type EventType = NonNullable<Schemas["WebhookOptions"]["events"]>[number];
 const ONE = "/v1/webhooks/{webhook_id}";
 const EVENTS: EventType[] = [
   "session.created",
+  "session.slept",
+  "session.woke",
   "session.closed",
   "approval.requested",
   "approval.decided",

@@ -53,7 +53,8 @@ async def get_pdf(route: TheRoute, wanted: NamedDependency[SkipValidation[PdfQue
 @get("/content", dependencies={"wanted": query_of(ContentQuery)})
 async def get_content(route: TheRoute, wanted: NamedDependency[SkipValidation[ContentQuery]]) -> Content:
     """The page as Markdown, text or HTML, with its frames and shadow DOM."""
-    return cast(Content, Response(await route.call("POST", "/content", wanted), media_type=MediaType.JSON))
+    reply = await route.call("POST", "/content", wanted, headers={CALLER_HEADER: route.caller.key_id})
+    return cast(Content, Response(reply, media_type=MediaType.JSON))
 
 
 ROUTES = [

@@ -227,6 +227,7 @@ class BatchRunner:
         return self._dispatcher.failure(HUMAN_IN_CONTROL(detail))
 
     def _reply(self, running: RunningBatch, step: Step, key: str | None) -> bytes:
+        self._engine.tell_of_wake(step, running.caller.key_id)
         step.approval = HeldAction(id=running.held.id) if running.held else None
         if running.caller.stores_reply and (passwords := self._engine.tabs.passwords):
             step.url = passwords.text(step.url)

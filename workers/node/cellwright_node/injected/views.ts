@@ -1,5 +1,6 @@
 // Reads what a reload would lose of a document, and puts that back into a fresh copy of it.
 
+import { meansTheSame } from "./input/formats";
 import type { FieldValue, View, ViewFunctions } from "./model/bridge";
 import { focused } from "./model/dom";
 import { touches } from "./model/touches";
@@ -47,9 +48,14 @@ async function writeView(view: View): Promise<void> {
   for (const [path, left, top] of view.scrolls) boxAt(path)?.scrollTo({ left, top, behavior: "instant" });
 }
 
+const isReformatted = (held: string, saved: string) => /\d/.test(saved) && meansTheSame(held, saved, held) && meansTheSame(saved, held, saved);
+
 function missingOf(view: View): View {
   const fields = fieldsByKey();
-  const isBack = ({ key, value }: FieldValue) => fields.has(key) && valueOf(fields.get(key)!) === value;
+  const isBack = ({ key, value }: FieldValue) => {
+    const field = fields.get(key);
+    return !!field && (valueOf(field) === value || (field instanceof HTMLInputElement && isReformatted(valueOf(field), value)));
+  };
   const scrolls = view.scrolls.filter(([path, left, top]) => {
     const box = boxAt(path);
     return !box || Math.hypot(box.scrollLeft - left, box.scrollTop - top) > SCROLL_SLACK;

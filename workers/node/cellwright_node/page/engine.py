@@ -30,6 +30,7 @@ W = TypeVar("W", bound=WakeNews)
 _LAST_LOOK_S = 1
 """How long a step may take to describe the page once its deadline has passed."""
 _READ_ATTEMPTS = 3
+_MAX_TOLD = 100
 
 
 class Engine:
@@ -82,14 +83,14 @@ class Engine:
         step.tabs, step.downloads = self.tabs.describe(), self.downloads.take_news()
         step.console_errors, step.network_errors = self.console.take_error_count(), self.network.take_error_count()
         step.blocked = self.network.take_refusals()
-        return self.tell_of_wake(step)
+        return step
 
-    def tell_of_wake(self, reply: W) -> W:
-        """Only the first reply after a wake tells of it."""
-        news = self._assignment.journal.wake_news
-        if (not_restored := news.get()) is not None:
+    def tell_of_wake(self, reply: W, reader: str) -> W:
+        """Each key's first reply after a wake tells of it, so that a person who looks does not take an agent's news."""
+        journal = self._assignment.journal
+        if (not_restored := journal.wake_news.get()) is not None and reader not in journal.told_of_wake.get():
             reply.woke, reply.not_restored = True, not_restored
-            news.set(None)
+            journal.told_of_wake.set([*journal.told_of_wake.get()[-_MAX_TOLD:], reader])
         return reply
 
     async def read(

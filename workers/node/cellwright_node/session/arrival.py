@@ -60,5 +60,7 @@ def _go_on(journal: Journal, waking: Waking, file_ids: set[str]) -> None:
             journal.files.put(file_id, file.model_copy(update={"name": safe_name(file.name)}))
     if waking.host_lost:
         journal.reserved_refs.commit(journal.reserved_refs.get() + _REFS_PASSED_OVER * waking.spec.placement)
-    notes = [*(journal.wake_news.get() or ()), *[_HOST_LOST] * waking.host_lost, *waking.notes]
+    untold = [] if journal.told_of_wake.get() else journal.wake_news.get() or []
+    journal.told_of_wake.set([])
+    notes = [*untold, *[_HOST_LOST] * waking.host_lost, *waking.notes]
     journal.wake_news.set(list(dict.fromkeys(notes)))

@@ -43,6 +43,7 @@ class Journal(JournalFile):
         self.help_request = Value[HelpRequest | None](self, "help_request", HelpRequest, None)
 
         self.wake_news = Value[list[str] | None](self, "wake_news", list[str] | None, None)
+        self.told_of_wake = Value[list[str]](self, "told_of_wake", list[str], [])
         self.state_is_behind = Value(self, "state_is_behind", bool, False)
         self.page_event_bytes = Value(self, "page_event_bytes", int, 0)
         self.unused_session_storage = Collection(self, "unused_session_storage", bool)

@@ -91,7 +91,7 @@ class Session:
         self._stopping: asyncio.Task[Outcome] | None = None
         self._callers = 0
         self._sleep_requests = 0
-        self._falls_asleep = bool(self.outcome and self.outcome.asleep)
+        self.falls_asleep = bool(self.outcome and self.outcome.asleep)
         self._active_at = time.monotonic()
         self._adopted_download_bytes = sum(file.size for file, _ in self.downloads)
         if context:
@@ -161,7 +161,7 @@ class Session:
         """Raises unless it is serving. Using them this way does not count as activity."""
         if self.state is State.WAITING:
             raise NODE_UNAVAILABLE("The node has just restarted, and is taking this session back. Try again shortly.")
-        if self._falls_asleep:
+        if self.falls_asleep:
             raise FALLING_ASLEEP("The session is being saved. Try again shortly.")
         if self.state is not State.SERVING or self._services is None:
             reason = f" ({self.outcome.reason})" if self.outcome else ""
@@ -201,7 +201,7 @@ class Session:
         if self._stopping:
             await asyncio.shield(self._stopping)
         await (self.recorder.finish(self.outcome) if self.outcome else self.recorder.until_kept())
-        if (self._stopping and not self._falls_asleep) or (self.outcome and not self.outcome.asleep):
+        if (self._stopping and not self.falls_asleep) or (self.outcome and not self.outcome.asleep):
             raise UNKNOWN_SESSION("The session has ended.")
         self.journal.egress_bytes.set(self.counters.egress_bytes)
         return self.files.chunks(self.files.cut(start, self.counters, self.journal.restrictions.get()))
@@ -258,7 +258,7 @@ class Session:
     def stop(self, reason: EndReason, *, asleep: bool = False) -> asyncio.Future[Outcome]:
         """Ends the session, whether or not the result is awaited. The first reason given is the one that holds."""
         if self._stopping is None:
-            self._falls_asleep |= asleep and not self.outcome
+            self.falls_asleep |= asleep and not self.outcome
             self._stopping = asyncio.create_task(self._stop(reason))
             self.state = State.ENDED if self.outcome else State.STOPPING
         return asyncio.shield(self._stopping)
@@ -273,7 +273,7 @@ class Session:
             downloads=len(self.downloads),
             restrictions=self.journal.restrictions.get(),
             state_is_final=state_is_final,
-            asleep=self._falls_asleep,
+            asleep=self.falls_asleep,
         )
         self.state = State.ENDED
         self.journal.outcome.set(self.outcome)
@@ -306,8 +306,8 @@ class Session:
             with _logged("ending a session's steps"):
                 await self._services.batches.close()
             with _logged("saving a session's last state"):
-                if self._falls_asleep or self.spec.options.saves_profile:
-                    final = await self.recorder.save_last_state(views=self._falls_asleep)
+                if self.falls_asleep or self.spec.options.saves_profile:
+                    final = await self.recorder.save_last_state(views=self.falls_asleep)
         outcome = self.record_outcome(reason, ended_at, state_is_final=final)
         log.info("session fell asleep" if outcome.asleep else "session ended", session=self.id, reason=reason)
         self._on_end(self)

@@ -8,6 +8,7 @@ import struct
 import time
 from collections import Counter
 from contextlib import suppress
+from typing import Literal
 
 from aiohttp import WSMsgType, web
 from pydantic import TypeAdapter, ValidationError
@@ -87,7 +88,10 @@ class ViewerSocket:
                 told = state
                 await self._socket.send_str(state.model_dump_json())
             ended = self._session.state is not State.SERVING
-            if reason := "session_closed" if ended else self._live.controls.lapse_of(self._viewer):
+            ending: Literal["session_closed", "session_sleeping"] = (
+                "session_sleeping" if self._session.falls_asleep else "session_closed"
+            )
+            if reason := ending if ended else self._live.controls.lapse_of(self._viewer):
                 await self._socket.send_str(ViewEnded(reason=reason).model_dump_json())
                 self._subscribe(False)
                 await asyncio.sleep(_LINGER_S)

@@ -1,5 +1,5 @@
 import type { SessionInfo } from "cellwright";
-import { Link2, Square } from "lucide-preact";
+import { Link2, Moon, Square, Sun } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 
 import { api, can, workspace } from "../../account";
@@ -64,10 +64,15 @@ function SessionView({ session }: { session: SessionInfo }) {
           onChange={(view) => setQuery({ view })}
         />
       )}
-      {running && can("sessions:write") && (
+      {(running || status === "sleeping") && can("sessions:write") && (
         <>
-          <Button icon={Link2} run={() => share(id)}>
-            Share
+          {running && (
+            <Button icon={Link2} run={() => share(id)}>
+              Share
+            </Button>
+          )}
+          <Button icon={running ? Moon : Sun} run={() => (running ? handle.sleep() : handle.wake())}>
+            {running ? "Sleep" : "Wake"}
           </Button>
           <Button kind="danger" icon={Square} run={close}>
             Close
@@ -84,6 +89,9 @@ function SessionView({ session }: { session: SessionInfo }) {
   return (
     <Page title={`Session ${id.slice(-8)}`} back={["Sessions", listAddress()]} about={about} actions={actions}>
       <HeldInSession id={id} />
+      {status === "sleeping" && (
+        <p class="notice">This session is sleeping, and is not billed. Its next call wakes it, and loads its pages again.</p>
+      )}
       {mode === "" && record && <Teaching sessionId={id} />}
       {mode === "replay" && driving && (
         <p class="notice warn">You still have control. Go back to Live to hand it back.</p>

@@ -41,6 +41,10 @@ function lineOf({ type, data }: SessionEvent): Line {
     }
     case "started":
       return [Play, "Session started", "", "good"];
+    case "slept":
+      return [Square, "Session went to sleep", ""];
+    case "woke":
+      return [Play, "Session woke", "", "good"];
     case "closed":
       return [Square, "Session ended", data.reason !== "closed" && said(data.reason)];
     case "navigation":

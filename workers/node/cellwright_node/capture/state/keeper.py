@@ -31,6 +31,8 @@ _CHECKPOINT_S = 2
 _DURABLE_CHECKPOINT_S = 0.6
 _CAPTURE_S = 5
 _FINAL_CAPTURE_S = 20
+_VIEWS_S = 2
+_FINAL_VIEWS_S = 10
 
 
 class StateKeeper:
@@ -119,7 +121,8 @@ class StateKeeper:
             async with self._capturing:
                 try:
                     async with asyncio.timeout(_FINAL_CAPTURE_S if final else _CAPTURE_S):
-                        return await self._tracker.capture(helpers=helpers, views=views or self._durable)
+                        views_s = _FINAL_VIEWS_S if views else _VIEWS_S * self._durable
+                        return await self._tracker.capture(helpers=helpers, views_s=views_s)
                 except (CdpError, TimeoutError):
                     pass
                 except Exception as error:

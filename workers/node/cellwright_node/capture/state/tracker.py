@@ -19,7 +19,7 @@ from cellwright_node.page.model.frames import Document
 from cellwright_node.page.model.tab import Tab
 from cellwright_node.page.pages import Pages
 from cellwright_plumbing.background import Background
-from cellwright_protocol.states import MAX_STATE_BYTES, STATE_UNAVAILABLE, BrowserState, OriginState, TabState
+from cellwright_protocol.states import MAX_STATE_BYTES, STATE_UNAVAILABLE, BrowserState, OriginState, TabState, TabView
 from cellwright_wire.profiles import MAX_ORIGINS
 
 _TAB_ANSWERS_S = 2
@@ -52,6 +52,7 @@ class StateTracker:
         self._databases_written: set[str] = set()
         self._session_storage = SessionStorage(self._tabs, journal)
         self._scripts: WeakKeyDictionary[Document, StorageScript] = WeakKeyDictionary()
+        self._views: WeakKeyDictionary[Tab, TabView] = WeakKeyDictionary()
         self._read_by: dict[str, StorageScript] = {}
         self._reading: dict[StorageScript, asyncio.Task[None]] = {}
         self._background = Background()
@@ -72,8 +73,11 @@ class StateTracker:
             with suppress(CdpError):
                 await self._follow(tab)
 
-    async def capture(self, *, helpers: bool, views: bool = False) -> BrowserState:
-        """`helpers` allows a page to be opened for an origin that no tab can answer for. A CDP client would see it."""
+    async def capture(self, *, helpers: bool, views_s: float = 0) -> BrowserState:
+        """`helpers` allows a page to be opened for an origin that no tab can answer for. A CDP client would see it.
+
+        With `views_s` it also reads drafts and scroll positions, and gives each page that long to answer.
+        """
         self._fresh.clear()
         reads: list[asyncio.Task[None]] = []
         for (tab, origin), document in self._shown().items():
@@ -88,8 +92,8 @@ class StateTracker:
         if helpers and (unread := self._stale.keys() - self._fresh):
             await visit_origins(self._tabs, unread, self._read)
         tabs = self._session_storage.describe_tabs()
-        if views:
-            await asyncio.gather(*(self._add_view(tab, self._tabs.all[tab.id or ""]) for tab in tabs))
+        if views_s:
+            await asyncio.gather(*(self._add_view(tab, self._tabs.all[tab.id or ""], views_s) for tab in tabs))
         left_out = self._in_part or self._overflowed or self._session_storage.overflowed
         return BrowserState(
             cookies=cookies,
@@ -104,8 +108,8 @@ class StateTracker:
     async def close(self) -> None:
         await self._background.close()
 
-    async def _add_view(self, described: TabState, tab: Tab) -> None:
-        described.view = await read_view(self._tabs, tab)
+    async def _add_view(self, described: TabState, tab: Tab, wait_s: float) -> None:
+        described.view = self._views[tab] = await read_view(self._tabs, tab, wait_s, self._views.get(tab))
 
     async def _restore(self, state: BrowserState) -> None:
         async def write(origin: str, script: StorageScript) -> None:

@@ -13,7 +13,6 @@ from cellwright_node.page.model.tab import Tab
 from cellwright_node.page.model.tabs import Tabs
 from cellwright_protocol.states import FieldValue, FrameView, TabView
 
-_ANSWER_S = 2
 _MAX_FRAMES = 50
 _MAX_NOTES = 20
 
@@ -41,16 +40,24 @@ def as_argument(view: FrameView) -> View:
     return cast(View, view.model_dump(exclude={"frame"}) | {"leftOut": []})
 
 
-async def read_view(tabs: Tabs, tab: Tab) -> TabView:
+async def read_view(tabs: Tabs, tab: Tab, wait_s: float, earlier: TabView | None) -> TabView:
+    """A frame that does not answer keeps what it had in the `earlier` view."""
     view = TabView()
 
+    def fall_back(name: str, why: str) -> None:
+        view.frames += [frame for frame in (earlier.frames if earlier else ()) if frame.frame == name]
+        view.left_out.append(f"{why}, so the last that was entered in it may be missing")
+
     async def read(name: str, frame: Frame) -> None:
+        if tab.dialog:
+            fall_back(name, "the page had a dialog open, which is gone")
+            return
         try:
-            async with asyncio.timeout(_ANSWER_S):
+            async with asyncio.timeout(wait_s):
                 found = await view_script(frame).read()
         except (CdpError, TimeoutError):
             if not frame.removed:
-                view.left_out.append("a page did not answer, so what was in its fields is not known")
+                fall_back(name, "a page did not answer")
             return
         fields, left_out = [], found["leftOut"]
         for field in (FieldValue(**field) for field in found["fields"]):
@@ -62,8 +69,6 @@ async def read_view(tabs: Tabs, tab: Tab) -> TabView:
         if fields or found["scrolls"]:
             view.frames.append(FrameView(frame=name, fields=fields, scrolls=found["scrolls"], focus=found["focus"]))
 
-    if tab.dialog:
-        return TabView(left_out=["its dialog is gone, and what was in its fields could not be read behind that"])
     if tab.url != "about:blank" or len(tab.frames) > 1:
         frames = {name: frame for name, frame in frames_of(tab).items() if _may_hold_drafts(frame)}
         await asyncio.gather(*(read(name, frame) for name, frame in frames.items()))

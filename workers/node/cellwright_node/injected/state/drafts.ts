@@ -2,7 +2,7 @@
 
 import { pasteCode } from "../input/code";
 import type { FieldValue } from "../model/bridge";
-import { closest, flatten, queryAll } from "../model/dom";
+import { closest, flatten, focused, queryAll } from "../model/dom";
 import { codeIn, editorOf } from "../model/editors";
 import { isSensitive } from "../model/passwords";
 import { touches } from "../model/touches";
@@ -85,7 +85,11 @@ export function obstacle(field: Element): string | undefined {
   return editor && !codeIn(editor).whole ? "is an editor that does not give its whole text" : undefined;
 }
 
-export const htmlOf = (field: Element) => (isControl(field) || editorOf(field) ? "" : field.innerHTML);
+/** What it takes, beside the value, to enter that again. */
+export function htmlOf(field: Element): string {
+  if (field instanceof HTMLSelectElement) return JSON.stringify([...field.selectedOptions].map(({ text }) => text));
+  return isControl(field) || editorOf(field) ? "" : field.innerHTML;
+}
 
 export async function enter(field: Element, { value, html }: FieldValue): Promise<void> {
   if (editorOf(field)) return enterCode(field as HTMLElement, value);
@@ -93,11 +97,30 @@ export async function enter(field: Element, { value, html }: FieldValue): Promis
   if (field.disabled) return;
   if (isTickBox(field)) return field.type === "radio" && value === "false" ? undefined : field.click();
   if (field instanceof HTMLSelectElement) {
-    const chosen = JSON.parse(value) as string[];
-    if (!chosen.every((wanted) => [...field.options].some((option) => option.value === wanted))) return;
-    for (const option of field.options) option.selected = chosen.includes(option.value);
-  } else field.value = value;
+    if (!choose(field, JSON.parse(value), JSON.parse(html))) return;
+  } else if (!pasteInto(field, value)) field.value = value;
   for (const type of ["input", "change"]) field.dispatchEvent(new Event(type, { bubbles: true, composed: true }));
+}
+
+/** A select that only backs a search box has no options but those that were picked. Any other must still offer them. */
+function choose(select: HTMLSelectElement, values: string[], texts: string[]): boolean {
+  const isBacking = select.ariaHidden === "true" || !select.checkVisibility();
+  for (const [at, value] of values.entries()) {
+    if ([...select.options].some((option) => option.value === value)) continue;
+    if (!isBacking) return false;
+    select.add(new Option(texts[at], value));
+  }
+  for (const option of select.options) option.selected = values.includes(option.value);
+  return true;
+}
+
+/** A masked field keeps a value of its own, which it takes from keys or a paste. Returns whether it took this one. */
+function pasteInto(field: HTMLInputElement | HTMLTextAreaElement, text: string): boolean {
+  if (field.selectionStart === null) return false;
+  const before = field.value;
+  field.focus({ preventScroll: true });
+  field.select();
+  return focused() === field && pasteCode(field, text) && field.value !== before;
 }
 
 /** An editor learns of a new focus or selection with the next frame. */

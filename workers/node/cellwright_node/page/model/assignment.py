@@ -30,7 +30,8 @@ class PageJournal(Protocol):
     reserved_refs: Value[int]
     files: Collection[File]
     wake_news: Value[list[str] | None]
-    """What a wake did not bring back, until a reply has told of it."""
+    """What the last wake did not bring back. None if the session has never slept."""
+    told_of_wake: Value[list[str]]
 
 
 @dataclass(frozen=True)

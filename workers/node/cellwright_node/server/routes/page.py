@@ -30,7 +30,7 @@ async def snapshot(request: web.Request) -> web.Response:
         engine, reader = session.engine, request.headers.get(CALLER_HEADER, "")
         taken = await engine.read(lambda tab: engine.snapshots.for_reader(tab, reader, query), query.tab, query.ref)
         session.batches.seen.note(reader, taken.snapshot)
-        return json_reply(engine.tell_of_wake(taken))
+        return json_reply(engine.tell_of_wake(taken, reader))
 
 
 @routes.post("/sessions/{id}/screenshot")
@@ -58,7 +58,7 @@ async def content(request: web.Request) -> web.Response:
     with serving(request) as session:
         engine = session.engine
         page = await engine.read(lambda tab: engine.contents.page(tab, query), query.tab)
-        return json_reply(engine.tell_of_wake(page))
+        return json_reply(engine.tell_of_wake(page, request.headers.get(CALLER_HEADER, "")))
 
 
 @routes.post(r"/sessions/{id}/network/{request:-?\d+}/body")
