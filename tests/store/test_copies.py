@@ -59,6 +59,7 @@ def test_only_duties_that_stay_inside_a_copy_run_on_it():
         *("stop_session", "finish_session", "enforce_plans", "follow_approval", "follow_handoff", "run_routine"),
         *("pull_recording", "render_video", "reconcile_spools", "reconcile_objects", "label_profile"),
         *("follow_profiles", "follow_recordings", "follow_revocations", "publish_key", "forget_old_replies"),
+        *("vacate_placement", "end_long_sleeps"),
     }
 
 

@@ -39,6 +39,11 @@ export class Sessions {
     return session;
   }
 
+  /** Has browsers started ahead of a burst of sessions, and waits for them. */
+  warm(count: number, options: { for_s?: number; region?: string } = {}) {
+    return this.#api.post("/v1/warm-browsers", { body: { count, ...options } });
+  }
+
   /** A handle that has made no request yet. */
   attach(id: string): Session {
     return new Session(this.#api, id);
