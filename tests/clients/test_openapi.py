@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from hypothesis.errors import Unsatisfiable
 
+from tests.business.oauth import Assistant
 from tests.business.people import member_of, new_email
 from tests.harness.stack import Stack
 
@@ -91,6 +92,8 @@ def try_operation(operation, stack, site):
         case.body, case.query = pinned(case.body, site), pinned(case.query, site)
         if isinstance(case.body, dict) and isinstance(case.body.get("actions"), list):
             case.body.setdefault("timeout_ms", LONGEST["timeout_ms"])
+        if "/oauth/" in operation.path and isinstance(case.body, dict) and not made_up:
+            case.body["query"] = Assistant(stack, owner.http).query(resource="")
         case.cookies = {}
         case.headers = {name: value for name, value in (case.headers or {}).items() if name.lower() != "authorization"}
         reply = case.call(base_url=stack.url, headers=signed_in, timeout=60, allow_redirects=False)
