@@ -13,10 +13,12 @@ from cellwright._async.transport import as_json
 from cellwright.mcp.files import LocalFiles
 from cellwright.mcp.pictures import MAX_SIDE, cut_tiles
 from cellwright.text import quoted, render_approval, render_credential, render_page, render_step
-from cellwright_wire.actions import Action, ExtractData, HeldAction, Step
-from cellwright_wire.base import Request
+from cellwright_wire.actions import Action, ExtractData
+from cellwright_wire.base import Request, without_nulls
 from cellwright_wire.errors import INVALID_REQUEST
 from cellwright_wire.reading import SCALE_HEADER, ScreenshotQuery, SnapshotQuery
+from cellwright_wire.results import HeldAction, Step
+from cellwright_wire.sessions import Status
 
 Reply = list[str | bytes]
 """Text, and JPEG pictures."""
@@ -28,6 +30,7 @@ _ROWS = 500
 _TILES_A_CALL = 4
 _MAX_CREDENTIALS = 200
 _APPROVAL_WAIT_S = 50  # Clients give up on a call after a minute.
+_OPEN_STATUSES: tuple[Status, ...] = ("running", "sleeping")
 PERSON_WAIT_S = 30
 
 
@@ -40,6 +43,7 @@ class Context:
     client: AsyncCellwright
     files: LocalFiles | None = None
     opened: set[str] = field(default_factory=set)
+    """The sessions that its tools have started."""
 
 
 class Tool(Request):
@@ -72,8 +76,10 @@ class Open(Tool):
     )
 
     async def run(self, context: Context) -> Reply:
-        options: dict[str, Any] = {"profile": self.profile or None, "metadata": {"client": "mcp"}}
-        options |= {**self.options, "url": self.url}
+        options: dict[str, Any] = {"profile": self.profile or None, "metadata": {"client": "mcp"}, "on_idle": "sleep"}
+        options |= {**without_nulls(self.options), "url": self.url}
+        if metadata := self.options.get("metadata"):  # It is the caller's own data, whose nulls are values.
+            options["metadata"] = metadata
         session = await context.client.sessions.create(**options)
         context.opened.add(session.id)
         step = await session.act([])
@@ -123,7 +129,7 @@ class Screenshot(SessionTool):
     full_page: bool = False
     labels: bool = Field(False, description="Draw each ref.")
     ref: str | None = Field(None, description="Crop to this.")
-    tile: int = Field(1, ge=1, description="The first tile wanted.")
+    tile: int = Field(1, ge=1)
 
     async def run(self, context: Context) -> Reply:
         wanted = ScreenshotQuery(
@@ -198,7 +204,7 @@ class Scrape(Tool):
     name = "scrape"
     read_only = True
     url: str
-    main_content: bool = Field(True, description="Leave out navigation and footers. Default true.")
+    main_content: bool = Field(True, description="Default true: no menus.")
     offset: int = Field(0, ge=0)
     max_chars: int = Field(_TEXT_CHARS, ge=1, le=_MAX_TEXT_CHARS)
 
@@ -277,11 +283,11 @@ class DownloadLocal(SessionTool):
 
 
 class Credentials(Tool):
-    """The logins that the fill_credential action can enter: names, fields and origins. You never see the values."""
+    """The logins that fill_credential can enter: names, fields and origins, never values."""
 
     name = "credentials"
     read_only = True
-    find: str = Field("", description="Part of a name or an origin.")
+    find: str = ""
 
     async def run(self, context: Context) -> Reply:
         lines = [render_credential(credential) async for credential in context.client.credentials.list()]
@@ -305,17 +311,19 @@ class AwaitApproval(Tool):
 
 
 class Sessions(Tool):
-    """The running sessions, each with the URL where a person can watch it."""
+    """The open sessions, with URLs to watch them at."""
 
     name = "sessions"
     read_only = True
 
     async def run(self, context: Context) -> Reply:
-        lines = []
-        async for session in context.client.sessions.list(status="running"):
-            lines.append(f"{session.id} since {session.info.created_at:%H:%M:%S} UTC {session.live_url or ''}".strip())
-            if len(lines) == _LOG_LINES:
-                break
+        lines: list[str] = []
+        for status in _OPEN_STATUSES:
+            async for session in context.client.sessions.list(status=status):
+                if len(lines) == _LOG_LINES:
+                    return ["\n".join([*lines, "(There are more.)"])]
+                opened = f"opened {session.info.created_at:%Y-%m-%d %H:%M:%S} UTC"
+                lines.append(f"{session.id} {status}, {opened} {session.live_url or ''}".strip())
         return ["\n".join(lines or ["None."])]
 
 
@@ -326,7 +334,6 @@ class Close(SessionTool):
 
     async def run(self, context: Context) -> Reply:
         closed = await self.handle(context).close()
-        context.opened.discard(closed.id)
         return [f"Session {closed.id} is {closed.status}."]
 
 

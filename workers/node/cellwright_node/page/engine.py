@@ -22,12 +22,15 @@ from cellwright_node.page.read.snapshots import STARTING, Snapshots
 from cellwright_wire.actions import BROWSER_ERROR, STALE_REF, TIMEOUT, ActionResult, Batch, Step
 from cellwright_wire.errors import INVALID_REQUEST, CellwrightError
 from cellwright_wire.reading import READ_TIMEOUT_S
+from cellwright_wire.waking import WakeNews
 
 T = TypeVar("T")
+W = TypeVar("W", bound=WakeNews)
 
 _LAST_LOOK_S = 1
 """How long a step may take to describe the page once its deadline has passed."""
 _READ_ATTEMPTS = 3
+_MAX_TOLD = 100
 
 
 class Engine:
@@ -81,6 +84,14 @@ class Engine:
         step.console_errors, step.network_errors = self.console.take_error_count(), self.network.take_error_count()
         step.blocked = self.network.take_refusals()
         return step
+
+    def tell_of_wake(self, reply: W, reader: str) -> W:
+        """Each key's first reply after a wake tells of it, so that a person who looks does not take an agent's news."""
+        journal = self._assignment.journal
+        if (not_restored := journal.wake_news.get()) is not None and reader not in journal.told_of_wake.get():
+            reply.woke, reply.not_restored = True, not_restored
+            journal.told_of_wake.set([*journal.told_of_wake.get()[-_MAX_TOLD:], reader])
+        return reply
 
     async def read(
         self,

@@ -29,6 +29,9 @@ class PageJournal(Protocol):
     tabs_by_target: Collection[SavedTab]
     reserved_refs: Value[int]
     files: Collection[File]
+    wake_news: Value[list[str] | None]
+    """What the last wake did not bring back. None if the session has never slept."""
+    told_of_wake: Value[list[str]]
 
 
 @dataclass(frozen=True)

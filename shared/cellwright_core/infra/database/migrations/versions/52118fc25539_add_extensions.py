@@ -4,7 +4,7 @@ import sqlalchemy as sa
 from alembic import op
 
 revision = "52118fc25539"
-down_revision = "95074113d95a"
+down_revision = "d04db20b3809"
 
 
 def upgrade() -> None:
