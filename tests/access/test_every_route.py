@@ -19,6 +19,7 @@ from cellwright_api.app import create_app
 from cellwright_wire.ids import new_id
 from cellwright_wire.scopes import ALL_SCOPES, ROLE_SCOPES
 from tests.business.people import member_of
+from tests.extensions.packing import marker
 from tests.harness.site import Site
 
 SOCKET = "SOCKET"
@@ -74,6 +75,8 @@ class Walk:
         content = operation.get("requestBody", {}).get("content", {})
         if "multipart/form-data" in content:
             options["files"] = {"file": ("walk.txt", b"walk")}
+        elif door.path == "/v1/extensions" and content:
+            options["content"] = marker()
         elif "application/json" in content:
             options["json"] = SEEDS.get(door.path) or self.example(content["application/json"]["schema"])
         reply = http.request(door.method, path, **options)

@@ -11,6 +11,7 @@ from hypothesis.errors import Unsatisfiable
 
 from tests.business.oauth import Assistant
 from tests.business.people import member_of, new_email
+from tests.extensions.packing import marker
 from tests.harness.stack import Stack
 
 pytestmark = pytest.mark.slow
@@ -50,6 +51,8 @@ class Owner:
                 self.http.delete(f"/v1/sessions/{session['id']}")
 
     def _make(self, name):
+        if name == "extension_id":
+            return self.http.post("/v1/extensions", content=marker()).raise_for_status().json()["id"]
         url = self.site.origin
         recipes = {
             "session_id": lambda: ("sessions", {"url": url}),

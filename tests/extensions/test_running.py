@@ -115,6 +115,32 @@ def test_it_counts_as_scripts_for_the_vault(admin_sdk, admin, site):
         admin_sdk.sessions.create(profile="bank", extensions=[made.id])
 
 
+def test_a_session_wakes_with_its_extension_although_that_was_deleted(admin_sdk, admin, site):
+    made = admin_sdk.extensions.upload(marker())
+    with admin_sdk.sessions.create(site.page(""), extensions=[made.id]) as session:
+        session.sleep()
+        admin_sdk.extensions.delete(made.id)
+        assert session.act([]).title == "Marked"
+        session.sleep()
+        admin.patch("/v1/workspace", json={"policy": {"approvals": "all"}}).raise_for_status()
+        with pytest.raises(CellwrightError, match="extensions_not_allowed"):
+            session.act([])
+
+
+def test_the_full_browser_signs_in_by_http_and_blocks_icons_with_images(admin_sdk, site):
+    async def guarded(request):
+        if "Authorization" in request.headers:
+            return web.Response(text="<title>Welcome</title>", content_type="text/html")
+        return web.Response(status=401, headers={"WWW-Authenticate": 'Basic realm="Staff"'})
+
+    admin_sdk.credentials.create("staff", origins=[site.origin], fields={"username": "ada", "password": "hunter2-x"})
+    with admin_sdk.sessions.create(browser="full", policy={"block_resources": ["image"]}) as session:
+        assert session.navigate(site.route(guarded)).challenge.realm == "Staff"
+        assert session.authenticate("staff").title == "Welcome"
+        eventually(lambda: any("favicon" in request.url for request in session.network().data))
+    assert site.hits("/favicon.ico") == []
+
+
 def test_raw_cdp_loads_none(client):
     with client.sessions.create(browser="full") as session, RawCdp(session.cdp_url) as cdp:
         reply = cdp.reply(cdp.post("Extensions.loadUnpacked", {"path": "/exchange/0/uploads/named"}))

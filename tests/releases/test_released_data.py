@@ -14,6 +14,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from tests.extensions.packing import marker
 from tests.harness.cluster import ROOT
 from tests.harness.stack import Stack
 from tests.harness.waiting import eventually
@@ -50,6 +51,11 @@ def test_the_credential_fills(opened, site):
         session.fill_credential("#pass", "shop", "password")
         session.click("button")
     assert [seen.body for seen in site.hits("/signed-in")] == [b"ada:correct horse 42"]
+
+
+def test_the_admins_key_has_gained_the_scope_for_extensions_and_the_agents_has_not(opened):
+    replies = [opened.http(key).post("/v1/extensions", content=marker()) for key in (opened.admin_key, opened.api_key)]
+    assert [reply.status_code for reply in replies] == [201, 403]
 
 
 def test_the_profile_signs_in(opened, site):

@@ -16,6 +16,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from cellwright import CellwrightError
+from cellwright_node.session.cdp_clients import RECONNECT_WITHIN_S, CdpClients
 from tests.extensions.packing import marker
 from tests.harness.cdp import RawCdp
 from tests.harness.cluster import answers, start_nginx
@@ -202,6 +203,27 @@ def test_a_ticket_starts_sessions_until_it_expires_and_serves_until_its_key_goes
 
     admin.delete(f"/v1/keys/{key['id']}").raise_for_status()
     eventually(lambda: httpx.get(f"{url}/session/{second.session_id}/title").status_code == 401)
+
+
+@slow
+def test_a_driven_session_stays_awake_and_a_new_driver_wakes_one(client, api, remote, form):
+    session = client.sessions.create(form)
+    driver = remote(session.webdriver_url)
+    assert api.post(f"/v1/sessions/{session.id}/sleep").json()["code"] == "session_busy"
+    driver.quit()
+    session.sleep()
+    with pytest.raises(InvalidSessionIdException, match="sleeping"):
+        driver.refresh()
+    assert remote(session.webdriver_url).title == "Form"
+
+
+def test_a_driver_that_has_gone_quiet_keeps_no_session_awake():
+    clock = [0]
+    clients = CdpClients(lambda: clock[0])
+    clients.driven_by("one")
+    assert clients.count == 1
+    clock[0] += RECONNECT_WITHIN_S
+    assert (clients.count, clients.all_left) == (0, False)
 
 
 @slow

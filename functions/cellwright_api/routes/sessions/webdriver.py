@@ -14,16 +14,17 @@ from cellwright_api.web.problems import error_of
 from cellwright_api.web.relay import relay
 from cellwright_core.domains.callers.identity import Caller
 from cellwright_core.domains.keys.tickets import issue_ticket, redeem_ticket
-from cellwright_core.workflows.routing.routes import Route, find_route
+from cellwright_core.workflows.routing.routes import MovedError, Route, find_route
 from cellwright_plumbing.transport import read_capped
 from cellwright_protocol import cdp
 from cellwright_protocol.webdriver import IN_SESSION, KEEPALIVE_EVENT, MAX_COMMAND_BYTES, STATUS_HEADER, error_body
 from cellwright_wire.errors import NOT_FOUND, TOO_LARGE, SessionClosedError
 from cellwright_wire.scopes import Scope
+from cellwright_wire.sessions import SESSION_SLEEPING
 
 PATH = "/v1/sessions/{session_id:str}/webdriver/{rest:path}"
 
-# A page may take five minutes to load, unless the client has set another limit.
+# The client sets how long a page or a script may take, and ChromeDriver keeps to that.
 _TIMEOUT = aiohttp.ClientTimeout(sock_connect=3, sock_read=3600)
 
 
@@ -34,8 +35,10 @@ def _as_webdriver_error(request: AnyRequest, exception: Exception) -> Response[b
         error = TOO_LARGE(f"A command may have {MAX_COMMAND_BYTES // 2**20} MiB. Send larger files by the files API.")
     if request.method == "POST" and request.url.path.endswith("/session"):
         kind = "session not created"
+    elif isinstance(error, SessionClosedError) or SESSION_SLEEPING.matches(error):
+        kind = "invalid session id"
     else:
-        kind = "invalid session id" if isinstance(error, SessionClosedError) else "unknown error"
+        kind = "unknown error"
     body = error_body(kind, str(error))
     return Response(body, status_code=error.status, media_type=MediaType.JSON, headers=error.headers())
 
@@ -62,19 +65,26 @@ async def holder_of(connection: Connection, session_id: str, ticket: str, path: 
 
 
 async def pass_command(request: AnyRequest, caller: Caller, session_id: str, path: str) -> Response[bytes]:
-    target = await _route(request, caller, session_id)
-    sent = {"params": {"method": request.method, "path": path}, "timeout": _TIMEOUT}
-    async with target.stream("POST", "/webdriver", data=BytesIO(await request.body()), **sent) as response:
-        body = await read_capped(response, cdp.MAX_MESSAGE_BYTES)
-        status = int(response.headers[STATUS_HEADER])
+    target, command = await _route(request, caller, session_id, path), await request.body()
+
+    async def send() -> tuple[int, bytes]:
+        sent: dict[str, Any] = {"params": {"method": request.method, "path": path}, "data": BytesIO(command)}
+        async with target.stream("POST", "/webdriver", timeout=_TIMEOUT, **sent) as response:
+            return int(response.headers[STATUS_HEADER]), await read_capped(response, cdp.MAX_MESSAGE_BYTES)
+
+    try:
+        status, body = await send()
+    except MovedError:  # It did not run, and Selenium would not try again.
+        status, body = await send()
     if path == "/session" and status == 200:
         body = _with_our_sockets(request, target, body)
     return Response(body, status_code=status, media_type=MediaType.JSON)
 
 
-async def _route(connection: Connection, caller: Caller, session_id: str) -> Route:
+async def _route(connection: Connection, caller: Caller, session_id: str, path: str) -> Route:
+    """A WebDriver session goes with its browser, so a command to one wakes no session."""
     caller.require(Scope.SESSIONS_CDP)
-    return await find_route(plane_of(connection), caller, session_id)
+    return await find_route(plane_of(connection), caller, session_id, wakes=path in ("/session", "/status"))
 
 
 def _with_our_sockets(request: AnyRequest, target: Route, body: bytes) -> bytes:
@@ -113,7 +123,7 @@ async def webdriver_socket(socket: WebSocket[Any, Any, Any], session_id: FromPat
     path = f"/webdriver/{match['id']}{match['command']}" if match else ""
 
     async def admit() -> Route:
-        target = await _route(socket, await _caller(socket, session_id), session_id)
+        target = await _route(socket, await _caller(socket, session_id), session_id, path)
         if not match or match["command"] not in ("/se/bidi", "/se/cdp"):
             raise NOT_FOUND("Start a WebDriver session with the capability webSocketUrl, and connect to its value.")
         return target

@@ -9,7 +9,9 @@ from cellwright_wire.policy import Policy
 from cellwright_wire.sessions import SessionOptions
 
 
-def admit_browser(conn: Connection, workspace_id: str, options: SessionOptions, policy: Policy) -> None:
+def admit_browser(
+    conn: Connection, workspace_id: str, options: SessionOptions, policy: Policy, *, waking: bool
+) -> None:
     """`policy` is the one that will hold. A fork's options are checked here too, which no model's validator sees."""
     if options.extensions and options.browser == "shell":
         raise INVALID_REQUEST("browser: the headless shell loads no extensions. Leave this out, or give full.")
@@ -21,6 +23,6 @@ def admit_browser(conn: Connection, workspace_id: str, options: SessionOptions, 
         )
     seen: dict[str, str] = {}
     for extension_id in options.extensions:
-        extension = get_extension(conn, workspace_id, extension_id)
+        extension = get_extension(conn, workspace_id, extension_id, even_deleted=waking)
         if (twin := seen.setdefault(extension.chromium_id, extension_id)) != extension_id:
             raise INVALID_REQUEST(f"extensions: {twin} and {extension_id} are both {extension.name}. Give one of them.")

@@ -40,7 +40,7 @@ def settle_terms(
     policy = options.policy.tightened_by(workspace.policy).tightened_by(key_policy(conn, key_id))
     policy.max_duration_s = min(policy.max_duration_s or DEFAULT_MAX_DURATION_S, limits.max_duration_s)
     policy.idle_timeout_s = policy.idle_timeout_s or DEFAULT_IDLE_TIMEOUT_S
-    admit_browser(conn, workspace.id, options, policy)
+    admit_browser(conn, workspace.id, options, policy, waking=waking)
     return Terms(
         options=options.model_copy(update={"policy": policy}),
         max_duration_s=policy.max_duration_s,

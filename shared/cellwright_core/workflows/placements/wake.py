@@ -21,6 +21,7 @@ from cellwright_core.infra.nodes.records import Node
 from cellwright_core.infra.routing.slots import Refusal
 from cellwright_core.infra.storage.base import MissingObjectError
 from cellwright_core.plane import Plane
+from cellwright_core.workflows.extensions.delivery import deliver_extensions
 from cellwright_core.workflows.placements.allocation import explain_refusal, secrets_for, spec_of
 from cellwright_core.workflows.placements.checkpoints import mirror_chunks
 from cellwright_core.workflows.placements.rebuild import rebuild_routing
@@ -95,6 +96,7 @@ async def _place(plane: Plane, asleep: SessionRow, node: Node, terms: Terms) -> 
         row, notes = await plane.db.write_unsynced(_begin, asleep, node, terms)
         if not await plane.slots.confirm(row.slot):
             raise UNAVAILABLE("Routing is being rebuilt. Try again shortly.")
+        await deliver_extensions(plane, node, row.workspace_id, row.options)
         await _send(plane, row, node, notes)
         running = await plane.db.write(_mark_running, row)
     except MissingObjectError:

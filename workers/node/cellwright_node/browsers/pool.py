@@ -42,13 +42,15 @@ class Growth:
     remember_s: float
     most: Callable[[int], int]
     """How many may be warm, given how many are."""
+    follows_demand: bool
+    """If not, it keeps only its least size, and those that callers ask for."""
 
 
 class Pool(Generic[P]):
     def __init__(
         self, runtime: Runtime, warm_size: int, own_ports: set[int], make_pages: MakePages[P], growth: Growth
     ) -> None:
-        """`warm_size` is the least that it keeps warm. If that is 0, it keeps only those that callers ask for."""
+        """`warm_size` is the least that it keeps warm."""
         self._growth = growth
         self._demand = Demand(growth.remember_s)
         self._uses: dict[BrowserContext[P], object] = {}
@@ -170,7 +172,7 @@ class Pool(Generic[P]):
     async def _keep_warm(self) -> None:
         while True:
             self._wanted.clear()
-            wanted = max(self.warm_size, self._demand.asked, self._demand.seen if self.warm_size else 0)
+            wanted = max(self.warm_size, self._demand.asked, self._demand.seen * self._growth.follows_demand)
             wanted = min(wanted, self._most) if wanted > self.warm_size else wanted
             while len(self.warm) > wanted:
                 self.give_back(self.warm.popleft())

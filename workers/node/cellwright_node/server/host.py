@@ -2,6 +2,7 @@
 
 import asyncio
 import shutil
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -44,9 +45,12 @@ class Host:
         self.news = asyncio.Event()
         """Set when the plane should hear from us before the next heartbeat is due."""
         own_ports = set(settings.closed_ports)
-        growth = Growth(settings.remember_bursts_s, self._most_warm)
+        growth = Growth(settings.remember_bursts_s, self._most_warm, follows_demand=settings.binding.warm > 0)
+        full_growth = replace(
+            growth, most=lambda warm: self._most_warm(warm + len(self.pool.warm)) - len(self.pool.warm)
+        )
         self.pool = Pool(runtime, settings.binding.warm, own_ports, Pages, growth)
-        self.pools = {"shell": self.pool, "full": Pool(full_runtime, settings.warm_full, own_ports, Pages, growth)}
+        self.pools = {"shell": self.pool, "full": Pool(full_runtime, settings.warm_full, own_ports, Pages, full_growth)}
         self.extensions = ExtensionStore(settings.node_dir / "extensions")
         self.spool = Spool(settings.node_dir, settings.min_free_disk_mb * 2**20)
         self._full_runtime = full_runtime

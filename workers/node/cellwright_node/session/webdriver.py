@@ -70,13 +70,15 @@ class WebDriver:
         if self._clients.webdriver_id is None:
             known = (await self._driver.call("GET", f"/session/{webdriver_id}/timeouts")).status == 200
             if known and self._clients.webdriver_id is None:
-                self._clients.set_webdriver(webdriver_id)
-        return self._clients.webdriver_id == webdriver_id
+                self._clients.webdriver_id = webdriver_id
+        if is_current := self._clients.webdriver_id == webdriver_id:
+            self._clients.driven_by(webdriver_id)
+        return is_current
 
     async def forget(self, webdriver_id: str) -> None:
         """Once the WebDriver session has ended."""
         if self._clients.webdriver_id == webdriver_id:
-            self._clients.set_webdriver(None)
+            self._clients.webdriver_id = None
             await after_client(self._session, self._services)
 
     async def _start(self, request: Json) -> Reply:
@@ -91,7 +93,7 @@ class WebDriver:
         if reply.status != 200:
             return reply
         started = json.loads(reply.body)["value"]
-        self._clients.set_webdriver(webdriver_id := started["sessionId"])
+        self._clients.driven_by(webdriver_id := started["sessionId"])
         window = {"handle": tab.target_id}
         await self._driver.call("POST", f"/session/{webdriver_id}/window", json.dumps(window).encode())
         await self._follow(webdriver_id, "/window", window)

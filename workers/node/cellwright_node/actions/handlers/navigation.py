@@ -24,8 +24,9 @@ from cellwright_wire.actions import (
 from cellwright_wire.errors import NOT_FOUND
 from cellwright_wire.sessions import Viewport
 
-# An error status with no body. It is a page like any other, and its status says the rest.
-_BARE_STATUS = "net::ERR_HTTP_RESPONSE_CODE_FAILURE"
+# An error status with no body, and in the full browser a request to sign in. Each is a page like any other, and its
+# status says the rest.
+_BARE_STATUSES = ("net::ERR_HTTP_RESPONSE_CODE_FAILURE", "net::ERR_INVALID_AUTH_CREDENTIALS")
 
 
 @handles(Navigate)
@@ -47,7 +48,7 @@ async def load(context: Interaction, url: str) -> JsonValue:
         tab.main.loader = reply["loaderId"]
     context.sent = True
     await settle(context)
-    if failure and failure != _BARE_STATUS:
+    if failure and failure not in _BARE_STATUSES:
         refusal = context.page.network.refusal(url, context.started)
         raise refusal or NAVIGATION_FAILED(f"{url} did not load: {failure}.")
     return {"status": tab.status} if tab.status and tab.status >= 400 else None

@@ -23,14 +23,19 @@ _GIF = {
 async def block_resources(tabs: Tabs, kinds: Collection[ResourceType]) -> list[Params]:
     """Returns the patterns that it intercepts by."""
     patterns: list[Params] = [{"resourceType": kind.capitalize()} for kind in kinds]
+    if "image" in kinds:  # The full browser asks for each site's icon, which is of this kind.
+        patterns.append({"resourceType": "Other"})
 
     def answer(session: CdpSession, event: Params) -> None:
         request = {"requestId": event["requestId"]}
-        if event["resourceType"].lower() not in kinds:  # It is held for a sign-in, or for a wake.
-            return
-        if event["resourceType"] == "Image":  # An image that loads keeps its place in the layout.
+        kind = event["resourceType"].lower()
+        if kind == "other" and event["request"]["headers"].get("Accept", "").startswith("image/"):
+            kind = "image"
+        if kind == "other":
+            tabs.spawn(session.post("Fetch.continueRequest", request))
+        elif kind == "image":  # An image that loads keeps its place in the layout.
             tabs.spawn(session.post("Fetch.fulfillRequest", request | _GIF))
-        else:
+        elif kind in kinds:  # Any other is held for a sign-in, or for a wake.
             tabs.spawn(session.post("Fetch.failRequest", request | {"errorReason": "BlockedByClient"}))
 
     async def intercept(session: CdpSession, _: Tab | None = None) -> None:
