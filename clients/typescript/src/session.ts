@@ -69,7 +69,8 @@ export class Session {
 
   #refuseRawAccess(): never {
     const { cdp_refusal, status } = this.info;
-    const reason = status === "running" || status === "sleeping" ? "This key lacks sessions:cdp." : "This session has ended.";
+    const reason =
+      status === "running" || status === "sleeping" ? "This key lacks sessions:cdp." : "This session has ended.";
     throw new ConflictError("cdp_not_allowed", cdp_refusal ?? reason, 409);
   }
 

@@ -1,7 +1,7 @@
 """Keeps ChromeDriver from emptying a tab.
 
-As it starts BiDi, it sends one of the browser's tabs to about:blank, and which one is a matter of chance. So where a tab
-holds a page, it is given the session's proxy for the browser's address, and we pass on all its commands but that one.
+As it starts BiDi, it sends one of the browser's tabs to about:blank, and which one is a matter of chance. So where a
+tab holds a page, it is given the session's proxy as the browser's address, and we pass on every command but that one.
 """
 
 import asyncio
