@@ -12,7 +12,11 @@ const isFirst = !shared[KEY];
 const [standIns, forms] = (shared[KEY] ??= [new WeakMap(), new WeakMap()]);
 
 const FORM = HTMLFormElement.prototype;
-const { getPrototypeOf } = Object;
+
+/** The browser's own `firstChild` and `nextSibling`, which a walk of a large page gets faster. No field has these names. */
+export const FIRST_CHILD = Symbol.for("firstChild");
+export const NEXT_SIBLING = Symbol.for("nextSibling");
+export type Walked = Node & { [FIRST_CHILD]: Walked | null; [NEXT_SIBLING]: Walked | null };
 
 /** What the browser's own functions take. */
 export const real = <T>(value: T): T => (forms.get(value as object) as T | undefined) ?? value;
@@ -25,7 +29,7 @@ const PAST_FIELDS: ProxyHandler<object> = {
 };
 
 export function unclobbered<T>(value: T): T {
-  if (!value || getPrototypeOf(value) !== FORM || forms.has(value)) return value;
+  if (!(value instanceof HTMLFormElement) || forms.has(value)) return value;
   let standIn = standIns.get(value);
   if (!standIn) {
     standIns.set(value, (standIn = new Proxy(value, PAST_FIELDS)));
@@ -50,6 +54,8 @@ function mediate(owner: object, names: string): void {
 }
 
 if (isFirst) {
+  for (const name of ["firstChild", "nextSibling"])
+    Object.defineProperty(Node.prototype, Symbol.for(name), Object.getOwnPropertyDescriptor(Node.prototype, name)!);
   mediate(Node.prototype, "firstChild nextSibling parentNode parentElement contains");
   mediate(Element.prototype, "firstElementChild nextElementSibling previousElementSibling closest querySelector");
   mediate(Document.prototype, "activeElement createTreeWalker elementFromPoint getElementById querySelector");
@@ -65,7 +71,7 @@ if (isFirst) {
   mediate(Selection.prototype, "selectAllChildren");
   const styleOf = getComputedStyle;
   window.getComputedStyle = (element, pseudo) =>
-    styleOf(getPrototypeOf(element) === FORM ? real(element) : element, pseudo);
+    styleOf(element instanceof HTMLFormElement ? real(element) : element, pseudo);
   for (const list of [NodeList, HTMLCollection]) {
     Object.defineProperty(list.prototype, Symbol.iterator, {
       value(this: NodeList) {

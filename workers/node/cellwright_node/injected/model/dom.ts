@@ -1,6 +1,6 @@
 /** The tree as it is drawn: through shadow roots and slots. */
 
-import "./clobbering";
+import { FIRST_CHILD, NEXT_SIBLING, unclobbered, type Walked } from "./clobbering";
 import type { RefusalCode } from "./bridge";
 import { hear, keepHearing, tell } from "./channel";
 
@@ -25,7 +25,8 @@ export function catchUp(): void {
   reported = true;
 }
 
-export const listensForClicks = (element: Element) => listening.has(element) || element.hasAttribute("onclick");
+export const hasListener = (element: Element) => listening.has(element);
+export const listensForClicks = (element: Element) => hasListener(element) || element.hasAttribute("onclick");
 
 export let hasSeenShadow = false;
 
@@ -42,7 +43,8 @@ export function eachChild(element: Element, tag: string, visit: (child: Node) =>
     const summary = element.querySelector(":scope > summary");
     return summary ? visit(summary) : undefined;
   }
-  for (let child = (shadowOf(element) ?? element).firstChild; child; child = child.nextSibling) visit(child);
+  const parent = (shadowOf(element) ?? element) as Node as Walked;
+  for (let child = parent[FIRST_CHILD]; child; child = child[NEXT_SIBLING]) visit(unclobbered(child));
 }
 
 export function parentOf(element: Element): Element | null {
@@ -121,6 +123,7 @@ export const UNDRAWN = new Set([
 // eslint-disable-next-line no-control-regex -- these are what could break a line
 const SPACES = /[\s\u0000-\u001f\u007f-\u009f]+/g;
 const UNSEEN = /[\u200b\u00ad]/g;
+const UNTIDY = /[^ -~]| {2}/;
 
 let secrets: RegExp[] = [];
 
@@ -130,7 +133,10 @@ export const hide = (patterns: RegExp[]) => void (secrets = patterns);
 export const hidden = (text: string) => secrets.reduce((rest, pattern) => rest.replace(pattern, "[redacted]"), text);
 
 /** One line of text. */
-export const flatten = (text: string) => hidden(text.replace(UNSEEN, "")).replace(SPACES, " ").trim();
+export function flatten(text: string): string {
+  if (!secrets.length && !UNTIDY.test(text)) return text.trim();
+  return hidden(text.replace(UNSEEN, "")).replace(SPACES, " ").trim();
+}
 
 export function shorten(text: string, length: number): string {
   text = hidden(text);

@@ -7,6 +7,7 @@ import { computeAccessibleName } from "dom-accessibility-api";
 import { eachChild, flatten, isFrame, listensForClicks, UNDRAWN } from "./dom";
 import { decorationOf, following, generated, notationOf } from "./notation";
 import { isPassword } from "./roles";
+import { mayGenerate } from "./styles";
 
 const FROM_CONTENT = new Set(
   "button checkbox heading link menuitem menuitemcheckbox menuitemradio option radio switch tab tooltip treeitem".split(
@@ -58,7 +59,8 @@ class Reader {
   ) {}
 
   contents(element: Element, tag = element.localName): this {
-    this.text += generated(element, "::before");
+    const generates = mayGenerate(element, tag);
+    if (generates) this.text += generated(element, "::before");
     eachChild(element, tag, (child) => {
       if (this.text.length > MAX_READ_CHARS) this.sawControl = true;
       else if (child.nodeType === Node.TEXT_NODE) {
@@ -69,7 +71,7 @@ class Reader {
         this.last = child as Text;
       } else if (child.nodeType === Node.ELEMENT_NODE && child !== this.subject) this.element(child as Element);
     });
-    this.text += generated(element, "::after");
+    if (generates) this.text += generated(element, "::after");
     return this;
   }
 
@@ -93,7 +95,7 @@ class Reader {
       this.last = null;
     } else if (tag !== "textarea" && !isFrame(element) && !(hasRole && this.isSubmenu(element))) {
       const before = this.text.length;
-      const decoration = decorationOf(element, style);
+      const decoration = decorationOf(element, style, tag);
       const strike = decoration !== "gutter" && decoration?.struck ? "~~" : "";
       this.text += strike;
       this.contents(element, tag);

@@ -54,8 +54,8 @@ export interface Decoration {
 }
 
 /** Null for most elements. "gutter" is a line's number, which is drawn beside code and is no part of it. */
-export function decorationOf(element: Element, style: CSSStyleDeclaration): Decoration | "gutter" | null {
-  if (!mayBeDecorated(element)) return null;
+export function decorationOf(element: Element, style: CSSStyleDeclaration, tag: string): Decoration | "gutter" | null {
+  if (!mayBeDecorated(element, tag)) return null;
   if (style.userSelect === "none" && element.closest("pre, code") && /^\s*\d+\s*$/.test(element.textContent)) {
     if (getComputedStyle(element.parentElement ?? element).userSelect !== "none") return "gutter";
   }
@@ -123,7 +123,8 @@ function boxOfCharacter(node: Text, at: number): DOMRect {
 /** A text as it reads after the one before it in its line. Whatever styles set them apart, their boxes show it. */
 export function following(before: Text | null, node: Text): string {
   const text = node.data;
-  if (!before || !BEGINS_WORD.test(text.slice(0, 3)) || !ENDS_WORD.test(before.data.slice(-2))) return text;
+  if (!before || text.charCodeAt(0) <= 32 || before.data.endsWith(" ")) return text;
+  if (!BEGINS_WORD.test(text.slice(0, 3)) || !ENDS_WORD.test(before.data.slice(-2))) return text;
   if (before.nextSibling === node) return text;
   const [last, next] = [boxOfCharacter(before, before.length - 1), boxOfCharacter(node, 0)];
   if (!last.height || !next.height) return text;

@@ -38,6 +38,8 @@ const OWN_ROLES = new Map(
 );
 const SECTIONS = "article, aside, main, nav, section";
 
+/** With no attribute, it has no role. A body may be made editable without one. */
+export const isPlain = (tag: string) => PLAIN.has(tag) && tag !== "body";
 const isKnown = (role: string) => CONTROLS.has(role) || REGIONS.has(role) || GROUPS.has(role) || STRUCTURE.has(role);
 const isLabelled = (element: Element) => element.hasAttribute("aria-label") || element.hasAttribute("aria-labelledby");
 

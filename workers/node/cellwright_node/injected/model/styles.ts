@@ -1,72 +1,109 @@
 /**
- * Which elements may have generated content, be struck through or be unselectable. Asking every element's style
- * would double the time of a snapshot, so the style sheets say which are worth asking.
+ * Which elements are worth asking about their style. Asking each would double the time of a snapshot, so the style
+ * sheets are read instead, once enough elements have been asked about to pay for that.
  */
 
 import { hasSeenShadow, shadowOf } from "./dom";
+import { Selectors } from "./selectors";
 
-const ALWAYS = ["s", "del", "strike", "[style*=line-through]", "[style*=user-select]"];
 const PSEUDO = /::?(before|after)\b/g;
-/** Past this many elements, one search of the document is faster than asking each. */
-const ASKED_SINGLY = 1500;
-const MAX_SELECTORS = 200;
-/** Nothing, or the glyph of an icon font. */
-const SAYS_NOTHING = /^(none|normal|"[\s\ue000-\uf8ff]*"|url\(.*\))?$/;
+const NO_CONTENT = /^(none|normal|""|url\(.*\))?$/;
+/** White space, or the glyph of an icon font. */
+const SAYS_NOTHING = /^"[\s\ue000-\uf8ff]*"$/;
+const STRUCK_TAGS = new Set(["s", "del", "strike"]);
+/** Reading a rule takes about this part of the time of asking about an element. */
+const RULE_COST = 0.2;
 
-const scanned = new WeakMap<CSSStyleSheet, { rules: number; selectors: string[] }>();
-/** Null if any element may be. */
-let selector: string | null | undefined;
-let asked = 0;
-let matching: Set<Element> | undefined;
+interface Index {
+  /** The length of each sheet, which tells when the index is out of date. */
+  sizes: Map<CSSStyleSheet, number>;
+  generating: Selectors;
+  decorating: Selectors;
+}
+
+let kept: Index | undefined;
+/** Null while any element may be anything. */
+let index: Index | null | undefined;
+let sheets: Map<CSSStyleSheet, number> | null = null;
+let unpaid = 0;
 
 /** Call this whenever the page may have changed. */
 export function forgetStyles(): void {
-  selector = undefined;
-  asked = 0;
-  matching = undefined;
+  index = undefined;
 }
 
-function selectorsIn(rules: CSSRuleList): string[] {
-  const found: string[] = [];
-  for (const rule of rules) {
-    if (rule instanceof CSSStyleRule) {
-      const { content, textDecoration, textDecorationLine, userSelect } = rule.style;
-      const struck = /line-through|var\(/.test(textDecorationLine || textDecoration);
-      if (!SAYS_NOTHING.test(content) || struck || userSelect === "none")
-        found.push(rule.selectorText.replace(PSEUDO, ":is(*)"));
+/** Null if another origin's sheet cannot be read. */
+function sheetSizes(): Map<CSSStyleSheet, number> | null {
+  const sizes = new Map<CSSStyleSheet, number>();
+  const add = (sheet: CSSStyleSheet) => {
+    const rules = sheet.cssRules;
+    sizes.set(sheet, rules.length);
+    for (const rule of rules) {
+      if (rule instanceof CSSImportRule && rule.styleSheet) add(rule.styleSheet);
+      else if (!(rule instanceof CSSLayerStatementRule || rule instanceof CSSImportRule)) break;
     }
-    if ("cssRules" in rule) found.push(...selectorsIn(rule.cssRules as CSSRuleList));
-  }
-  return found;
-}
-
-function selectorsOf(sheet: CSSStyleSheet): string[] {
-  const rules = sheet.cssRules;
-  let known = scanned.get(sheet);
-  if (known?.rules !== rules.length)
-    scanned.set(sheet, (known = { rules: rules.length, selectors: selectorsIn(rules) }));
-  const imported: string[] = [];
-  for (const rule of rules) {
-    if (rule instanceof CSSImportRule) imported.push(...(rule.styleSheet ? selectorsOf(rule.styleSheet) : []));
-    else if (!(rule instanceof CSSLayerStatementRule)) break;
-  }
-  return [...known.selectors, ...imported];
-}
-
-function combined(): string | null {
+  };
   try {
-    const all = [...ALWAYS, ...[...document.styleSheets, ...document.adoptedStyleSheets].flatMap(selectorsOf)];
-    // A nested rule means nothing without the rule around it.
-    return all.length > MAX_SELECTORS || all.some((one) => one.includes("&")) ? null : `:is(${all.join(",")})`;
+    [...document.styleSheets, ...document.adoptedStyleSheets].forEach(add);
+    return sizes;
   } catch {
-    return null; // Another origin's sheet cannot be read.
+    return null;
   }
 }
 
-export function mayBeDecorated(element: Element): boolean {
-  if (selector === undefined) selector = combined();
-  if (!selector) return true;
-  if (++asked === ASKED_SINGLY) matching = new Set(document.querySelectorAll(selector));
-  if (matching ? matching.has(element) : element.matches(selector)) return true;
-  return (!matching || hasSeenShadow) && (element.getRootNode() !== document || !!shadowOf(element));
+/** Returns false if it met a rule that means nothing without the one around it. */
+function eachRule(rules: CSSRuleList, visit: (style: CSSStyleDeclaration, selector: () => string) => void): boolean {
+  for (let n = 0, count = rules.length; n < count; n++) {
+    const rule = rules[n]!;
+    if (rule instanceof CSSStyleRule) {
+      if (rule.cssRules.length) return false;
+      visit(rule.style, () => rule.selectorText.replace(PSEUDO, ":is(*)"));
+    } else if (rule instanceof CSSScopeRule) return false;
+    else if (rule instanceof CSSGroupingRule && !eachRule(rule.cssRules, visit)) return false;
+  }
+  return true;
+}
+
+function readSheets(sizes: Map<CSSStyleSheet, number>): Index | undefined {
+  const [generating, decorating] = [new Selectors(), new Selectors()];
+  const visit = ({ content, textDecoration, textDecorationLine, userSelect }: CSSStyleDeclaration, selector: () => string) => {
+    const generates = !NO_CONTENT.test(content);
+    const struck = /line-through|var\(/.test(textDecorationLine || textDecoration);
+    if (generates) generating.add(selector());
+    if ((generates && !SAYS_NOTHING.test(content)) || struck || userSelect === "none") decorating.add(selector());
+  };
+  const isWhole = [...sizes.keys()].every((sheet) => eachRule(sheet.cssRules, visit));
+  return isWhole ? { sizes, generating, decorating } : undefined;
+}
+
+function currentIndex(): Index | null {
+  if (index === undefined) {
+    const sizes = (sheets = sheetSizes());
+    const isSame = sizes && kept?.sizes.size === sizes.size && [...sizes].every(([one, n]) => kept!.sizes.get(one) === n);
+    index = isSame ? kept! : null;
+    unpaid = sizes ? RULE_COST * [...sizes.values()].reduce((sum, size) => sum + size, 0) : Infinity;
+  }
+  if (!index && --unpaid < 0) {
+    index = (kept = readSheets(sheets!)) ?? null;
+    unpaid = Infinity;
+  }
+  return index;
+}
+
+/** A shadow tree has sheets of its own, which also reach its host. */
+const isInOrHasShadow = (element: Element) =>
+  !!shadowOf(element) || (hasSeenShadow && (element.getRootNode() !== document || !!element.assignedSlot));
+
+export function mayGenerate(element: Element, tag: string): boolean {
+  return (currentIndex()?.generating.match(element, tag) ?? true) || isInOrHasShadow(element);
+}
+
+/** Whether it may have generated text, be struck through or be unselectable. */
+export function mayBeDecorated(element: Element, tag: string): boolean {
+  return (
+    (currentIndex()?.decorating.match(element, tag) ?? true) ||
+    STRUCK_TAGS.has(tag) ||
+    /line-through|user-select/.test(element.getAttribute("style") ?? "") ||
+    isInOrHasShadow(element)
+  );
 }

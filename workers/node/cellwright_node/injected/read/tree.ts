@@ -1,6 +1,6 @@
 /** Builds the tree that a snapshot shows: one walk of the page, which skips what cannot fit the budget. */
 
-import { eachChild, isShown, listensForClicks, shorten, UNDRAWN } from "../model/dom";
+import { eachChild, hasListener, isShown, listensForClicks, shorten, UNDRAWN } from "../model/dom";
 import { noteIfHost } from "../model/closed-roots";
 import { codeIn, type Editor, editorOf, editorsByRoot } from "../model/editors";
 import { decorationOf, displayOf, following, keepsSpaces, markerOf, notationOf } from "../model/notation";
@@ -13,7 +13,7 @@ import { shownText } from "./text";
 import { MAX_DEPTH, PARTLY_DRAWN, TOO_DEEP } from "./walk";
 import { nameOf } from "../model/names";
 import { refer } from "../model/refs";
-import { CONTROLS, isEditingHost, isPassword, REGIONS, roleOf, STRUCTURE } from "../model/roles";
+import { CONTROLS, isEditingHost, isPassword, isPlain, REGIONS, roleOf, STRUCTURE } from "../model/roles";
 import { scrollState } from "../model/states";
 import { bodyScrollsPage, Clip, clipOf, collapsed } from "../model/clipping";
 import { type Band, wholeScreen, Zone } from "./zones";
@@ -148,7 +148,7 @@ export class Walk extends Collector {
 
     const visible = !clip && style.visibility === "visible";
     const cursor = style.cursor;
-    const listens = listensForClicks(element);
+    const listens = attributed ? listensForClicks(element) : hasListener(element);
     const context: Context = {
       band,
       clip,
@@ -165,7 +165,7 @@ export class Walk extends Collector {
       visible && !outer.unspoken && (this.editors.get(element) ?? (tag === "textarea" && editorOf(element)));
     if (editor) this.editor(editor, context);
     if (editor && this.told.has(element)) return;
-    let role = visible && !editor ? roleOf(element, tag) : "";
+    let role = visible && !editor && (attributed || !isPlain(tag)) ? roleOf(element, tag) : "";
     if (outer.unspoken && !(CONTROLS.has(role) && isInPlainSight(element))) role = "";
     // A list that listens for the mouse may be a place to drop things.
     const takesDrops = role === "list" && listens && (!element.firstElementChild || element.hasAttribute("aria-label"));
@@ -218,7 +218,7 @@ export class Walk extends Collector {
   /** Its children, and the text that its styles draw around them. */
   private contents(element: Element, tag: string, style: CSSStyleDeclaration, context: Context): void {
     if (!context.visible || context.muted) return this.children(element, tag, context);
-    const decoration = decorationOf(element, style);
+    const decoration = decorationOf(element, style, tag);
     if (decoration === "gutter") return;
     const strike = decoration?.struck ? "~~" : "";
     const marker = tag === "li" && markerOf(element, style);

@@ -114,7 +114,7 @@ export function read(root: Element, leavesOut: Omission, writer: Writer): void {
     // A formula's typeset twin.
     if (element.ariaHidden === "true" && element.previousElementSibling?.firstElementChild?.localName === "math")
       return;
-    const decoration = visible ? decorationOf(element, style) : null;
+    const decoration = visible ? decorationOf(element, style, tag) : null;
     if (decoration === "gutter") return;
     noteIfHost(element, tag, display);
 
