@@ -6,7 +6,7 @@ import platform
 
 import psutil
 
-from benchmarks import cpu, crawls, interfaces, live, neighbours, pages, routing, scale, sessions, sleep
+from benchmarks import cpu, crawls, interfaces, live, neighbours, pages, routing, scale, sessions, sleep, tasks
 from benchmarks.arena import Arena
 from benchmarks.timing import HEADER
 
@@ -14,6 +14,7 @@ GROUPS = {
     group.__name__: group
     for group in (
         routing.routing,  # First: it needs this thread before Playwright runs its own event loop on it.
+        tasks.tasks,
         sessions.lifecycle,
         sessions.create,
         pages.click,

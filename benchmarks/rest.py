@@ -16,6 +16,13 @@ class PlainRest:
     def post(self, path: str, body: object) -> Any:
         headers = self._headers | {"Idempotency-Key": secrets.token_hex(16)}
         self._connection.request("POST", path, json.dumps(body).encode(), headers)
+        return self._reply()
+
+    def get(self, path: str) -> Any:
+        self._connection.request("GET", path, headers=self._headers)
+        return self._reply()
+
+    def _reply(self) -> Any:
         response = self._connection.getresponse()
         reply = json.load(response)
         assert response.status < 300, reply

@@ -168,6 +168,14 @@ def test_an_idle_session_sleeps_unbilled_outside_the_limit_and_cdp_wakes_it(stac
     assert usage.instance_seconds == pytest.approx(awake_s, abs=0.01)
 
 
+def test_a_point_from_before_the_sleep_is_stale(client, site):
+    session = client.sessions.create(site.page(SHOP))
+    session.sleep()
+    click = [{"type": "click", "x": 20, "y": 18}]
+    assert session.act(click).failure.code == "stale_ref"
+    assert "Cart: 1" in session.act(click).snapshot
+
+
 def test_it_does_not_sleep_under_a_cdp_client(client):
     session = client.sessions.create()
     with RawCdp(session.cdp_url), pytest.raises(CellwrightError, match=r"session_busy.*CDP client"):

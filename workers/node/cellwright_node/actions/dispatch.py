@@ -108,6 +108,8 @@ class Dispatcher:
             raise NotJournalledError(action.type, error) from None
         if not isinstance(action, Wait):
             self._holds.end("The agent has acted since.")
+        if self._engine.is_unseen and any(target.x is not None for target in action.targets):
+            raise STALE_REF("The session has just woken, and its page was loaded again. Look before you use a point.")
         if now() >= running.deadline:
             raise TIMEOUT(f"timeout_ms ran out before {action.type} began, so it did not run.")
 

@@ -43,6 +43,8 @@ class Engine:
         self.pictures = Pictures(self.refs)
         self.contents = Contents(self.refs)
         self.parts = PageParts(self.tabs, self.refs, self.network, self.files, self.downloads, pages.challenges)
+        self.is_unseen = False
+        """From a wake until someone is shown the page. A point may then be on something else than it was."""
         self._assignment = assignment
 
     async def apply_settings(self) -> None:
@@ -87,7 +89,7 @@ class Engine:
 
     def tell_of_wake(self, reply: W, reader: str) -> W:
         """Each key's first reply after a wake tells of it, so that a person who looks does not take an agent's news."""
-        journal = self._assignment.journal
+        journal, self.is_unseen = self._assignment.journal, False
         if (not_restored := journal.wake_news.get()) is not None and reader not in journal.told_of_wake.get():
             reply.woke, reply.not_restored = True, not_restored
             journal.told_of_wake.set([*journal.told_of_wake.get()[-_MAX_TOLD:], reader])

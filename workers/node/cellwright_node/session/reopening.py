@@ -37,6 +37,7 @@ async def resume_after_sleep(services: Services, journal: Journal, state: Browse
     # What loading the pages caused is not the doing of the next action.
     services.engine.console.take_error_count()
     services.engine.network.take_error_count()
+    services.engine.is_unseen = True
     journal.wake_news.set(list(dict.fromkeys([*(journal.wake_news.get() or ()), *lost])))
 
 

@@ -1,6 +1,6 @@
 /** Turns the tree into lines. The node gives the refs their numbers, joins the frames and applies the budget. */
 
-import { isShown, shorten } from "../model/dom";
+import { isShown, queryAll, shorten } from "../model/dom";
 import type { SnapshotOptions } from "../model/bridge";
 import type { Item } from "./items";
 import { resolve } from "../model/refs";
@@ -40,6 +40,20 @@ export const defused = (text: string) => (text.includes("=") ? text.replace(/(re
 export const titled = (role: string, name: string) =>
   name ? `${role} ${JSON.stringify(defused(shorten(name, MAX_NAME_CHARS)))}` : role;
 
+const AROUND_CONTENT = new Set(["banner", "navigation", "complementary", "contentinfo"]);
+let addresses: [key: number, digest: number][] = [];
+
+/** Of where the links and forms in it lead. */
+function digestOf(landmark: Element): number {
+  let digest = 0;
+  for (const part of queryAll("a[href], form", landmark)) {
+    const given = part.getAttribute(part.localName === "a" ? "href" : "action") ?? "";
+    const address = given.startsWith("#") || !URL.canParse(given, document.baseURI) ? given : new URL(given, document.baseURI).href;
+    for (let n = 0; n <= address.length; n++) digest = Math.imul(digest ^ (address.charCodeAt(n) || 0), 16777619);
+  }
+  return digest;
+}
+
 function render(items: Item[], depth: number, lines: Line[]): void {
   for (const item of items) {
     let { children, value } = item;
@@ -51,6 +65,8 @@ function render(items: Item[], depth: number, lines: Line[]): void {
     }
     const tail = value ? `: ${defused(value)}` : children.length || item.role === "iframe" ? ":" : "";
     lines.push([keyOf(keyed), depth, item.zone, titled(item.role, item.name) + defused(item.states), item.ref, tail]);
+    if (viewed && children.length > 1 && AROUND_CONTENT.has(item.role))
+      addresses.push([lines.at(-1)![0], digestOf(item.node as Element)]);
     render(children, depth + 1, lines);
   }
 }
@@ -60,7 +76,8 @@ export function snapshot(options: SnapshotOptions, within: number | null) {
   const walk = new Walk(options);
   const lines: Line[] = [];
   viewed = options.budget === null ? undefined : new Map();
+  addresses = [];
   if (root) render(walk.from(root), 0, lines);
   if (viewed && lateViews.push(viewed) > KEPT_VIEWS) lateViews.shift();
-  return { lines: filterLines(lines, options.words ?? []), ...walk.skipped, title: document.title };
+  return { lines: filterLines(lines, options.words ?? []), ...walk.skipped, addresses, title: document.title };
 }

@@ -166,6 +166,7 @@ class SnapshotLines(TypedDict):
     lines: list[tuple[int, int, int, str, int, str]]
     before: bool
     after: bool
+    addresses: list[tuple[int, int]]
     title: str
 
 

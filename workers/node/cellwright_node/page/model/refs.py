@@ -38,6 +38,11 @@ class Refs:
         self._elements[ref] = Element(document, element)
         return ref
 
+    def pass_on(self, gone: Element, successor: Element) -> None:
+        """For a reader who is told that the ref of an element on a page that has gone now stands for this one."""
+        ref = successor.document.refs[successor.id] = gone.document.refs[gone.id]
+        self._elements[ref] = successor
+
     def find(self, ref: str) -> Element:
         number = ref_number(ref)
         if number is None or not 0 < number <= self._last:

@@ -25,6 +25,8 @@ class View:
     written: list[str]
     """Each line as the reader got it."""
     is_whole: bool
+    addresses: dict[int, int]
+    origin: str
 
 
 @dataclass
@@ -51,6 +53,11 @@ class Baselines:
         """None if it has been shown nothing of this document, or too many views of it to compare."""
         views = self._views(tab, reader, document)
         return await _difference(views, view) if 0 < len(views) <= _MAX_VIEWS else None
+
+    def last_page(self, tab: Tab, reader: str, origin: str) -> View | None:
+        """What it was last shown of the tab's earlier page, if that was of the same origin."""
+        shown = self._shown.get(tab, {}).get(reader)
+        return shown.views[-1] if shown and not shown.document.alive and shown.views[-1].origin == origin else None
 
     def _views(self, tab: Tab, reader: str, document: Document) -> list[View]:
         shown = self._shown.get(tab, {}).get(reader)

@@ -1,7 +1,7 @@
 """A tab as snapshot lines: each frame's own, nested under its iframe."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -53,13 +53,14 @@ class Reading:
     title: str
     skipped_before: bool = False
     skipped_after: bool = False
+    addresses: dict[int, int] = field(default_factory=dict)
+    """By the key of each landmark around the page's own content: a digest of where its links and forms lead."""
 
 
 async def read_lines(document: Document, options: SnapshotOptions, within: int | None = None) -> Reading:
     reply = await document.script.snapshot(options, within)
-    reading = Reading(
-        [Line(document, *line) for line in reply["lines"]], reply["title"], reply["before"], reply["after"]
-    )
+    lines = [Line(document, *line) for line in reply["lines"]]
+    reading = Reading(lines, reply["title"], reply["before"], reply["after"], dict(reply["addresses"]))
     if not document.frame.children or len(document.frame.lineage) >= MAX_FRAME_DEPTH:
         return reading
     frames = [line for line in reading.lines if line.element and line.head.startswith("iframe")]

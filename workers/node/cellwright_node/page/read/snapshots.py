@@ -14,6 +14,7 @@ from cellwright_node.page.model.tab import Tab
 from cellwright_node.page.read.cursors import STALE_CURSOR, Cursors, at
 from cellwright_node.page.read.diffs import NO_CHANGE, NO_CHANGE_IN_VIEW, Baselines, View
 from cellwright_node.page.read.find import find_lines, words_of
+from cellwright_node.page.read.landmarks import without_repeats
 from cellwright_node.page.read.lines import Line, Reading, Zone, read_lines
 from cellwright_wire.reading import Snapshot, SnapshotQuery
 
@@ -54,6 +55,9 @@ class Snapshots:
         taken, view = await self._take(tab, SnapshotQuery())
         assert view is not None
         difference = None if whole else await self._baselines.difference(tab, reader, document, view)
+        if not whole and (last_page := self._baselines.last_page(tab, reader, view.origin)) and view.written:
+            note = taken.snapshot.split("\n")[len(view.written) :]
+            taken.snapshot = "\n".join([*without_repeats(last_page, view, self._refs), *note])
         self._baselines.reset(tab, reader, document, view)
         if difference in (NO_CHANGE, NO_CHANGE_IN_VIEW):
             return STARTING if taken.snapshot == STARTING else await self._change_of_look(target) or difference
@@ -112,7 +116,7 @@ class Snapshots:
         shown, note, cursor = self._view(rest, reading, room)
         written = self._write(shown, room)
         text = "\n".join([*written, *note]) or (STARTING if await root.script.is_shell() else "# The page is empty.")
-        return text, cursor, View(shown, written, is_whole=cursor is None)
+        return text, cursor, View(shown, written, cursor is None, reading.addresses, root.origin)
 
     async def _undrawn(self, root: Document, room: int) -> str:
         answers = await in_every_frame(root, lambda document: document.script.undrawn())

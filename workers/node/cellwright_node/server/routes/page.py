@@ -39,6 +39,7 @@ async def screenshot(request: web.Request) -> web.Response:
     with serving(request) as session:
         engine = session.engine
         image, scale = await engine.read(lambda tab: engine.pictures.screenshot(tab, query), query.tab)
+        engine.is_unseen = False
     body = await asyncio.to_thread(base64.b64decode, image)
     return web.Response(body=body, content_type=f"image/{query.format}", headers={SCALE_HEADER: f"{scale:.6g}"})
 
