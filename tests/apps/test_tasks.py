@@ -147,7 +147,8 @@ def test_quill(session, widget, saved):
 
 def test_sortable(session, widget, saved):
     page = widget("board")
-    session.drag(ref(page, "Build"), ref(page, 'list "Done"'))
+    moved = session.drag(ref(page, "Build"), ref(page, 'list "Done"'), snapshot="diff").snapshot
+    assert 'list "Done"' in moved
     assert saved() == ["Build", "done"]
 
 

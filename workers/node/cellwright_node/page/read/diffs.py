@@ -132,7 +132,8 @@ def _place(view: View, n: int, parents: list[int], listed: set[int]) -> str:
     line = view.lines[n]
     says_nothing = not line.element and not re.search(r'[^\W\d_]|"', line.tail + line.head.partition(" ")[2])
     is_in_row = any(view.lines[parent].head.startswith(_ITEMS) for parent in parents[:2])
-    if line.element and '"' in line.head and not is_in_row:
+    may_have_moved = line.head.startswith(_ITEMS) or "[draggable]" in line.head
+    if line.element and '"' in line.head and not (is_in_row or may_have_moved):
         return ""  # Its ref and its name say which it is.
     labels = [label for parent in parents if (label := _label(view, parent, n))][:2]
     place = [f"in {' > '.join(reversed(labels))}"] if labels else []
