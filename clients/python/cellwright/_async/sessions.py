@@ -17,7 +17,9 @@ class AsyncSessions:
         self._transport = transport
 
     async def create(self, url: str | None = None, **options: Unpack[SessionArguments]) -> AsyncSession:
-        body = as_json(build(SessionOptions, {"url": url, **options}))
+        # Only what was given, since an older server refuses an option that it does not know.
+        asked = build(SessionOptions, {"url": url, **options})
+        body = asked.model_dump(mode="json", exclude_none=True, exclude_unset=True)
         return self._handle(await self._transport.call(SessionInfo, "POST", "/v1/sessions", json=body))
 
     async def get(self, session_id: str) -> AsyncSession:
