@@ -100,6 +100,8 @@ def try_operation(operation, stack, site):
         case.cookies = {}
         case.headers = {name: value for name, value in (case.headers or {}).items() if name.lower() != "authorization"}
         reply = case.call(base_url=stack.url, headers=signed_in, timeout=60, allow_redirects=False)
+        if reply.status_code == 414:  # The web server refused the URL's length, and the app never saw it.
+            return
         statuses.add(reply.status_code)
         sent = f"{operation.label} {case.path_parameters} {case.query} {case.body!r:.600}"
         if reply.status_code >= 500 and reply.status_code != 503:
