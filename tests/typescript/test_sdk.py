@@ -25,7 +25,7 @@ def run(*command, cwd, env=None):
 def project(tmp_path_factory):
     folder = tmp_path_factory.mktemp("project")
     install_sdk(folder)
-    for name in ("sdk.test.mjs", "usage.mts"):
+    for name in ("sdk.test.mjs", "data.test.mjs", "usage.mts"):
         shutil.copy(Path(__file__).with_name(name), folder)
     return folder
 
@@ -38,6 +38,18 @@ def test_against_the_stack(project, stack, workspace, site):
         "FORM_URL": site.page(FORM),
     }
     assert "# pass 14\n" in run("node", "--test", "--test-reporter=tap", "sdk.test.mjs", cwd=project, env=env)
+
+
+@pytest.mark.slow
+def test_extracting_crawling_and_leaving_a_scope(project, stack, workspace, site):
+    table = "<table><tr><th>Item<tr><td>%s</table>"
+    env = {
+        "CELLWRIGHT_URL": stack.url,
+        "CELLWRIGHT_API_KEY": workspace.api_key,
+        "ADMIN_KEY": workspace.admin_key,
+        "LIST_URL": site.page(f"{table % 'Mug'}<a href={site.page(table % 'Jug')}>Next</a>"),
+    }
+    assert "# pass 2\n" in run("node", "--test", "--test-reporter=tap", "data.test.mjs", cwd=project, env=env)
 
 
 def test_its_types_take_right_calls_and_refuse_wrong_ones(project):

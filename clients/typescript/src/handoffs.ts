@@ -31,6 +31,17 @@ export async function sendBatch(api: Transport, session_id: string, batch: Schem
   return step;
 }
 
+/** A scope cannot tell whether it ends in an error, so it never takes the browser from a person. */
+export async function untilHandedBack(api: Transport, session_id: string, waitMs: number): Promise<void> {
+  const deadline = performance.now() + waitMs;
+  try {
+    while (performance.now() < deadline && (await api.get(`${PATH}/control`, { session_id })).handoff)
+      await sleep(POLL_MS);
+  } catch {
+    // It has ended, or the close that follows will say what is wrong.
+  }
+}
+
 export async function nextHandoff(api: Transport, session_id: string, link_id: string, signal?: AbortSignal) {
   const given = returned.get(api) ?? new Map<string, string>();
   returned.set(api, given);

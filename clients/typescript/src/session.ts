@@ -3,7 +3,7 @@
 import { REF_PATTERN } from "./constants.js";
 import { ActionError, ConflictError } from "./errors.js";
 import { follow, type FollowOptions } from "./events.js";
-import { helpAnswer, nextHandoff, sendBatch } from "./handoffs.js";
+import { helpAnswer, nextHandoff, sendBatch, untilHandedBack } from "./handoffs.js";
 import { bytesOf, type Waiting } from "./resource.js";
 import type { Transport } from "./transport.js";
 import type { Action, Query, Schemas, SessionInfo, Step, StepOptions } from "./types.js";
@@ -33,7 +33,7 @@ function target(where?: Where): Schemas["Target"] {
   return number ? { ref: `e${number}` } : { selector: where };
 }
 
-/** `await using` closes it. A single action throws `ActionError` if it fails. */
+/** `await using` closes it, once no person holds it. A single action throws `ActionError` if it fails. */
 export class Session {
   readonly #api: Transport;
   readonly #at: { session_id: string };
@@ -78,6 +78,7 @@ export class Session {
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
+    await untilHandedBack(this.#api, this.id, this.handoffWaitMs);
     await this.close();
   }
 

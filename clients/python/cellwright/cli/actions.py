@@ -66,7 +66,11 @@ def _run(session: str | None, json: bool, actions: list[Any]) -> int:
 
 
 def _step(session: str | None, actions: list[Any], snapshot: str) -> tuple[str, Step]:
-    path, batch = _path(session, "actions"), {"actions": actions, "snapshot": snapshot}
+    return send_batch(_path(session, "actions"), {"actions": actions, "snapshot": snapshot})
+
+
+def send_batch(path: str, batch: dict[str, Any]) -> tuple[str, Step]:
+    """It waits while a person has control."""
     text, step = request("POST", path, batch, expect="results")
     if any(result.error and result.error.code == "human_in_control" for result in step.results):
         from cellwright.cli.handoffs import finish_batch

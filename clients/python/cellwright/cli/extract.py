@@ -6,6 +6,7 @@ import json as jsonlib
 import sys
 from pathlib import Path
 
+from cellwright.cli.actions import send_batch
 from cellwright.cli.arguments import named_values
 from cellwright.cli.current import current_session
 from cellwright.cli.request import request
@@ -37,7 +38,7 @@ def extract(
     json: bool,
 ) -> int:
     """Exits 1 if the list was not read to its end, for any reason but `max_rows`."""
-    path = api_path("sessions", current_session(session), "actions")
+    path = api_path("sessions", session_id := current_session(session), "actions")
     form = format or {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl"}.get(Path(out or "").suffix.lower())
     if not (rows or field or next or cursor or form):
         value = _run(path, target(where))
@@ -51,6 +52,8 @@ def extract(
         found += value["rows"]
         if value["complete"] or not value["rows"] or len(found) >= max_rows:
             break
+        if request("GET", api_path("sessions", session_id, "control"), expect="handoff")[1].handoff:
+            break  # The person may leave the list at another place.
         action = {"cursor": value["cursor"]}
     if json:
         _write(jsonlib.dumps(value | {"rows": found}, ensure_ascii=False) + "\n", out)
@@ -79,7 +82,7 @@ def network(*, id: int | None, session: str | None, json: bool) -> None:
 def _run(path: str, fields: dict[str, Any]) -> Any:
     action = {"type": "extract"} | {name: value for name, value in fields.items() if value is not None}
     batch = {"actions": [action], "snapshot": "none", "timeout_ms": _TIMEOUT_MS}
-    [result] = request("POST", path, batch, expect="results")[1].results
+    [result] = send_batch(path, batch)[1].results
     if result.error:
         raise CellwrightError(result.error.code, result.error.message, 200)
     return result.value

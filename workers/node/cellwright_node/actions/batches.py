@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from itertools import takewhile
 from typing import Protocol
 
-from cellwright_node.actions.dispatch import Dispatcher, NotJournalledError
+from cellwright_node.actions.dispatch import Dispatcher, NotJournalledError, TakenOverError
 from cellwright_node.actions.running_batch import BatchCaller, RunningBatch
 from cellwright_node.actions.seen_snapshots import SeenSnapshots
 from cellwright_node.disk.journal_file import JournalFile
@@ -182,6 +182,9 @@ class BatchRunner:
                 return
             try:
                 running.results.append(await self._dispatcher.run(running, action))
+            except TakenOverError:
+                running.results.append(self._paused())
+                return
             except NotJournalledError as refusal:
                 if not running.results and not running.approved:  # Nothing ran, so a retry may.
                     if key is not None:

@@ -1,8 +1,8 @@
 """Runs one action: numbers it, passes it to its handler, waits for the page to settle, and announces the result."""
 
 import asyncio
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 
 from pydantic import JsonValue
 
@@ -32,6 +32,7 @@ from cellwright_wire.actions import (
     ActionFailure,
     ActionResult,
     CloseTab,
+    ExtractData,
     Wait,
 )
 from cellwright_wire.approvals import APPROVAL_REQUIRED, APPROVAL_VOID
@@ -44,6 +45,10 @@ class NotJournalledError(Exception):
 
     def __init__(self, what: str, cause: UnavailableError) -> None:
         self.error = DISK_FULL(f"{what.capitalize()} did not run, since it could not be journalled. {cause.detail}")
+
+
+class TakenOverError(Exception):
+    """A person took over while an action was only waiting. It is no step, and can be sent again."""
 
 
 class Dispatcher:
@@ -64,9 +69,11 @@ class Dispatcher:
         self._vault = vault
         self._holds = holds
         self._last_started = 0.0
+        self._under_way: dict[asyncio.Timeout, tuple[ActionContext, Action]] = {}
+        engine.tabs.events.listen(self._on_event)
 
     async def run(self, running: RunningBatch, action: Action) -> ActionResult:
-        """A failure is a result like any other. It raises only `NotJournalledError`."""
+        """A failure is a result like any other. It raises only `NotJournalledError` and `TakenOverError`."""
         policy = self._policy if running.caller.reviewed else Policy()
         guard = ActionGuard(action, policy, self._vault, running.ask, running.approved)
         seq, context = self._last_seq.get() + 1, None
@@ -82,6 +89,10 @@ class Dispatcher:
                 holding = self._hold(running, context, action, hold)
                 raise await asyncio.wait_for(holding, DEFAULT_TIMEOUT_MS / 1000) from None
             result = ActionResult(ok=True, seq=seq, value=self._engine.tabs.redactor.json(value, keys=True))
+        except TakenOverError:
+            if self._last_seq.get() == seq:
+                self._last_seq.set(seq - 1)
+            raise
         except CellwrightError as error:
             result = self.failure(APPROVAL_VOID(error.detail) if guard.approved else error, seq)
         except (CdpError, TimeoutError) as error:
@@ -96,6 +107,13 @@ class Dispatcher:
         """With no `seq`, it is of an action that never got a number."""
         failure = ActionFailure(code=error.code, message=self._engine.tabs.redactor.text(error.detail))
         return ActionResult(ok=False, seq=seq or self._last_seq.get(), error=failure)
+
+    def _on_event(self, kind: str, _: object) -> None:
+        if kind == "handoff.started":
+            for limit, (context, action) in self._under_way.items():
+                context.taken_over = True
+                if _only_waits(context, action) and not limit.expired():
+                    limit.reschedule(0)
 
     def _admit(self, running: RunningBatch, action: Action, seq: int) -> None:
         self.require_agent()
@@ -131,6 +149,7 @@ class Dispatcher:
             return value
         finally:
             self._engine.tabs.acting -= 1
+            self._engine.tabs.changes.notify()  # The input of a person who has taken over waits for this.
 
     async def _until_sent(self, context: ActionContext, action: Action) -> JsonValue:
         """Tells apart every way of being cut short, since some of them mean that the action has worked."""
@@ -140,11 +159,14 @@ class Dispatcher:
                 asyncio.timeout_at(context.deadline) as limit,
                 context.tab.unobstructed() if action.needs_page else nullcontext(),
             ):
-                if action.needs_page:
-                    await self._engine.pictures.still(context.tab)
-                await context.guard.begin(context)
-                value = await _handle(context, action, limit)
+                with self._following(limit, context, action):
+                    if action.needs_page:
+                        await self._engine.pictures.still(context.tab)
+                    await context.guard.begin(context)
+                    value = await _handle(context, action, limit)
         except TimeoutError:
+            if context.taken_over and _only_waits(context, action):
+                raise TakenOverError from None
             if context.settled is None:
                 context.tab.hung |= action.needs_page and not action.may_take_long
                 raise TIMEOUT(_too_slow(context, action)) from None
@@ -163,6 +185,14 @@ class Dispatcher:
             raise BROWSER_ERROR(f"The browser refused {action.type}: {error.message}.") from None
         return value
 
+    @contextmanager
+    def _following(self, limit: asyncio.Timeout, context: ActionContext, action: Action) -> Iterator[None]:
+        self._under_way[limit] = (context, action)
+        try:
+            yield
+        finally:
+            del self._under_way[limit]
+
     async def _hold(
         self, running: RunningBatch, context: ActionContext, action: Action, hold: HoldError
     ) -> CellwrightError:
@@ -180,6 +210,14 @@ async def _handle(context: ActionContext, action: Action, limit: asyncio.Timeout
             context.deadline = postponed.deadline
             limit.reschedule(context.deadline)
             await asyncio.sleep(postponed.wait_s)
+
+
+def _only_waits(context: ActionContext, action: Action) -> bool:
+    """For its condition or its target, so that nothing has reached the page. An approval serves for one try only."""
+    if isinstance(action, ExtractData) and action.wants_rows:  # It may have scrolled, and stops by itself.
+        return False
+    is_seeking = context.target is None and any(target.has_target for target in action.targets)
+    return isinstance(action, Wait) or (is_seeking and not context.guard.approved)
 
 
 def _too_slow(context: ActionContext, action: Action) -> str:

@@ -2,9 +2,11 @@
 
 import asyncio
 from contextlib import suppress
+from math import dist
 
 from cellwright_node.cdp.connection import CdpError, Command, Params
 from cellwright_node.page.input.keys import MODIFIER_BITS
+from cellwright_node.page.model.changes import now
 from cellwright_node.page.model.tab import Tab
 from cellwright_node.page.model.tabs import Tabs
 from cellwright_node.session.live_prompts import PagePrompts
@@ -25,6 +27,10 @@ _MOUSE = {"move": "mouseMoved", "down": "mousePressed", "up": "mouseReleased", "
 _SHORTCUT = MODIFIER_BITS["Control"] | MODIFIER_BITS["Meta"]
 _EDITS = {"a": "selectAll", "c": "copy", "x": "cut", "z": "undo", "Z": "redo", "y": "redo"}
 _MAX_UNANSWERED = 256
+_LAST_ACTION_S = 5
+_DRAG_START_PX = 4
+_PACED_MOVES = 4
+_ANSWER_S = 0.5
 
 
 class PersonInput:
@@ -32,6 +38,17 @@ class PersonInput:
         self._tabs = tabs
         self._prompts = prompts
         self._unanswered: dict[Tab, set[asyncio.Future[Params]]] = {}
+        self._held_until = 0.0
+        self._pressed_at = (0.0, 0.0)
+        self._dragged = 0
+
+    def hold(self) -> None:
+        """Lets the agent's action that is under way end first. A click in the middle of its typing would spoil that."""
+        self._held_until = now() + _LAST_ACTION_S
+
+    async def wait_turn(self) -> None:
+        if self._tabs.acting:
+            await self._tabs.changes.until(lambda: not self._tabs.acting, self._held_until)
 
     async def apply(self, event: Input) -> None:
         """Waits for no reply from the page, since one that opens a dialog gives none until that is answered."""
@@ -51,7 +68,19 @@ class PersonInput:
                     "Page.handleJavaScriptDialog", {"accept": event.accept, "promptText": event.text}
                 )
             elif not tab.obstacle:
+                if isinstance(event, MouseInput):
+                    await self._pace_drag(tab, event)
                 await self._send(tab, _commands(event))
+
+    async def _pace_drag(self, tab: Tab, event: MouseInput) -> None:
+        """The browser loses a native drag if its first moves or its release overtake the events before them."""
+        if event.type == "down":
+            self._pressed_at, self._dragged = (event.x, event.y), 0
+        elif event.type == "move" and event.buttons:
+            self._dragged += dist(self._pressed_at, (event.x, event.y)) >= _DRAG_START_PX
+        begins = event.type == "move" and event.buttons and self._dragged <= _PACED_MOVES
+        if self._dragged and (begins or event.type == "up") and (waiting := self._unanswered.get(tab)):
+            await asyncio.wait(waiting, timeout=_ANSWER_S)
 
     async def _send(self, tab: Tab, commands: list[Command]) -> None:
         self._unanswered = {other: waiting for other, waiting in self._unanswered.items() if waiting}

@@ -24,6 +24,7 @@ class LiveView:
     async def take_over(self, viewer: Viewer) -> Handoff:
         """Input goes to the active tab, so that must be the one that is shown."""
         handoff = self.controls.take(viewer)
+        self.input.hold()
         if shown := self._screencast.shown:
             self._tabs.activate(shown)
         await self.prompts.start()

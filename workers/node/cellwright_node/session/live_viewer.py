@@ -123,6 +123,7 @@ class ViewerSocket:
             with self._session.in_use():
                 if message.type != "move" and not self._services.teacher.state.recording:
                     self._live.controls.note_input()
+                await self._live.input.wait_turn()
                 await self._services.teacher.around(message, self._live.input.apply)
 
 

@@ -20,6 +20,8 @@ class ActionContext(Interaction):
     guard: ActionGuard
     last_started: float
     """When the last action that was not a `wait` began."""
+    taken_over: bool = False
+    """Whether a person has taken over since it began."""
 
     async def locate(self, target: Target | None, needs: Needs) -> Located:
         found = await super().locate(target, needs)

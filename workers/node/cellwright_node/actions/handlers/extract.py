@@ -156,6 +156,8 @@ class _Pass:
         while reading.phase != "done" and not reading.rows.has_more_than(self._max_rows):
             if now() >= self._by:
                 raise _StoppedError(_OUT_OF_TIME)
+            if self._context.taken_over:
+                raise _StoppedError("A person took over the browser.")
             await {"open": self._open, "read": self._read, "turn": self._turn}[reading.phase]()
 
     async def _open(self) -> None:
