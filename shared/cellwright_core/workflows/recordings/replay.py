@@ -112,7 +112,7 @@ async def closed_log(plane: Plane, session: SessionRow, kind: str, query: LogQue
         events = await list_events(plane, session, [kind], PageRequest(cursor, MAX_LIMIT))
         for event in events.data:
             if query.tab in (None, event.data.get("tab")) and (not query.errors or is_error(event.data)):
-                entries.append(event.data | {"id": event.id})
+                entries.append({name: part for name, part in event.data.items() if name != "http"} | {"id": event.id})
         if len(entries) > query.limit or not (cursor := events.next_cursor):
             more = str(entries[query.limit - 1]["id"]) if len(entries) > query.limit else None
             return orjson.dumps({"data": entries[: query.limit], "next_cursor": more})

@@ -2,7 +2,7 @@
 
 import time
 from collections import OrderedDict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from urllib.parse import urlsplit
 from weakref import WeakKeyDictionary
@@ -11,6 +11,7 @@ from cellwright_node.browsers.egress.rules import EgressRules
 from cellwright_node.cdp.connection import CdpSession, Params
 from cellwright_node.page.model.changes import now
 from cellwright_node.page.model.frames import MAX_KEPT_CHARS
+from cellwright_node.page.model.headers import describe_exchange
 from cellwright_node.page.model.logs import MAX_LOGGED_URL_CHARS, Log
 from cellwright_node.page.model.tab import Tab
 from cellwright_node.page.model.tabs import Tabs
@@ -52,6 +53,8 @@ class _Request:
     tab: Tab | None
     frame_id: str | None
     started: float
+    sent_headers: dict[str, str]
+    response: Params = field(default_factory=dict)
     is_stream: bool = False
 
     @property
@@ -132,18 +135,20 @@ class Network(Log):
 
     def _on_request(self, tab: Tab | None, event: Params) -> None:
         if redirected := self._open.pop(event["requestId"], None):
-            redirected.entry["status"] = event.get("redirectResponse", {}).get("status")
+            redirected.response = event.get("redirectResponse", {})
+            redirected.entry["status"] = redirected.response.get("status")
             self._finish(redirected)
         url, kind = event["request"]["url"], event.get("type", "other").lower()
         if not url.startswith("http"):
             return
+        headers = event["request"].get("headers", {})
         if kind in _DATA:
-            self._note_tokens(event["request"].get("headers", {}))
+            self._note_tokens(headers)
         if self._tabs.passwords and not redirected:
             self._tabs.passwords.note_request(url[:MAX_KEPT_CHARS])
         url, method = self._tabs.redactor.text(url)[:MAX_LOGGED_URL_CHARS], event["request"]["method"][:20]
         entry = self.add(tab, method=method, url=url, type=kind, status=None, error=None, size=0, duration_ms=None)
-        self._open[event["requestId"]] = _Request(entry, tab, event.get("frameId"), now())
+        self._open[event["requestId"]] = _Request(entry, tab, event.get("frameId"), now(), headers)
         if len(self._open) > _MAX_OPEN:
             self._open.popitem(last=False)
 
@@ -157,7 +162,7 @@ class Network(Log):
     def _on_response(self, session: CdpSession, event: Params) -> None:
         if (request := self._open.get(event["requestId"])) is None:
             return
-        response = event["response"]
+        response = request.response = event["response"]
         status = request.entry["status"] = response["status"]
         request.is_stream = response["mimeType"] == "text/event-stream"
         kept = self.responses[request.entry["id"]] = Response(
@@ -214,7 +219,7 @@ class Network(Log):
         entry, tab = request.entry, request.tab
         if tab and entry["type"] in _DATA and is_error(entry) and not (entry["error"] or "").startswith("blocked"):
             self._failures[tab] = replace(request, tab=None)
-        self._tabs.events.emit("request", entry)
+        self._tabs.events.emit("request", entry | {"http": describe_exchange(request.sent_headers, request.response)})
         self._tabs.changes.notify()
 
 
