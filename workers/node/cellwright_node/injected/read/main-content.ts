@@ -5,6 +5,7 @@
 
 import { holds, isShown, lineage, parentOf, queryAll, UNDRAWN } from "../model/dom";
 import { articleParts } from "./article";
+import { lengthOf, restoreHeadings, trimStory } from "./article-body";
 
 const AROUND =
   "nav, aside, dialog, [role=navigation], [role=banner], [role=contentinfo], [role=complementary], [role=search], [role=dialog], [role=alertdialog]";
@@ -28,7 +29,7 @@ let article: Set<Element> | null = null;
 let pageChars = 0;
 
 function charsOf(element: Element): number {
-  const bare = (part: Element) => part.textContent.replace(/\s+/g, "").length;
+  const bare = (part: Element) => lengthOf(part.textContent);
   const unseen = [...element.querySelectorAll("script, style, noscript")];
   return UNDRAWN.has(element.localName) ? 0 : unseen.reduce((rest, part) => rest - bare(part), bare(element));
 }
@@ -111,13 +112,20 @@ function hasPeers(part: Element, main: Element): boolean {
   });
 }
 
+/** A title often words its headline a little otherwise. */
+function isInTitle(heading: Element): boolean {
+  const wordsOf = (text: string) => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+  const [title, words] = [wordsOf(document.title).join(" "), wordsOf(heading.textContent)];
+  return words.filter((word) => title.includes(word)).length > words.length / 2;
+}
+
 function findArticle(main: Element): Element | null {
   const kind = declaredKind();
   const isOwn = (element: Element) =>
     isShown(element) && ![...lineage(element)].some((e) => e !== main && holds(main, e) && surrounds(e));
   const generator = document.querySelector("meta[name=generator]")?.getAttribute("content") ?? "";
   const isManual = /sphinx|docutils|mkdocs|docusaurus|vitepress|starlight|rustdoc|gitbook|javadoc/i.test(generator);
-  if (kind === "other" || (!kind && (isManual || main.querySelector("pre")))) return null;
+  if (kind === "other" || isManual || (!kind && main.querySelector("pre"))) return null;
   const parts = articleParts((element) => element.matches("nav, dialog, [role=navigation], [role=dialog]"));
   const texts = [...(parts ?? [])].filter((part) => !parts!.has(parentOf(part)!) && charsOf(part));
   if (!parts || !texts.length) return null;
@@ -125,10 +133,7 @@ function findArticle(main: Element): Element | null {
   const keep = (element: Element) => [...lineage(element)].forEach((outer) => parts.add(outer));
   texts.forEach(keep);
   const ownChars = (part: Element) =>
-    [...part.childNodes].reduce(
-      (sum, node) => sum + (node instanceof Text ? node.data.replace(/\s+/g, "").length : 0),
-      0,
-    );
+    [...part.childNodes].reduce((sum, node) => sum + (node instanceof Text ? lengthOf(node.data) : 0), 0);
   const chars = [...parts].reduce((sum, part) => sum + (part.closest("a") ? 0 : ownChars(part)), 0);
   if (chars < MIN_ARTICLE_CHARS) return null;
 
@@ -146,7 +151,9 @@ function findArticle(main: Element): Element | null {
   if (!kind && main !== document.body && chars < 0.4 * (charsOf(main) - linkChars(main))) return null;
   if (!kind && chars < 1000 && chars < 0.5 * charsOf(main)) return null;
 
+  restoreHeadings(root, parts);
   for (const part of [...parts]) if (part !== root && holds(root, part) && interrupts(part, chars)) parts.delete(part);
+  if (kind) trimStory(root, parts);
   for (const element of data.filter((one) => holds(root, one))) {
     keep(element);
     for (const inner of queryAll("*", element)) parts.add(inner);
@@ -154,8 +161,11 @@ function findArticle(main: Element): Element | null {
   article = parts;
   // A story's headline is in the reply's title. Any other page's heading is a part of its content.
   const heading = queryAll("h1", main).find(isOwn);
-  const isTitle = kind && heading && document.title.includes(heading.textContent.trim().slice(0, 30));
-  if (!heading || isTitle) return root;
+  if (!heading) return root;
+  if (kind && isInTitle(heading)) {
+    if (charsOf(heading) < 0.3 * chars) parts.delete(heading);
+    return root;
+  }
   [heading, ...queryAll("*", heading)].forEach(keep);
   return commonAncestor([root, heading]);
 }
