@@ -38,8 +38,8 @@ def crawl_rate(arena: Arena) -> Iterator[Row]:
     for width in (2, 4)[: arena.rounds] * min(2, arena.rounds):
         until_quiet()
         started = time.perf_counter()
-        pages = list(crawls.run(urls, max_depth=0))
-        row.ours.setdefault("A crawl", []).append(len(urls) / (time.perf_counter() - started))
+        pages = list(crawls.run(urls, max_depth=0, concurrency=width))
+        row.ours.setdefault(f"A crawl, {width} at once", []).append(len(urls) / (time.perf_counter() - started))
         assert sorted(page.url for page in pages if len(page.markdown or "") > 200) == sorted(urls)
         until_quiet()
         row.peers.setdefault(f"Crawl4AI, {width} at once", []).append(len(urls) / _crawl4ai_s(urls, width))

@@ -12,6 +12,8 @@ class Visit(Extract):
     timeout_ms: int
     signed_in: bool
     """Whether the browser holds someone's login. A page that any stranger could open needs no approval."""
+    finds_links: bool = True
+    """False for a crawl's page at `max_depth`, whose links will not be followed."""
 
 
 class Found(BaseModel):

@@ -41,6 +41,9 @@ class CrawlOptions(PageOptions):
             self.profile = self.profile.model_copy(update={"save": False})
         return self
 
+    def ends_at(self, depth: int) -> bool:
+        return self.max_depth is not None and depth >= self.max_depth
+
 
 class Crawl(Reply):
     id: str

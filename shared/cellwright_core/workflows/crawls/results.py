@@ -107,7 +107,7 @@ def _record_page(frontier: Frontier, options: CrawlOptions, result: Result, visi
     is_stale = claim.is_dated and address is not None and address.is_far_ahead
     repeats = claim.repeats + 1 if is_stale or (digest and frontier.has_seen(digest)) else 0
     frontier.store(claim, result.sealed, None, digest)
-    if options.max_depth is not None and claim.depth >= options.max_depth:
+    if options.ends_at(claim.depth):
         return []
     return _add_links(frontier, options, result.links, claim.depth + 1, address, repeats)
 

@@ -125,8 +125,10 @@ class _Worker:
                 await self._plane.db.write(fail_crawl, self._crawl.id, refusal)
             return Result(claim, is_lost=True)
         await asyncio.sleep(claim.next_at - time.time())
+        visit = visit_of(self._options, claim.url)
+        visit.finds_links = not self._options.ends_at(claim.depth)
         try:
-            reply = await route.call("POST", f"/crawl/{claim.kind}", visit_of(self._options, claim.url))
+            reply = await route.call("POST", f"/crawl/{claim.kind}", visit)
         except CellwrightError as failure:
             await self.close_browser()
             # A session's own limits, on its actions, bytes and time, are no fault of the page that meets them.

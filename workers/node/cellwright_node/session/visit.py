@@ -7,10 +7,13 @@ from cellwright_node.actions.running_batch import BatchCaller
 from cellwright_node.cdp.connection import CdpError, Params
 from cellwright_node.page.model.changes import now
 from cellwright_node.page.model.downloads import Download
+from cellwright_node.page.model.emulation import metrics
+from cellwright_node.page.model.frames import keep_bundle
 from cellwright_node.page.model.network import Response
 from cellwright_node.page.model.tab import Tab
 from cellwright_node.page.read.arrival import await_content
-from cellwright_node.page.read.files import MAX_FILE_BYTES, fetch, kept_body, may_be_readable, too_large
+from cellwright_node.page.read.fetches import MAX_FILE_BYTES, fetch, too_large
+from cellwright_node.page.read.files import kept_body, may_be_readable
 from cellwright_node.page.read.scrape import read_file, read_page, unsupported
 from cellwright_node.session.services import Services
 from cellwright_protocol.visits import Visit
@@ -23,6 +26,7 @@ from cellwright_wire.scraping import PAGE_UNRESPONSIVE
 _PAGES = ("text/html", "application/xhtml+xml")
 _LAST_REPLY_S = 105
 """A proxy in front of the plane gives up soon after."""
+_ONE_PIXEL = {"x": 0, "y": 0, "width": 1, "height": 1, "scale": 1}
 _STUCK = "The page stopped answering while it was being read."
 
 
@@ -52,6 +56,9 @@ class Visitor:
 
     async def _read(self, tab: Tab) -> Extracted:
         engine, visit, before = self._engine, self._visit, tab.url
+        if not {"screenshot", "pdf"} & {*visit.formats}:
+            await self._stop_drawing(tab)
+        await keep_bundle(tab.session)
         step = await self._act(tab, Navigate(url=visit.url))
         # A page's first events can be mistaken for the end of the navigation that leaves it.
         arrived = await engine.tabs.changes.until(
@@ -77,6 +84,11 @@ class Visitor:
             raise PAGE_UNRESPONSIVE(_STUCK) if TIMEOUT.matches(error) else error from None
         page.settled, page.content_type = settled, self.response.content_type if self.response else page.content_type
         return page
+
+    async def _stop_drawing(self, tab: Tab) -> None:
+        """The page keeps its size, its layout and its animation frames, but only one pixel of it is drawn."""
+        method, size = metrics(self._engine.tabs.emulation.viewport)
+        await tab.session.post(method, size | {"viewport": _ONE_PIXEL})
 
     def _is_shown(self, tab: Tab) -> bool:
         """Whether the tab has a page of this visit. One that goes on to start a download is still that page."""
@@ -115,7 +127,7 @@ class Visitor:
             if not may_be_readable(response.content_type):
                 raise unsupported(response)
             kept = None if "pdf" in response.content_type else await kept_body(response)
-            return kept or (await fetch(tab.session, tab.target_id, response.url)).data
+            return kept or (await fetch(self._engine.tabs, response.url)).data
         if not await changes.until(lambda: downloads.since(self._started), self._by):
             raise unsupported(response)
         download = downloads.since(self._started)[-1]

@@ -63,6 +63,11 @@ function combined(): string | null {
   }
 }
 
+/** For a walk of the whole document. */
+export function expectEveryElement(): void {
+  asked = Math.max(asked, ASKED_SINGLY - 1);
+}
+
 export function mayBeDecorated(element: Element): boolean {
   if (selector === undefined) selector = combined();
   if (!selector) return true;

@@ -1,6 +1,6 @@
 /** Bare HTML with whole addresses, for the node to turn into Markdown. */
 
-import { displayOf, markerOf, numberOf } from "../model/notation";
+import { markerOf, numberOf } from "../model/notation";
 import { type Omission, read } from "./walk";
 
 export const VOID = new Set("area base br col embed hr img input link meta source track wbr".split(" "));
@@ -25,7 +25,10 @@ const TAG_BY_ROLE = new Map(
 );
 const ESCAPES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\0": "" };
 
-export const escapeText = (text: string) => text.replace(/[&<>\0]/g, (sign) => ESCAPES[sign]!);
+const MARKUP = /[&<>\0]/;
+
+export const escapeText = (text: string) =>
+  MARKUP.test(text) ? text.replace(/[&<>\0]/g, (sign) => ESCAPES[sign]!) : text;
 
 export const escapeValue = (text: string) => text.replace(/[&"<\0]/g, (sign) => ESCAPES[sign]!);
 
@@ -68,13 +71,12 @@ export function prose(root: Element, leavesOut: Omission): string {
     },
     frame: (mark) => out.push(`<div>${mark}</div>`),
     strike: () => (inCode ? undefined : wrap("del")),
-    open(element, tag, style, isCode) {
-      const display = displayOf(style);
+    open(element, tag, style, isCode, display) {
       if (inCode) {
         if (tag === "br") out.push("\n");
         return /^(inline|contents|table-cell)/.test(display) ? undefined : (endLine(), endLine);
       }
-      const role = element.getAttribute("role") ?? "";
+      const role = element.role ?? "";
       let name =
         TAG_BY_ROLE.get(role) ?? (role === "heading" ? `h${Math.min(6, Number(element.ariaLevel) || 2)}` : tag);
       if (name === "pre" || isCode()) {

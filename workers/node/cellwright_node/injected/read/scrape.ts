@@ -7,8 +7,10 @@ import { flatten, isShown, queryAll } from "../model/dom";
 const LOADING =
   "loading|please wait|fetching|wird geladen|lädt|chargement|cargando|carregando|загрузка|加载中|読み込み中";
 const ANNOUNCES = new RegExp(`^(${LOADING})(.{0,30}(…|\\.\\.\\.))?$`, "i");
+const MENTIONS = new RegExp(LOADING, "i");
 const SPINNERS = "[aria-busy=true], [role=progressbar]:not([aria-valuenow]), .spinner, .spinner-border, .skeleton";
 const MAX_TEXTS = 3000;
+const MAX_SEARCHED_CHARS = 200_000;
 const MAX_SCREENS = 60;
 const DATE_WORDS =
   /\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)[a-z]*|\d+(st|nd|rd|th)?|\s+/gi;
@@ -24,6 +26,8 @@ function isInView(element: Element): boolean {
 export function isLoading(): boolean {
   if (!document.body) return false;
   if ([...document.querySelectorAll(SPINNERS)].some((spinner) => isShown(spinner) && isInView(spinner))) return true;
+  const text = document.body.textContent;
+  if (text.length < MAX_SEARCHED_CHARS && !MENTIONS.test(text)) return false;
   const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
   for (let n = 0, node; n < MAX_TEXTS && (node = walker.nextNode() as Text | null); n++) {
     const holder = node.length < 200 && ANNOUNCES.test(node.data.trim()) && node.parentElement;

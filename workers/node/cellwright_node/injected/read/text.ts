@@ -1,7 +1,7 @@
 /** What an element shows, as plain text. */
 
 import { flatten, hidden } from "../model/dom";
-import { displayOf, markerOf } from "../model/notation";
+import { markerOf } from "../model/notation";
 import { type Omission, read } from "./walk";
 
 const RANK = ["", " ", "\t", "\n", "\n\n"];
@@ -30,8 +30,7 @@ export function plainText(root: Element, leavesOut: Omission): string {
     },
     frame: (mark) => (separate("\n"), put(mark), separate("\n")),
     strike: () => (put("~~"), () => void out.push("~~")),
-    open(element, tag, style, isCode) {
-      const display = displayOf(style);
+    open(element, tag, style, isCode, display) {
       if ((display === "inline" && tag !== "br" && tag !== "pre" && tag !== "img") || display === "contents") return;
       if (tag === "img" && cells) return void (separate(" "), put(flatten(element.getAttribute("alt") ?? "")));
       if (tag === "img" && display === "inline") return;

@@ -1,11 +1,12 @@
 /** Walks what a person could read, for a writer of Markdown or of plain text. */
 
 import { noteIfHost } from "../model/closed-roots";
-import { eachChild, flatten, isFrame, shorten, UNDRAWN } from "../model/dom";
+import { eachChild, flatten, shorten, UNDRAWN } from "../model/dom";
 import { codeIn, type Editor, editorOf, editorsByRoot } from "../model/editors";
 import { decorationOf, displayOf, following, keepsSpaces, notationOf } from "../model/notation";
 import { refer } from "../model/refs";
 import { CHECKABLE, checkedState, isPassword } from "../model/roles";
+import { expectEveryElement } from "../model/styles";
 import { cellsOf, drawnRows, isIrregular, rowsOf, TABLES } from "./grid";
 
 export const MAX_DEPTH = 700;
@@ -13,6 +14,7 @@ export const TOO_DEEP = "This part is nested too deep to read its structure.";
 export const PARTLY_DRAWN = "The editor may hold more lines than it draws.";
 const MAX_REPEATED_CHARS = 200;
 const MAX_ECHO_CHARS = 30;
+const { ELEMENT_NODE, TEXT_NODE } = Node;
 
 export type Omission = (element: Element) => boolean;
 type Close = (() => void) | undefined;
@@ -20,7 +22,7 @@ type Close = (() => void) | undefined;
 export interface Writer {
   text(text: string, keepsSpaces: () => boolean): void;
   /** Returns what to do after the element's children. */
-  open(element: Element, tag: string, style: CSSStyleDeclaration, isCode: () => boolean): Close;
+  open(element: Element, tag: string, style: CSSStyleDeclaration, isCode: () => boolean, display: string): Close;
   strike(): Close;
   frame(marker: string): void;
 }
@@ -31,7 +33,7 @@ const never = () => false;
 const always = () => true;
 
 /** What a field or an icon shows in place of text. Null for an element that has children to read. */
-function valueShownBy(element: Element, tag: string, inCell: boolean): string | null {
+function valueShownBy(element: Element, tag: string, role: string | null, inCell: boolean): string | null {
   if (tag === "input") {
     const input = element as HTMLInputElement;
     if (input.type === "checkbox" || input.type === "radio") return tick(checkedState(input));
@@ -40,9 +42,9 @@ function valueShownBy(element: Element, tag: string, inCell: boolean): string | 
   }
   if (tag === "select") return [...(element as HTMLSelectElement).selectedOptions].map((o) => o.label).join(", ");
   if (tag === "progress" || tag === "meter") return String((element as HTMLProgressElement).value);
-  if (tag === "img" || !element.hasAttributes()) return null;
-  const isPicture = element.role === "img" || (inCell && !/\S/.test(tag === "svg" ? "" : element.textContent));
-  if (!isPicture || element.querySelector("input, select, textarea, img, text") || CHECKABLE.has(element.role ?? ""))
+  if (tag === "img" || (role !== "img" && !inCell) || !element.hasAttributes()) return null;
+  const isPicture = role === "img" || (inCell && !/\S/.test(tag === "svg" ? "" : element.textContent));
+  if (!isPicture || element.querySelector("input, select, textarea, img, text") || CHECKABLE.has(role ?? ""))
     return null;
   const title = tag === "svg" ? element.querySelector(":scope > title")?.textContent : element.getAttribute("title");
   return element.ariaValueText ?? element.ariaValueNow ?? (element.ariaLabel || title || null);
@@ -50,7 +52,7 @@ function valueShownBy(element: Element, tag: string, inCell: boolean): string | 
 
 /** A block that is no `pre`, and yet draws code or output as one does. */
 function looksLikeCode(element: Element, style: CSSStyleDeclaration): boolean {
-  if (style.display !== "block" || style.whiteSpaceCollapse === "collapse") return false;
+  if (style.whiteSpaceCollapse === "collapse") return false;
   const isTyped = style.textWrapMode === "nowrap" || /mono|courier|consol/i.test(style.fontFamily);
   if (!isTyped || element.querySelector("table, a[href], img")) return false;
   const text = (element as HTMLElement).innerText ?? "";
@@ -63,12 +65,18 @@ export function read(root: Element, leavesOut: Omission, writer: Writer): void {
     root.firstElementChild || root.localName === "textarea" ? editorsByRoot() : new Map<Element, Editor>();
   let last: Text | null = null;
   let cells = 0;
+  if (root === document.documentElement) expectEveryElement();
   const put = (text: string, keeps = never) => (writer.text(text, keeps), (last = null));
 
   const code = (element: Element, style: CSSStyleDeclaration, text: string) => {
-    const close = writer.open(element, "pre", style, always);
+    const close = writer.open(element, "pre", style, always, displayOf(style));
     put(text, always);
     close?.();
+  };
+
+  const openPart = (part: Element, tag: string) => {
+    const style = getComputedStyle(part);
+    return writer.open(part, tag, style, never, displayOf(style));
   };
 
   /** The markup's order is not the one on screen, or a cell stands in several places. */
@@ -77,13 +85,13 @@ export function read(root: Element, leavesOut: Omission, writer: Writer): void {
     if (caption) visit(caption, depth + 1);
     const written = new Set<Element>();
     for (const row of rowsOf(element)) {
-      const closeRow = writer.open(row, "tr", getComputedStyle(row), never);
+      const closeRow = openPart(row, "tr");
       const all = cellsOf(row);
       all.forEach((cell, column) => {
         const isLong = () => cell.textContent.length > MAX_REPEATED_CHARS || !!cell.querySelector(TABLES);
         const isBanner = column > 0 && all.every((other) => other === cell);
         if (!written.has(cell) || !(isBanner || isLong())) return void (written.add(cell), visit(cell, depth + 1));
-        const close = writer.open(cell, cell.localName, getComputedStyle(cell), never);
+        const close = openPart(cell, cell.localName);
         if (all[column - 1] !== cell) put(shorten(flatten((cell as HTMLElement).innerText), MAX_ECHO_CHARS));
         close?.();
       });
@@ -100,7 +108,7 @@ export function read(root: Element, leavesOut: Omission, writer: Writer): void {
     if (depth > MAX_DEPTH)
       return void put(` (${TOO_DEEP}) ${(element as HTMLElement).innerText ?? element.textContent} `);
     const visible = style.visibility === "visible";
-    if (isFrame(element)) return visible ? writer.frame(marker(element)) : undefined;
+    if (tag === "iframe" || tag === "frame") return visible ? writer.frame(marker(element)) : undefined;
     const editor = editors.get(element) ?? (tag === "textarea" ? editorOf(element) : null);
     if (editor && visible) {
       const { text, whole } = codeIn(editor);
@@ -120,16 +128,14 @@ export function read(root: Element, leavesOut: Omission, writer: Writer): void {
 
     const isInline = display === "inline";
     if (!isInline && display !== "contents") last = null;
-    const close =
-      visible || !isInline
-        ? writer.open(element, tag, style, () => !cells && looksLikeCode(element, style))
-        : undefined;
+    const isCode = cells || display !== "block" ? never : () => looksLikeCode(element, style);
+    const close = visible || !isInline ? writer.open(element, tag, style, isCode, display) : undefined;
     const unstrike = decoration?.struck ? writer.strike() : undefined;
     if (decoration?.before) put(decoration.before);
-    const role = isInline && !element.hasAttributes() ? null : element.role;
+    const role = element.role;
     const isCell = tag === "td" || tag === "th" || role === "gridcell" || role === "cell";
     const isTable = tag === "table" || role === "grid" || role === "table" || role === "treegrid";
-    const value = visible && !isCell ? valueShownBy(element, tag, cells > 0) : null;
+    const value = visible && !isCell ? valueShownBy(element, tag, role, cells > 0) : null;
     const notation = visible ? notationOf(element, tag) : null;
     if (visible && role && tag !== "input" && CHECKABLE.has(role)) put(` ${tick(checkedState(element))} `);
     cells += Number(isCell);
@@ -138,8 +144,9 @@ export function read(root: Element, leavesOut: Omission, writer: Writer): void {
     else if (isTable && isIrregular(element) && !element.querySelector(TABLES)) table(element, depth);
     else {
       eachChild(element, tag === "details" ? "div" : tag, (child) => {
-        if (child.nodeType === Node.ELEMENT_NODE) visit(child as Element, depth + 1);
-        else if (child.nodeType === Node.TEXT_NODE && visible) {
+        const type = child.nodeType;
+        if (type === ELEMENT_NODE) visit(child as Element, depth + 1);
+        else if (type === TEXT_NODE && visible) {
           writer.text(following(last, child as Text), () => keepsSpaces(style));
           last = child as Text;
         }

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from importlib.resources import files
 from typing import Any, cast
+from weakref import WeakSet
 
 import orjson
 from pydantic.alias_generators import to_camel
@@ -26,6 +27,8 @@ _ADOPT = "function (element) { return this.adopt(element) }"
 _KEEP_ROOTS = "function (...roots) { roots.forEach(this.keepRoot) }"
 _MAX_ROOT_SEARCHES = 50
 _MAX_SUSPECTS = 20
+_KEPT_BUNDLE = "Object.getOwnPropertyDescriptor(globalThis, 'keptBundle')?.value()"
+_keeps_bundle: WeakSet[CdpSession] = WeakSet()
 _in_camel_case = cache(to_camel)
 _GONE = ("context", "navigated or closed", "Could not find object", "No frame", "Promise was collected")
 
@@ -35,6 +38,14 @@ def bundle(name: str) -> str:
     """A bundle, as an expression that gives its exports and leaves no global behind."""
     source = (files("cellwright_node") / "injected" / "dist" / f"{name}.js").read_text()
     return f"(() => {{ {source}; return cellwright }})()"
+
+
+async def keep_bundle(session: CdpSession) -> None:
+    """For a tab that reads page after page. Its process then has the main bundle, which is not sent for each."""
+    if session not in _keeps_bundle:
+        _keeps_bundle.add(session)
+        source = f"globalThis.keptBundle = () => {bundle('main')}"
+        await session.post("Page.addScriptToEvaluateOnNewDocument", {"source": source, "worldName": WORLD})
 
 
 class DocumentGoneError(CdpError):
@@ -186,9 +197,10 @@ class Document:
     async def _install(self) -> str:
         world = await self.session.send("Page.createIsolatedWorld", {"frameId": self.frame.id, "worldName": WORLD})
         self._context_id = world["executionContextId"]
-        reply = await self.session.send(
-            "Runtime.evaluate", {"expression": bundle("main"), "contextId": self._context_id}
-        )
+        for source in [_KEPT_BUNDLE] * (self.session in _keeps_bundle) + [bundle("main")]:
+            reply = await self.session.send("Runtime.evaluate", {"expression": source, "contextId": self._context_id})
+            if "objectId" in _result(reply):
+                break
         if not self.alive:
             raise CdpError("Runtime.evaluate", "the document has gone")
         return str(_result(reply)["objectId"])

@@ -100,6 +100,10 @@ class Tabs:
             await asyncio.wait(replies, timeout=SET_UP_S)
 
     @property
+    def emulation(self) -> Emulation:
+        return self._emulation
+
+    @property
     def has_touch(self) -> bool:
         return self._emulation.options.has_touch
 

@@ -6,32 +6,22 @@ import codecs
 import json
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 
 import orjson
 
-from cellwright_node.cdp.connection import CdpError, CdpSession
+from cellwright_node.cdp.connection import CdpError
 from cellwright_node.page.model.frames import bundle
-from cellwright_node.page.model.network import Network, Response, header
+from cellwright_node.page.model.network import Network, Response
 from cellwright_node.page.model.tabs import Tabs
 from cellwright_protocol.states import MARK
-from cellwright_wire.actions import NAVIGATION_FAILED
 from cellwright_wire.bodies import MAX_BODY_BYTES, UNSUPPORTED_CONTENT, BodyQuery, ResponseBody
-from cellwright_wire.errors import NOT_FOUND, TOO_LARGE
+from cellwright_wire.errors import NOT_FOUND
 
-MAX_FILE_BYTES = 50 * 2**20
 _TEXT_TYPE = re.compile(r"^text/|json|(?<=[/+])xml$|javascript|yaml|toml|csv|sql|x-sh$|x-tex|x-www-form|ms-excel")
 _UNKNOWN_TYPE = re.compile(r"^$|octet-stream|download|unknown")
 _CONTROLS = re.compile("[\0-\x08\x0e-\x1a]")
 _ISSUED_TOKEN = re.compile(r'("(?:(?:access|refresh|id|auth|session)[_-]?token|token|jwt)"\s*:\s*")[^"]{16,}', re.I)
 _SHORTEST_TOKEN = 8
-
-
-@dataclass(frozen=True)
-class Fetched:
-    status: int
-    retry_after: str
-    data: bytes
 
 
 def may_be_readable(content_type: str) -> bool:
@@ -69,35 +59,9 @@ async def kept_body(response: Response) -> bytes | None:
         reply = await response.session.send("Network.getResponseBody", {"requestId": response.request_id})
     except CdpError:
         return None
-    return base64.b64decode(reply["body"]) if reply["base64Encoded"] else codecs.BOM_UTF8 + _bytes(reply["body"])
-
-
-async def fetch(session: CdpSession, frame_id: str, url: str) -> Fetched:
-    """A file's bytes, with the session's cookies and through its proxy, without showing it."""
-    options = {"disableCache": False, "includeCredentials": True}
-    asked = {"frameId": frame_id, "url": url, "options": options}
-    resource = (await session.send("Network.loadNetworkResource", asked))["resource"]
-    if not resource.get("httpStatusCode"):
-        raise NAVIGATION_FAILED(f"{url} did not load: {resource.get('netErrorName', 'no answer')}.")
-    data = bytearray()
-    if "stream" in resource:
-        stream = {"handle": resource["stream"]}
-        try:
-            while True:
-                chunk = await session.send("IO.read", stream | {"size": 2**20})
-                data += base64.b64decode(chunk["data"]) if chunk.get("base64Encoded") else _bytes(chunk["data"])
-                if len(data) > MAX_FILE_BYTES:
-                    raise too_large(url)
-                if chunk["eof"]:
-                    break
-        finally:
-            with suppress(CdpError):
-                await session.post("IO.close", stream)
-    return Fetched(int(resource["httpStatusCode"]), header(resource, "retry-after"), bytes(data))
-
-
-def too_large(url: str) -> Exception:
-    return TOO_LARGE(f"{url} has over {MAX_FILE_BYTES // 2**20} MiB. Download it in a session.")
+    if reply["base64Encoded"]:
+        return base64.b64decode(reply["body"])
+    return codecs.BOM_UTF8 + str(reply["body"]).encode(errors="replace")
 
 
 async def response_body(tabs: Tabs, network: Network, request_id: int, query: BodyQuery) -> ResponseBody:
@@ -133,7 +97,3 @@ def _without_tokens(text: str, tokens: set[str]) -> str:
             for form in (token, escaped, escaped.replace("/", "\\/")):
                 text = text.replace(form, MARK)
     return _ISSUED_TOKEN.sub(rf"\g<1>{MARK}", text)
-
-
-def _bytes(text: str) -> bytes:
-    return text.encode(errors="replace")

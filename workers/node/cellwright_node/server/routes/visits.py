@@ -11,7 +11,7 @@ from aiohttp import web
 from cellwright_node.cdp.connection import CdpError
 from cellwright_node.guards.links import may_act
 from cellwright_node.page.model.changes import now
-from cellwright_node.page.read.files import MAX_FILE_BYTES, fetch
+from cellwright_node.page.read.fetches import MAX_FILE_BYTES, fetch
 from cellwright_node.server.routes.context import serving
 from cellwright_node.session.services import Services
 from cellwright_node.session.visit import Visitor
@@ -46,7 +46,7 @@ async def crawl_page(request: web.Request) -> web.Response:
         visited = Visited(
             status=page.status, page=page, retry_after=visitor.response.retry_after if visitor.response else ""
         )
-        if visitor.is_page:
+        if visitor.is_page and visit.finds_links:
             facts = await engine.read(lambda tab: tab.main.document.script.crawl_facts(), tab.id)
             visited.digest, visited.undated_digest = facts["digest"][:40], facts["undated_digest"][:40]
             visited.links = await _judged(facts["links"], visit)
@@ -72,12 +72,10 @@ async def crawl_file(request: web.Request) -> web.Response:
 
 
 async def _fetch(session: Services, visit: Visit) -> tuple[Visited, bytes]:
-    """From a blank page, whose requests no site's content security policy limits."""
     engine, started = session.engine, now()
     try:
-        async with asyncio.timeout(visit.timeout_ms / 1000), engine.tabs.helpers.open() as page:
-            frame_id = (await page.send("Target.getTargetInfo"))["targetInfo"]["targetId"]
-            fetched = await fetch(page, frame_id, visit.url)
+        async with asyncio.timeout(visit.timeout_ms / 1000):
+            fetched = await fetch(engine.tabs, visit.url)
     except (TimeoutError, CdpError):
         raise NAVIGATION_FAILED(f"{visit.url} did not answer within timeout_ms.") from None
     except CellwrightError as error:
