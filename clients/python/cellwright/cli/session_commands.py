@@ -54,14 +54,20 @@ def download(*, file: str | None, path: str, session: str | None, json: bool) ->
             print(printable(f"{entry.id}  {entry.kind:8}  {entry.status:11}  {entry.size:>12}  {quoted(entry.name)}"))
 
 
-def list_sessions(*, status: Status | Literal["all"], limit: int, json: bool) -> None:
-    listed = Cellwright().sessions.list(status=None if status == "all" else status)
+def list_sessions(
+    *, status: Status | Literal["all"] | None, failed: bool, start: str | None, end: str | None, limit: int, json: bool
+) -> None:
+    status = status or ("all" if failed or start or end else "running")
+    wanted = None if status == "all" else status
+    listed = Cellwright().sessions.list(status=wanted, failed=failed or None, start=start, end=end)
     sessions = [session.info for _, session in zip(range(limit), listed, strict=False)]
     if json:
         print(jsonlib.dumps({"data": [info.model_dump(mode="json") for info in sessions]}))
         return
     for info in sessions:
-        print(f"{info.id}  {info.created_at.astimezone():%Y-%m-%d %H:%M}  {info.status}  {info.end_reason or ''}")
+        failures = f"failed steps: {info.failed_steps}" if info.failed_steps else None
+        notes = filter(None, (info.status, info.end_reason, failures))
+        print(info.id, f"{info.created_at.astimezone():%Y-%m-%d %H:%M}", *notes, sep="  ")
 
 
 def _handle(session: str | None) -> Session:

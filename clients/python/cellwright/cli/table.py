@@ -30,8 +30,21 @@ def _action(summary: str, kind: str, *arguments: Argument) -> Command:
 
 
 def _listing(summary: str) -> Command:
-    status = Argument("--status", default="running", choices=["starting", "running", "closing", "closed", "all"])
-    return Command(summary, "session_commands:list_sessions", status, Argument("--limit", type=int, default=50), _JSON)
+    status = Argument(
+        "--status",
+        choices=["starting", "running", "closing", "closed", "all"],
+        help="Default: running, or all with another filter.",
+    )
+    return Command(
+        summary,
+        "session_commands:list_sessions",
+        status,
+        Argument("--failed", action="store_true", help="Only those in which a step or the browser failed."),
+        Argument("--from", dest="start", help="Created on this date or since, such as 2026-03-01. It is in UTC."),
+        Argument("--to", dest="end", help="A date, which is included, or a time, which is not."),
+        Argument("--limit", type=int, default=50),
+        _JSON,
+    )
 
 
 COMMANDS = {
