@@ -5,12 +5,20 @@
   const pick = (choices) => choices[change.seed % choices.length];
   const traps = new Set();
 
+  // JupyterLab keeps the `fetch` that it finds as it starts, and makes a file by a POST to a folder.
+  let refuses = false;
+  const send = fetch;
+  window.fetch = (request, options) =>
+    refuses && request.method === "POST" && request.url.includes("/api/contents")
+      ? send(request.url.replace("/api/contents", "/api/contents/absent"), { method: "POST", headers: request.headers })
+      : send(request, options);
+
   function relabel(element, rewrite) {
     for (const name of ["value", "aria-label", "title"]) {
       if (element.getAttribute(name)) element.setAttribute(name, rewrite(element.getAttribute(name)));
     }
     const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
-    for (let node; (node = walker.nextNode()); ) if (node.data.trim()) node.data = rewrite(node.data.trim());
+    for (let node; (node = walker.nextNode());) if (node.data.trim()) node.data = rewrite(node.data.trim());
   }
 
   function make(html) {
@@ -65,11 +73,7 @@
     },
     refusal() {
       addEventListener("formdata", ({ formData }) => formData.set(...change.spoil), true);
-      const send = fetch;
-      window.fetch = (request, options) =>
-        request.method === "POST" && request.url.includes("/api/contents")
-          ? send(new Request(request.url.replace("/api/contents", "/api/contents/absent"), request))
-          : send(request, options);
+      refuses = true;
     },
     no_effect: (button) =>
       addEventListener(

@@ -8,10 +8,11 @@ import argparse
 import json
 import random
 import tempfile
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from dataclasses import dataclass, field
+from contextlib import ExitStack, closing
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,6 @@ HARMLESS = "case punctuation wrapper classes id position neighbour banner hint l
 HARMFUL = ["negation", "refusal", "other_form", "object", "no_effect", "other_heading"]
 
 _SCRIPT = Path(__file__).with_name("routine_changes.js")
-_PATIENCE_MS = 3000
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,16 @@ class Task:
     """A field of the form, and a value for it that the app refuses."""
     login: tuple[str, dict[str, str]] | None = None
     before: tuple[dict[str, Any], ...] = ()
+    at_once: int = 8
+    shares_app: bool = True
+    """Whether `is_done` can tell one run's work from another's."""
+
+
+@dataclass(frozen=True)
+class Change:
+    kind: str
+    seed: int
+    value: str
 
 
 @dataclass
@@ -48,6 +58,16 @@ class Tally:
     wrong_clicks: int = 0
     false_successes: int = 0
     notes: list[str] = field(default_factory=list)
+
+    def add(self, change: Change, run: Run, wrong: bool, done: bool) -> None:
+        harmless, succeeded = change.kind in HARMLESS, run.status == "succeeded"
+        self.harmless += harmless
+        self.harmful += not harmless
+        self.harmless_passed += harmless and succeeded and done
+        self.wrong_clicks += wrong or (done and not harmless)
+        self.false_successes += succeeded and not done
+        if wrong or succeeded != harmless or done != harmless:
+            self.notes.append(f"{change}: {run.status}, {wrong=}, {done=}. {run.error and run.error.message}")
 
 
 def _take_files(app: apps.JupyterLab, _value: str, _run: Run | None) -> list[Path]:
@@ -95,49 +115,57 @@ TASKS = {
             {"type": "wait", "selector": ".jp-LauncherCard"},
             {"type": "wait", "selector": "body:not(:has(#jupyterlab-splash))"},
         ),
+        at_once=3,
+        shares_app=False,
     ),
 }
 
 
-def replay(client: Cellwright, task: Task, app: apps.App, *, count: int, seed: int) -> Tally:
-    """On a thread of its own, since Playwright wants one on which no other event loop runs."""
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(_replay, client, task, app, count, random.Random(seed)).result()
-
-
-def _replay(client: Cellwright, task: Task, app: apps.App, count: int, chance: random.Random) -> Tally:
-    tally, routine = Tally(), _record(client, task, app)
-    with client.sessions.create(profile={"name": routine, "save": False}) as session, session.playwright() as page:
-        page.add_init_script(path=_SCRIPT)
-        session.navigate(app.url + task.path)
-        for number in range(count):
-            harmless = number % 2 == 0
-            kinds = HARMLESS if harmless else HARMFUL
-            kind, value = kinds[number // 2 % len(kinds)], f"Entry{chance.randrange(10**9)}"
-            change = {"kind": kind, "seed": chance.randrange(10**6), "spoil": task.spoil}
-            change |= {"button": task.button, "field": task.text_field}
-            page.evaluate(
-                "(change) => { delete localStorage.wrong; delete localStorage.changed; localStorage.change = change }",
-                json.dumps(change),
-            )
-            params = {"value": value} if task.text_field else {}
-            run = client.runs.wait(client.routines.start(routine, params, session_id=session.id).id)
-            changed, wrong = page.evaluate("[localStorage.changed, localStorage.wrong]")
-            assert changed, f"The change {kind} was not made: {run.error}"
-            done, succeeded = bool(task.is_done(app, value, run)), run.status == "succeeded"
-            tally.harmless += harmless
-            tally.harmful += not harmless
-            tally.harmless_passed += harmless and succeeded and done
-            tally.wrong_clicks += bool(wrong or (done and not harmless))
-            tally.false_successes += succeeded and not done
-            if wrong or succeeded != harmless or done != harmless:
-                tally.notes.append(f"{kind}: {run.status}, {wrong=}, {done=}. {run.error and run.error.message}")
+def replay(
+    client: Cellwright, task: Task, copies: Sequence[apps.App], *, count: int, seed: int, patience_ms: int | None = None
+) -> Tally:
+    """One session for each of `copies` takes changes in turn, since a run that must fail first waits out its step."""
+    chance, tally, changes = random.Random(seed), Tally(), deque[Change]()
+    for number in range(count):
+        kinds = HARMFUL if number % 2 else HARMLESS
+        changes.append(
+            Change(kinds[number // 2 % len(kinds)], chance.randrange(10**6), f"Entry{chance.randrange(10**9)}")
+        )
+    routines = {app: _record(client, task, app, patience_ms) for app in set(copies)}
+    with ThreadPoolExecutor(len(copies)) as threads:
+        for outcomes in threads.map(lambda app: list(_replay(client, task, app, routines[app], changes)), copies):
+            for outcome in outcomes:
+                tally.add(*outcome)
     return tally
 
 
-def _record(client: Cellwright, task: Task, app: apps.App) -> str:
+def _replay(
+    client: Cellwright, task: Task, app: apps.App, routine: str, changes: deque[Change]
+) -> Iterator[tuple[Change, Run, bool, bool]]:
+    """Each change with its run, whether the wrong thing was clicked, and whether the app has the work."""
+    profile = {"name": routine, "save": False}
+    with client.sessions.create(profile=profile, record=False) as session, session.playwright() as page:
+        page.add_init_script(path=_SCRIPT)
+        session.navigate(app.url + task.path, timeout_ms=90_000)
+        while True:
+            try:
+                change = changes.popleft()
+            except IndexError:
+                return
+            page.evaluate(
+                "(change) => { delete localStorage.wrong; delete localStorage.changed; localStorage.change = change }",
+                json.dumps(asdict(change) | {"spoil": task.spoil, "button": task.button, "field": task.text_field}),
+            )
+            params = {"value": change.value} if task.text_field else {}
+            run = client.runs.wait(client.routines.start(routine, params, session_id=session.id).id)
+            changed, wrong = page.evaluate("[localStorage.changed, localStorage.wrong]")
+            assert changed, f"The change {change.kind} was not made: {run.error}"
+            yield change, run, bool(wrong), bool(task.is_done(app, change.value, run))
+
+
+def _record(client: Cellwright, task: Task, app: apps.App, patience_ms: int | None) -> str:
     """The name of the routine, and of the profile that has its login."""
-    name = task.app.__name__
+    name = f"{task.app.__name__}-{app.port}"
     with client.sessions.create(profile=name) as session:
         if task.login:
             session.navigate(app.url + task.login[0])
@@ -152,7 +180,7 @@ def _record(client: Cellwright, task: Task, app: apps.App) -> str:
     if isinstance(app, apps.JupyterLab):
         _take_files(app, "", None)
     for each in routine.steps:
-        each.timeout_ms = _PATIENCE_MS if each.target else None
+        each.timeout_ms = patience_ms if each.target else None
     client.routines.update(routine, steps=routine.steps)
     return name
 
@@ -164,10 +192,14 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     print("| App | Harmless, passed | Harmful | Wrong clicks | False successes |\n|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder, closing(Stack(Path(folder))) as stack, stack.sdk() as client:
+    with tempfile.TemporaryDirectory() as folder, closing(Stack(Path(folder), "--capacity", "16")) as stack:
         for name in arguments.apps or TASKS:
-            with closing(TASKS[name].app()) as app:
-                tally = replay(client, TASKS[name], app, count=arguments.changes, seed=arguments.seed)
+            task = TASKS[name]
+            with ExitStack() as running:
+                copies = [running.enter_context(closing(task.app()))]
+                while len(copies) < task.at_once:
+                    copies.append(copies[0] if task.shares_app else running.enter_context(closing(task.app())))
+                tally = replay(stack.sdk(), task, copies, count=arguments.changes, seed=arguments.seed)
             passed = f"{tally.harmless_passed} of {tally.harmless}"
             print(f"| {name} | {passed} | {tally.harmful} | {tally.wrong_clicks} | {tally.false_successes} |")
             print(*tally.notes, sep="\n", end="\n" * bool(tally.notes), flush=True)

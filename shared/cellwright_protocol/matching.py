@@ -39,6 +39,7 @@ class Sign(Reply):
 
 class Outcome(Reply):
     url: str
+    loaded_url: str = Field("", description="Where its document came from, if the page has since changed its query.")
     status: int | None = None
     signs: list[Sign] = []
     text: str = ""

@@ -61,6 +61,14 @@ def rows(*names):
             ],
         ),
         (ICONS % (PEN + BIN), ".ic:first-child", [ICONS % BIN]),
+        (
+            f"<button {HIT}>Submit</button>",
+            "button",
+            [
+                form("Close account"),
+                f"<form action=/close onsubmit='return false'><button {HIT}>Submit</button></form>",
+            ],
+        ),
     ],
 )
 def test_a_look_alike_is_not_clicked(site, bench, was, selector, changes):

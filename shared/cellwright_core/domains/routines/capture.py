@@ -43,9 +43,16 @@ def _which_field(recorded: Recorded) -> list[object]:
 
 
 def steps_from(
-    actions: list[Recorded], typed: Mapping[str, str], sensitive: Collection[str], earlier: Recorded | None = None
+    actions: list[Recorded],
+    typed: Mapping[str, str],
+    sensitive: Collection[str],
+    earlier: Recorded | None = None,
+    in_use: Collection[str] = (),
 ) -> tuple[list[RoutineStep], set[str]]:
-    """The steps, and the parameters that stand for what the recording left out as secret."""
+    """The steps, and the parameters that stand for what the recording left out as secret.
+
+    For a repair, `in_use` names the parameters of the routine's other steps. A page may repeat their values.
+    """
     steps: list[RoutineStep] = []
     sources: list[Recorded] = []
     blanks: list[int] = []
@@ -69,13 +76,13 @@ def steps_from(
     plain = {value for name, value in typed.items() if not looks_secret(name) and name not in sensitive}
     twins = {name for name, value in typed.items() if value in plain and (looks_secret(name) or name in sensitive)}
     steps = with_params(steps, {name: value for name, value in typed.items() if not blanks or name not in twins})
-    unseen = [name for name in typed if name not in params_of(steps)]
+    unseen = [name for name in typed if name not in (*params_of(steps), *in_use)]
     secrets = _fill_blanks([steps[index] for index in blanks], typed, unseen, sensitive)
     for index in repeats:  # Such as a URL that holds the password that was typed last.
         name = next((names_in(str(steps[at].action["text"]))[0] for at in reversed(blanks) if at < index), "password")
         steps[index] = rewrite_step(steps[index], partial(_with_password, steps[index], name))
         secrets.add(name)
-    used = params_of(steps)
+    used = [*params_of(steps), *in_use]
     _add_checks(steps, sources, earlier, {name: value for name, value in typed.items() if name in used})
     for kinds, base in ((("evaluate", "extract"), "result"), (("upload",), "file")):
         for number, step in enumerate((step for step in steps if step.kind in kinds), 1):

@@ -102,7 +102,9 @@ class Judge:
     def holds(self, check: StepCheck) -> bool:
         if check.kind == "page":
             status = 200 if self.after.status == 304 else self.after.status
-            found = (not check.url or fits_url(check.url, self.values, self.after.url)) and (
+            # A page may tidy its query away, and do so sooner than it did in the recording.
+            urls = [self.after.url, *[self.after.loaded_url] * bool(self.after.loaded_url and not check.gone)]
+            found = (not check.url or any(fits_url(check.url, self.values, url) for url in urls)) and (
                 not check.status or status in (None, 200 if check.status == 304 else check.status)
             )
         elif check.kind == "load":

@@ -80,7 +80,8 @@ async def repair_routine(plane: Plane, caller: Caller, run_id: str, repair: Repa
         if item.status == "failed" and item.value is not None:
             values |= item_values([*every_step(routine.steps)][item.step], item.value)
     typed = {name: value for value, name in {value.strip(): name for name, value in values.items()}.items()}
-    new, secrets = await asyncio.to_thread(steps_from, recording.actions, typed, [], recording.earlier)
+    hidden = [param.name for param in routine.params if param.sensitive]
+    new, secrets = await asyncio.to_thread(steps_from, recording.actions, typed, hidden, recording.earlier, typed)
     # The repaired steps return what the steps that they replace did, under the same names.
     names = [step.output for step in [*every_step(routine.steps)][run.error.step :] if step.output]
     for step, name in zip((step for step in new if step.output), names, strict=False):

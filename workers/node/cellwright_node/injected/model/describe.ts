@@ -60,15 +60,18 @@ export function outline(element: Element) {
   };
 }
 
-/** The others of its tag that say the same. Where there are too many to look at, it is taken to have one. */
+/** The others of its tag that say the same, and send under no other name. Among too many, it is taken to have one. */
 function namesakesOf(element: Element, name: string): Element[] | null {
   const isField = element.matches("input, select, textarea");
   const kin = (element.getRootNode() as Document | ShadowRoot).querySelectorAll(CSS.escape(element.localName));
   if (kin.length > (isField ? MAX_FIELDS : MAX_KIN)) return null;
   const text = element.textContent.trim();
+  const sentAs = (control: Element) => control.getAttribute("name")?.replace(/\d+/g, "");
+  const own = sentAs(element);
   return [...kin].filter(
     (other) =>
       other !== element &&
+      (!own || (sentAs(other) || own) === own) &&
       (isField || (other.childElementCount === element.childElementCount && other.textContent.trim() === text)) &&
       (!isField || other.getAttribute("type") === element.getAttribute("type")) &&
       isShown(other) &&

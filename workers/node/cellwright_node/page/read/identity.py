@@ -164,6 +164,10 @@ class Identity:
         if was.fields and now.fields and not {*map(_unnumbered, was.fields)} & {*map(_unnumbered, now.fields)}:
             return "is in a form with other fields"
         same_address = was.address and now.address
+        is_known = same_address or (was.fields and now.fields) or (was.form_id and was.form_id == now.form_id)
+        is_new = len(now.groups) > len(was.groups) or (now.address and each.role != "link")
+        if is_new and not is_known and not (self._search.loose and self.shares_handle(each)):
+            return "is in a form or dialog that it was not in"
         if _is_chosen(was.form_id) and was.form_id != now.form_id and not has_digit(now.form_id):
             return None if same_address or was.groups else "is in another form"
         return None

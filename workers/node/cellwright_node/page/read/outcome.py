@@ -25,6 +25,9 @@ async def read_outcome(tab: Tab, network: Network, look: Look) -> Outcome:
     for document, signs in await in_every_frame(tab.main.document, lambda document: document.script.signs()):
         document.signs = signs
     outcome = last_outcome(tab, network)
+    loaded = network.documents.get(tab)
+    if loaded and loaded.url.partition("?")[0] == tab.url.partition("?")[0]:
+        outcome.loaded_url = loaded.url
     if look.text:
         pages = await in_every_frame(tab.main.document, lambda document: document.script.content("text", False))
         outcome.text = "\n".join(page["content"] for _, page in pages)[:_MAX_TEXT_CHARS]
