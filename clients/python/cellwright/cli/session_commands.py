@@ -55,18 +55,29 @@ def download(*, file: str | None, path: str, session: str | None, json: bool) ->
             print(printable(f"{entry.id}  {entry.kind:8}  {entry.status:11}  {entry.size:>12}  {quoted(entry.name)}"))
 
 
-def list_sessions(*, status: Status | Literal["open", "all"], limit: int, json: bool) -> None:
+def list_sessions(
+    *,
+    status: Status | Literal["open", "all"] | None,
+    failed: bool,
+    start: str | None,
+    end: str | None,
+    limit: int,
+    json: bool,
+) -> None:
+    status = status or ("all" if failed or start or end else "open")
     statuses: list[Status | None] = (
         ["running", "sleeping"] if status == "open" else [None if status == "all" else status]
     )
-    client = Cellwright()
-    listed = chain.from_iterable(client.sessions.list(status=each) for each in statuses)
+    listing = Cellwright().sessions.list
+    listed = chain.from_iterable(listing(status=each, failed=failed or None, start=start, end=end) for each in statuses)
     sessions = [session.info for _, session in zip(range(limit), listed, strict=False)]
     if json:
         print(jsonlib.dumps({"data": [info.model_dump(mode="json") for info in sessions]}))
         return
     for info in sessions:
-        print(f"{info.id}  {info.created_at.astimezone():%Y-%m-%d %H:%M}  {info.status}  {info.end_reason or ''}")
+        failures = f"failed steps: {info.failed_steps}" if info.failed_steps else None
+        notes = filter(None, (info.status, info.end_reason, failures))
+        print(info.id, f"{info.created_at.astimezone():%Y-%m-%d %H:%M}", *notes, sep="  ")
 
 
 def warm(*, count: int, for_s: int | None, region: str | None, json: bool) -> None:
