@@ -12,10 +12,10 @@ from typing import Literal, NamedTuple, Self
 
 from pydantic import Field, NonNegativeInt, model_validator
 
-from cellwright_wire.actions import File
 from cellwright_wire.base import Reply
 from cellwright_wire.errors import ErrorCode
 from cellwright_wire.ids import ID_PATTERN
+from cellwright_wire.results import File
 
 UNKNOWN_BUNDLE = ErrorCode("unknown_bundle", 404)
 ACK_MISMATCH = ErrorCode("ack_mismatch", 409)

@@ -9,11 +9,11 @@ from typing import Literal
 
 from pydantic import Field
 
-from cellwright_wire.actions import ActionFailure
 from cellwright_wire.approvals import Proposal
 from cellwright_wire.base import Reply
 from cellwright_wire.credentials import Kind
 from cellwright_wire.ids import ID_PATTERN
+from cellwright_wire.results import ActionFailure
 
 CALLER_HEADER = "Cellwright-Caller"
 """On a batch or a snapshot: the id of the key that sent it."""

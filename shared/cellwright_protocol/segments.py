@@ -22,10 +22,11 @@ from pydantic import Field, NonNegativeInt, ValidationError, model_validator
 from cellwright_protocol.bundles import MAX_BUNDLE_BYTES, MAX_INDEX_BYTES, EventRun
 from cellwright_protocol.nodes import Counters
 from cellwright_protocol.states import Restrictions
-from cellwright_wire.actions import MAX_FILES, File
+from cellwright_wire.actions import MAX_FILES
 from cellwright_wire.base import Reply
 from cellwright_wire.errors import ErrorCode
 from cellwright_wire.ids import is_id
+from cellwright_wire.results import File
 
 BAD_SEGMENT = ErrorCode("bad_segment", 502)
 

@@ -6,7 +6,6 @@ from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 from pydantic import Field, StringConstraints, model_validator
 
 from cellwright_wire.base import ModelWritten, Name, Url
-from cellwright_wire.results import *  # noqa: F403
 from cellwright_wire.sessions import Viewport
 
 DEFAULT_MAX_PAGES = 100

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue, StringConstraints
 
-from cellwright_wire.actions import Step
 from cellwright_wire.base import Listing, Name, Printable, Reply, Request
 from cellwright_wire.errors import ErrorCode
+from cellwright_wire.results import Step
 
 APPROVAL_REQUIRED = ErrorCode("approval_required", 403)
 APPROVAL_VOID = ErrorCode("approval_void", 409)

@@ -5,10 +5,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from cellwright_wire.actions import ActionFailure
 from cellwright_wire.base import Printable, Reply, Request, Url
 from cellwright_wire.errors import ErrorCode
 from cellwright_wire.reading import Extracted
+from cellwright_wire.results import ActionFailure
 from cellwright_wire.scraping import PageOptions
 
 HTTP_STATUS = ErrorCode("http_status", 422)

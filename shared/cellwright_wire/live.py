@@ -7,11 +7,11 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, StringConstraints
 
-from cellwright_wire.actions import Challenge, Dialog, Tab
 from cellwright_wire.base import Reply, Request
 from cellwright_wire.errors import ErrorCode
 from cellwright_wire.help import HelpRequest, Message
 from cellwright_wire.hosts import normalize_host
+from cellwright_wire.results import Challenge, Dialog, Tab
 
 HUMAN_IN_CONTROL = ErrorCode("human_in_control", 409)
 LINK_LAPSED = ErrorCode("link_lapsed", 403)

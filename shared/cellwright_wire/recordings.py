@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue, StringConstraints
 
-from cellwright_wire.actions import ActionFailure
 from cellwright_wire.base import Reply, Request
 from cellwright_wire.errors import ErrorCode
+from cellwright_wire.results import ActionFailure
 
 RECORDING_PENDING = ErrorCode("recording_pending", 409, retry_after=1)
 VIDEO_PENDING = ErrorCode("video_pending", 409, retry_after=1)

@@ -5,12 +5,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, JsonValue, StringConstraints, model_validator
 
-from cellwright_wire.actions import File
 from cellwright_wire.base import Name, Printable, Reply, Request
 from cellwright_wire.changes import Changes
 from cellwright_wire.devices import Device
 from cellwright_wire.errors import ErrorCode
 from cellwright_wire.policy import Policy
+from cellwright_wire.results import File
 from cellwright_wire.sessions import Locale, ProfileUse, SessionOptions, Timezone, Viewport
 from cellwright_wire.steps import MAX_STEPS, Healing, ParamName, RoutineStep
 

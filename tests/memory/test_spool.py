@@ -14,10 +14,10 @@ from cellwright_protocol.bundles import Ack, BundleIndex
 from cellwright_protocol.nodes import Outcome, SessionSpec
 from cellwright_protocol.recording.bundle import Contents, write_bundle
 from cellwright_protocol.recording.files import RecordingFiles
-from cellwright_wire.actions import File
 from cellwright_wire.errors import CellwrightError
 from cellwright_wire.ids import new_id
 from cellwright_wire.recordings import MAX_EVENT_BYTES, Event
+from cellwright_wire.results import File
 
 NOW = datetime.now(UTC)
 

@@ -14,8 +14,8 @@ from cellwright_node.session.journal import Journal
 from cellwright_protocol.nodes import Counters
 from cellwright_protocol.recording.files import RecordingFiles
 from cellwright_protocol.segments import Extent, SegmentReader, parse_head, unpack
-from cellwright_wire.actions import File
 from cellwright_wire.ids import new_id
+from cellwright_wire.results import File
 
 CHANGES = st.lists(st.tuples(st.sampled_from(["event", "picture", "alias", "file", "cut"]), st.binary(max_size=40)))
 

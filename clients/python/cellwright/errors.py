@@ -6,7 +6,7 @@ from cellwright_wire.errors import CellwrightError, UnavailableError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cellwright_wire.actions import Step
+    from cellwright_wire.results import Step
 
 
 class ActionError(CellwrightError):

@@ -8,10 +8,10 @@ from cellwright.rows import is_rows, render_rows
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cellwright_wire.actions import Step
     from cellwright_wire.approvals import Approval
     from cellwright_wire.credentials import Credential
     from cellwright_wire.reading import Content, Extracted, Snapshot
+    from cellwright_wire.results import Step
 
 MAX_VALUE_CHARS = 8000
 _MAX_TABS = 20

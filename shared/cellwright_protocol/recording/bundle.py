@@ -17,7 +17,7 @@ import orjson
 from cellwright_protocol.bundles import BundleIndex, Ready, Span
 from cellwright_protocol.nodes import Outcome, SessionSpec
 from cellwright_protocol.recording.files import RecordingFiles
-from cellwright_wire.actions import File
+from cellwright_wire.results import File
 
 _CHUNK_BYTES = 2**20
 _GZIP_HEADER = b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"

@@ -13,8 +13,9 @@ from cellwright._async.transport import as_json, build
 from cellwright.errors import ActionError
 from cellwright.targets import Where, target
 from cellwright_wire import actions as models
-from cellwright_wire.actions import Action, Batch, Button, File, Step
+from cellwright_wire.actions import Action, Batch, Button
 from cellwright_wire.ids import is_id
+from cellwright_wire.results import File, Step
 
 
 class StepOptions(TypedDict, total=False):

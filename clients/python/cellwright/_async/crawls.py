@@ -8,10 +8,10 @@ from cellwright._async.transport import AsyncTransport, build
 from cellwright._async_io import sleep
 from cellwright.options import CrawlArguments
 from cellwright.paths import api_path
-from cellwright_wire.actions import TIMEOUT
 from cellwright_wire.base import Listing
 from cellwright_wire.crawls import Crawl, CrawledPage, CrawlOptions, CrawlStatus
 from cellwright_wire.errors import ErrorCode
+from cellwright_wire.results import TIMEOUT
 
 _POLL_S = 0.3
 

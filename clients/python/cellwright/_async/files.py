@@ -6,9 +6,10 @@ from pathlib import Path
 from cellwright._async.transport import AsyncTransport
 from cellwright.downloads import free_path, written_whole
 from cellwright.paths import api_path
-from cellwright_wire.actions import MAX_UPLOAD_BYTES, File
+from cellwright_wire.actions import MAX_UPLOAD_BYTES
 from cellwright_wire.base import Listing
 from cellwright_wire.errors import TOO_LARGE
+from cellwright_wire.results import File
 
 
 class AsyncFiles:

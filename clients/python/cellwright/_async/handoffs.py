@@ -5,8 +5,8 @@ from typing import Any
 
 from cellwright._async.transport import AsyncTransport
 from cellwright._async_io import sleep
-from cellwright_wire.actions import Step
 from cellwright_wire.live import HUMAN_IN_CONTROL
+from cellwright_wire.results import Step
 
 _RESEND_S = 0.5
 

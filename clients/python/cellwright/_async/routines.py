@@ -10,9 +10,9 @@ from pydantic import BaseModel
 from cellwright._async.transport import AsyncTransport, as_json, build
 from cellwright._async_io import sleep
 from cellwright.paths import api_path
-from cellwright_wire.actions import TIMEOUT
 from cellwright_wire.errors import INVALID_REQUEST, NOT_FOUND, ErrorCode
 from cellwright_wire.ids import is_id
+from cellwright_wire.results import TIMEOUT
 from cellwright_wire.routines import (
     Repair,
     Routine,

@@ -18,7 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from cellwright_wire.actions import Step
+    from cellwright_wire.results import Step
 
 
 def run_action(*, session: str | None, json: bool, where: str | None = None, enter: bool = False, **fields: Any) -> int:

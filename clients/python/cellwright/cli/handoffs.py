@@ -8,7 +8,7 @@ from cellwright._sync.handoffs import send_batch
 from cellwright.cli.current import current_session
 from cellwright.cli.terminal import printable
 from cellwright.help_text import render_help
-from cellwright_wire.actions import Step
+from cellwright_wire.results import Step
 
 
 def finish_batch(path: str, batch: dict[str, Any], reply: str) -> tuple[str, Step]:

@@ -6,9 +6,9 @@ from typing import Any, Literal
 from cellwright.mcp.tools import Context, Failure, Reply, SessionTool, Tool
 from cellwright.routine_text import render_routine, render_run, routine_line
 from cellwright.text import render_step
-from cellwright_wire.actions import TIMEOUT
 from cellwright_wire.errors import INVALID_REQUEST, CellwrightError
 from cellwright_wire.ids import is_id
+from cellwright_wire.results import TIMEOUT
 
 _WAIT_S = 50  # Clients give up on a call after a minute.
 _MAX_LISTED = 200

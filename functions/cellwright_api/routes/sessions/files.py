@@ -13,9 +13,10 @@ from cellwright_api.web.access import AnyRequest, IdempotencyKey, TheCaller, The
 from cellwright_core.workflows.recordings.files import offer_by_name, open_file, session_files
 from cellwright_core.workflows.routing.routes import Route
 from cellwright_plumbing.transport import read_capped
-from cellwright_wire.actions import MAX_UPLOAD_BYTES, File
+from cellwright_wire.actions import MAX_UPLOAD_BYTES
 from cellwright_wire.base import Listing
 from cellwright_wire.errors import TOO_LARGE
+from cellwright_wire.results import File
 from cellwright_wire.scopes import Scope
 
 _FORM_OVERHEAD_BYTES = 2**16

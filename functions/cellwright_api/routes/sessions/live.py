@@ -23,9 +23,9 @@ from cellwright_api.web.relay import relay
 from cellwright_core.workflows.live import viewers
 from cellwright_core.workflows.live.viewers import ViewerRoute
 from cellwright_core.workflows.routing.routes import find_route
-from cellwright_wire.actions import File
 from cellwright_wire.base import Listing
 from cellwright_wire.live import KEEPALIVE, MAX_FRAME_BYTES, Control, LinkOptions, LiveLink, NewLiveLink
+from cellwright_wire.results import File
 from cellwright_wire.scopes import Scope
 
 TheViewer = NamedDependency[SkipValidation[ViewerRoute]]

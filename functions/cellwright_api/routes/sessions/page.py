@@ -12,7 +12,7 @@ from cellwright_core.infra.nodes.client import MAX_REPLY_BYTES
 from cellwright_core.workflows.actions.batch import act
 from cellwright_plumbing.transport import read_capped
 from cellwright_protocol.holds import CALLER_HEADER
-from cellwright_wire.actions import Batch, Step
+from cellwright_wire.actions import Batch
 from cellwright_wire.reading import (
     SCALE_HEADER,
     Content,
@@ -22,6 +22,7 @@ from cellwright_wire.reading import (
     Snapshot,
     SnapshotQuery,
 )
+from cellwright_wire.results import Step
 from cellwright_wire.scopes import Scope
 
 

@@ -25,10 +25,11 @@ from cellwright_core.workflows.sessions import views
 from cellwright_core.workflows.sessions.close import close_session
 from cellwright_core.workflows.sessions.create import create_session
 from cellwright_core.workflows.sessions.first_state import Seed
-from cellwright_wire.actions import MAX_UPLOAD_BYTES, Batch, File, Step, Tab
+from cellwright_wire.actions import MAX_UPLOAD_BYTES, Batch
 from cellwright_wire.base import Request
 from cellwright_wire.errors import INVALID_REQUEST, UNAUTHORIZED, UNAVAILABLE, ErrorCode
 from cellwright_wire.problems import invalid_request
+from cellwright_wire.results import File, Step, Tab
 from cellwright_wire.scopes import Scope
 from cellwright_wire.sessions import CDP_NOT_ALLOWED, EndReason, SessionOptions
 

@@ -12,9 +12,9 @@ from cellwright_core.domains.crawls.addresses import Address, parse_address
 from cellwright_core.domains.crawls.tables import crawl_hosts, crawl_pages, crawls
 from cellwright_core.domains.webhooks.outbox import emit
 from cellwright_core.infra.database.schema import now
-from cellwright_wire.actions import ActionFailure
 from cellwright_wire.crawls import Crawl, CrawlOptions
 from cellwright_wire.errors import NOT_FOUND, TOO_LARGE, CellwrightError, ErrorCode
+from cellwright_wire.results import ActionFailure
 
 _MAX_STORED_BYTES = 2 * 2**30
 _SPARE_ADDRESSES = 2000

@@ -17,8 +17,8 @@ from cellwright_core.infra.outages import explain
 from cellwright_core.infra.secrets.service import Secrets
 from cellwright_plumbing.background import log_failure
 from cellwright_plumbing.tokens import Signer
-from cellwright_wire.actions import OUTCOME_UNKNOWN
 from cellwright_wire.errors import IDEMPOTENCY_CONFLICT, UNAVAILABLE
+from cellwright_wire.results import OUTCOME_UNKNOWN
 
 _KEPT = timedelta(days=1)
 _LEASE = timedelta(seconds=15)

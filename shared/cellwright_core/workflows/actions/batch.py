@@ -21,9 +21,10 @@ from cellwright_protocol.holds import (
     UNREVIEWED_HEADER,
     FillQuestion,
 )
-from cellwright_wire.actions import Batch, FillCredential, Step
+from cellwright_wire.actions import Batch, FillCredential
 from cellwright_wire.errors import FORBIDDEN, ErrorCode
 from cellwright_wire.ids import is_id
+from cellwright_wire.results import Step
 from cellwright_wire.scopes import Scope
 
 

@@ -15,7 +15,6 @@ from cellwright_core.domains.vault.totp import CodeNotReadyError, take_code
 from cellwright_core.infra.database.schema import now
 from cellwright_core.workflows.routing.routes import Route
 from cellwright_protocol.holds import FillAnswer, FillQuestion, Grant, Secret
-from cellwright_wire.actions import WRONG_ELEMENT, ActionFailure
 from cellwright_wire.credentials import (
     CODE_NOT_READY,
     HOLDS,
@@ -26,6 +25,7 @@ from cellwright_wire.credentials import (
     kind_of,
 )
 from cellwright_wire.errors import FORBIDDEN, NOT_FOUND, CellwrightError
+from cellwright_wire.results import WRONG_ELEMENT, ActionFailure
 from cellwright_wire.scopes import Scope
 
 MAX_IN_A_SESSION = 90

@@ -15,7 +15,7 @@ from cellwright_core.plane import Plane
 from cellwright_core.workflows.actions.batch import converse
 from cellwright_core.workflows.actions.holds import LOOK_EVERY, drop_hold, read_hold
 from cellwright_core.workflows.routing.routes import Route, find_route
-from cellwright_wire.actions import ACTION_MODELS, Step
+from cellwright_wire.actions import ACTION_MODELS
 from cellwright_wire.approvals import APPROVAL_CLOSED, APPROVAL_VOID, OWN_APPROVAL, Approval, ApprovalStatus
 from cellwright_wire.errors import (
     AuthenticationError,
@@ -25,6 +25,7 @@ from cellwright_wire.errors import (
     UnavailableError,
 )
 from cellwright_wire.live import HUMAN_IN_CONTROL
+from cellwright_wire.results import Step
 
 _TAKE_OVER_AFTER = timedelta(seconds=5)
 

@@ -10,9 +10,9 @@ from cellwright_core.plane import Plane
 from cellwright_core.workflows.recordings.parts import no_such_file
 from cellwright_core.workflows.recordings.replay import closed_file, closed_files, live_or_recorded
 from cellwright_core.workflows.routing.routes import Route
-from cellwright_wire.actions import File
 from cellwright_wire.base import Listing
 from cellwright_wire.ids import is_id
+from cellwright_wire.results import File
 
 
 async def session_files(plane: Plane, caller: Caller, session_id: str) -> list[File]:

@@ -14,8 +14,8 @@ from cellwright_plumbing.transport import BAD_NODE_REPLY
 from cellwright_protocol.bundles import Span
 from cellwright_protocol.segments import Extent, SegmentHead, SegmentReader, parse_head
 from cellwright_protocol.states import MAX_STATE_BYTES
-from cellwright_wire.actions import File
 from cellwright_wire.recordings import MAX_EVENT_PAGE_BYTES, Event, EventQuery
+from cellwright_wire.results import File
 
 _CACHED_HEAD_BYTES = 8 * 2**20
 

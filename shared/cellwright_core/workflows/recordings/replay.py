@@ -16,11 +16,11 @@ from cellwright_core.workflows.recordings.mirrored import open_mirror
 from cellwright_core.workflows.recordings.parts import no_such_file
 from cellwright_core.workflows.recordings.sources import InStorage, Source, read_recording, read_stored
 from cellwright_core.workflows.routing.routes import Route, find_route
-from cellwright_wire.actions import File
 from cellwright_wire.base import Listing
 from cellwright_wire.errors import INVALID_REQUEST, NOT_FOUND, CellwrightError, SessionClosedError, UnavailableError
 from cellwright_wire.reading import LogQuery, is_error
 from cellwright_wire.recordings import RECORDING_PENDING, Event, EventQuery, Frame, RecordedStep
+from cellwright_wire.results import File
 from cellwright_wire.sessions import SESSION_SLEEPING
 
 T = TypeVar("T")

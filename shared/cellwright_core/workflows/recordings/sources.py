@@ -24,9 +24,9 @@ from cellwright_plumbing.transport import BAD_NODE_REPLY
 from cellwright_protocol.bundles import BundleIndex, Span
 from cellwright_protocol.nodes import UNKNOWN_SESSION, SessionState
 from cellwright_protocol.states import MAX_STATE_BYTES
-from cellwright_wire.actions import File
 from cellwright_wire.errors import CellwrightError, NotFoundError
 from cellwright_wire.recordings import MAX_EVENT_PAGE_BYTES, RECORDING_PENDING, Event, EventQuery
+from cellwright_wire.results import File
 
 T = TypeVar("T")
 

@@ -11,8 +11,8 @@ from cellwright_core.domains.routines.templates import render, searches_for
 from cellwright_core.workflows.routines.step import Stepper
 from cellwright_protocol.matching import Outcome
 from cellwright_protocol.states import MARK
-from cellwright_wire.actions import AMBIGUOUS
 from cellwright_wire.errors import NOT_FOUND, CellwrightError
+from cellwright_wire.results import AMBIGUOUS
 from cellwright_wire.routines import CHECK_FAILED
 from cellwright_wire.steps import RoutineStep, StepCheck
 

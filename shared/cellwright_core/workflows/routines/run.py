@@ -31,7 +31,6 @@ from cellwright_core.workflows.routines.step import OUTAGE_S, Stepper
 from cellwright_core.workflows.routing.routes import find_route
 from cellwright_core.workflows.sessions.close import close_session
 from cellwright_core.workflows.sessions.create import create_session
-from cellwright_wire.actions import Step
 from cellwright_wire.errors import (
     AuthenticationError,
     CellwrightError,
@@ -42,6 +41,7 @@ from cellwright_wire.errors import (
 )
 from cellwright_wire.ids import new_id
 from cellwright_wire.profiles import PROFILE_IN_USE
+from cellwright_wire.results import Step
 from cellwright_wire.routines import CANCELLED, INTERRUPTED, NOT_APPROVED, RunFailure, RunStatus, StepReport
 from cellwright_wire.sessions import EndReason, SessionOptions
 

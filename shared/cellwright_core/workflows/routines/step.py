@@ -14,21 +14,10 @@ from cellwright_core.workflows.actions.batch import act
 from cellwright_core.workflows.routing.routes import Route, find_route
 from cellwright_protocol.holds import Parameters
 from cellwright_protocol.matching import Found, Look, Outcome, Search
-from cellwright_wire.actions import (
-    AMBIGUOUS,
-    DEFAULT_TIMEOUT_MS,
-    DOWNLOAD_FAILED,
-    MAX_TIMEOUT_MS,
-    TIMEOUT,
-    Batch,
-    CloseTab,
-    File,
-    Step,
-    SwitchTab,
-    Wait,
-)
+from cellwright_wire.actions import DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS, Batch, CloseTab, SwitchTab, Wait
 from cellwright_wire.base import Listing
 from cellwright_wire.errors import NOT_FOUND, CellwrightError
+from cellwright_wire.results import AMBIGUOUS, DOWNLOAD_FAILED, TIMEOUT, File, Step
 from cellwright_wire.routines import StepReport
 from cellwright_wire.steps import RoutineStep
 

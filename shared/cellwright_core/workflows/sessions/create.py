@@ -31,9 +31,10 @@ from cellwright_core.workflows.routing.routes import Route
 from cellwright_core.workflows.sessions.close import await_save, close_session
 from cellwright_core.workflows.sessions.first_state import Seed, first_state
 from cellwright_protocol.nodes import Allocation
-from cellwright_wire.actions import Batch, Navigate, NewTab, Step
+from cellwright_wire.actions import Batch, Navigate, NewTab
 from cellwright_wire.errors import IDEMPOTENCY_CONFLICT, UNAVAILABLE, CellwrightError, ConflictError, UnavailableError
 from cellwright_wire.ids import new_id
+from cellwright_wire.results import Step
 from cellwright_wire.scopes import Scope
 from cellwright_wire.sessions import EndReason, Proxy, SessionOptions
 

@@ -8,10 +8,11 @@ from cellwright_core.workflows.routing.routes import find_route
 from cellwright_core.workflows.sessions.close import close_session
 from cellwright_core.workflows.sessions.create import create_session
 from cellwright_protocol.visits import Visit
-from cellwright_wire.actions import BROWSER_ERROR, STALE_REF, TAB_CLOSED, TAB_CRASHED, Wait
+from cellwright_wire.actions import Wait
 from cellwright_wire.errors import CellwrightError
 from cellwright_wire.policy import Policy
 from cellwright_wire.reading import READ_TIMEOUT_S, Extract
+from cellwright_wire.results import BROWSER_ERROR, STALE_REF, TAB_CLOSED, TAB_CRASHED
 from cellwright_wire.scraping import PAGE_UNRESPONSIVE, PageOptions, ScrapeOptions
 from cellwright_wire.sessions import SESSION_CLOSED, BrowserOptions, EndReason, SessionOptions
 

@@ -18,19 +18,11 @@ from cellwright_node.page.model.changes import now
 from cellwright_plumbing.background import Background
 from cellwright_plumbing.sealing import seal, unseal
 from cellwright_protocol.holds import FillAnswer, FillQuestion
-from cellwright_wire.actions import (
-    DEFAULT_TIMEOUT_MS,
-    OUTCOME_UNKNOWN,
-    TIMEOUT,
-    Action,
-    ActionResult,
-    Batch,
-    HeldAction,
-    Step,
-)
+from cellwright_wire.actions import DEFAULT_TIMEOUT_MS, Action, Batch
 from cellwright_wire.approvals import APPROVAL_VOID
 from cellwright_wire.errors import IDEMPOTENCY_CONFLICT, UNAVAILABLE, UnavailableError
 from cellwright_wire.live import HUMAN_IN_CONTROL, Handoff
+from cellwright_wire.results import OUTCOME_UNKNOWN, TIMEOUT, ActionResult, HeldAction, Step
 
 # Past this, a journal keeps each step's results but not its snapshot or screenshot.
 _FULL_REPLIES_BYTES = 256 * 2**20

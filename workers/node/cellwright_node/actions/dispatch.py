@@ -20,24 +20,20 @@ from cellwright_node.page.input.settle import settle
 from cellwright_node.page.model.changes import now
 from cellwright_node.page.model.frames import DocumentGoneError, RefusalError
 from cellwright_plumbing.disk import DISK_FULL
-from cellwright_wire.actions import (
+from cellwright_wire.actions import DEFAULT_TIMEOUT_MS, Action, CloseTab, ExtractData, Wait
+from cellwright_wire.approvals import APPROVAL_REQUIRED, APPROVAL_VOID
+from cellwright_wire.errors import CellwrightError, UnavailableError
+from cellwright_wire.policy import Policy
+from cellwright_wire.results import (
     ACTION_LIMIT,
     BROWSER_ERROR,
-    DEFAULT_TIMEOUT_MS,
     DIALOG_OPEN,
     STALE_REF,
     TAB_CLOSED,
     TIMEOUT,
-    Action,
     ActionFailure,
     ActionResult,
-    CloseTab,
-    ExtractData,
-    Wait,
 )
-from cellwright_wire.approvals import APPROVAL_REQUIRED, APPROVAL_VOID
-from cellwright_wire.errors import CellwrightError, UnavailableError
-from cellwright_wire.policy import Policy
 
 
 class NotJournalledError(Exception):

@@ -5,7 +5,8 @@ from cellwright_node.guards.holds import Held
 from cellwright_node.page.input.interaction import Interaction, is_private, shown_action
 from cellwright_node.page.model.tabs import Tabs
 from cellwright_node.page.read.outcome import last_outcome
-from cellwright_wire.actions import Action, ActionResult
+from cellwright_wire.actions import Action
+from cellwright_wire.results import ActionResult
 
 _MAX_VALUE_CHARS = 10_000
 

@@ -8,8 +8,9 @@ from cellwright_node.guards.action_guard import PostponedError
 from cellwright_node.guards.holds import Held
 from cellwright_node.page.model.changes import now
 from cellwright_protocol.holds import FillAnswer, FillQuestion
-from cellwright_wire.actions import DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS, ActionResult, Batch
+from cellwright_wire.actions import DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS, Batch
 from cellwright_wire.errors import UNAVAILABLE
+from cellwright_wire.results import ActionResult
 from cellwright_wire.sessions import SESSION_CLOSED
 
 _ANSWER_S = 20

@@ -10,7 +10,7 @@ from cellwright_protocol.nodes import Counters
 from cellwright_protocol.recording.bundle import file_chunks
 from cellwright_protocol.recording.files import RecordingFiles
 from cellwright_protocol.segments import BAD_SEGMENT, LOGS, Extent, SegmentHead, with_length
-from cellwright_wire.actions import File
+from cellwright_wire.results import File
 
 
 @dataclass(frozen=True)

@@ -19,9 +19,10 @@ from cellwright_node.page.pages import Pages
 from cellwright_node.page.read.content import Contents
 from cellwright_node.page.read.pictures import Pictures
 from cellwright_node.page.read.snapshots import STARTING, Snapshots
-from cellwright_wire.actions import BROWSER_ERROR, STALE_REF, TIMEOUT, ActionResult, Batch, Step
+from cellwright_wire.actions import Batch
 from cellwright_wire.errors import INVALID_REQUEST, CellwrightError
 from cellwright_wire.reading import READ_TIMEOUT_S
+from cellwright_wire.results import BROWSER_ERROR, STALE_REF, TIMEOUT, ActionResult, Step
 from cellwright_wire.waking import WakeNews
 
 T = TypeVar("T")

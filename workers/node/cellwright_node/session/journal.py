@@ -7,9 +7,9 @@ from cellwright_node.disk.journal_fields import Collection, Value
 from cellwright_node.disk.journal_file import JournalFile
 from cellwright_node.page.model.assignment import SavedTab, SavedTabs
 from cellwright_protocol.nodes import Outcome, SessionSpec
-from cellwright_wire.actions import File
 from cellwright_wire.help import HelpRequest
 from cellwright_wire.live import Handoff, LiveLink
+from cellwright_wire.results import File
 from cellwright_wire.sessions import Viewport
 
 

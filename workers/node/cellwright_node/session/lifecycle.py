@@ -45,10 +45,10 @@ from cellwright_protocol.nodes import (
 )
 from cellwright_protocol.recording.bundle import Contents
 from cellwright_protocol.segments import Extent
-from cellwright_wire.actions import File
 from cellwright_wire.approvals import APPROVAL_REQUIRED
 from cellwright_wire.errors import UnavailableError
 from cellwright_wire.policy import DEFAULT_IDLE_TIMEOUT_S
+from cellwright_wire.results import File
 from cellwright_wire.sessions import NODE_UNAVAILABLE, SESSION_BUSY, SESSION_CLOSED, EndReason
 
 log = structlog.get_logger()

@@ -14,9 +14,9 @@ from cellwright_node.page.model.files import Files
 from cellwright_node.page.model.frames import Document, bundle
 from cellwright_node.page.model.tab import Tab
 from cellwright_node.page.model.tabs import Tabs
-from cellwright_wire.actions import TIMEOUT, Challenge
 from cellwright_wire.errors import CONFLICT, FORBIDDEN
 from cellwright_wire.live import FileChooser, PageFocus, SignInInput
+from cellwright_wire.results import TIMEOUT, Challenge
 
 _SIGN_IN_S = 15
 _WORLD = "cellwright-live"

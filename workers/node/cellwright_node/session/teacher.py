@@ -23,9 +23,10 @@ from cellwright_node.page.input.settle import settle
 from cellwright_node.page.model.bridge import FieldState, Needs
 from cellwright_node.page.model.changes import now
 from cellwright_node.page.model.frames import Element, RefusalError
-from cellwright_wire.actions import Action, ActionResult, Target
+from cellwright_wire.actions import Action, Target
 from cellwright_wire.errors import CellwrightError
 from cellwright_wire.live import BrowserInput, DialogInput, Input, KeyInput, MouseInput, TextInput
+from cellwright_wire.results import ActionResult
 from cellwright_wire.routines import Teaching
 
 Apply = Callable[[Input], Awaitable[None]]

@@ -17,10 +17,11 @@ from cellwright_node.page.read.files import kept_body, may_be_readable
 from cellwright_node.page.read.scrape import read_file, read_page, unsupported
 from cellwright_node.session.services import Services
 from cellwright_protocol.visits import Visit
-from cellwright_wire.actions import DOWNLOAD_FAILED, TIMEOUT, Action, Batch, Navigate, Step
+from cellwright_wire.actions import Action, Batch, Navigate
 from cellwright_wire.approvals import APPROVAL_REQUIRED
 from cellwright_wire.errors import CellwrightError, ErrorCode
 from cellwright_wire.reading import READ_TIMEOUT_S, Extracted
+from cellwright_wire.results import DOWNLOAD_FAILED, TIMEOUT, Step
 from cellwright_wire.scraping import PAGE_UNRESPONSIVE
 
 _PAGES = ("text/html", "application/xhtml+xml")

@@ -18,8 +18,8 @@ from cellwright_node.session.lifecycle import Session, State
 from cellwright_node.session.services import Services
 from cellwright_node.session.webdriver_rules import Json, allowed_capabilities, judge_cdp, read_object, reason_of
 from cellwright_protocol.webdriver import IN_SESSION, MAX_COMMAND_BYTES, error_body
-from cellwright_wire.actions import File
 from cellwright_wire.errors import INVALID_REQUEST, TOO_LARGE
+from cellwright_wire.results import File
 from cellwright_wire.sessions import EndReason, Viewport
 
 _QUIT_WITHIN_S = 2

@@ -30,10 +30,10 @@ from cellwright_core.workflows.recordings.states import read_state
 from cellwright_core.workflows.sessions.first_state import Seed
 from cellwright_protocol.cdp import UPLOADS
 from cellwright_protocol.states import LATEST, BrowserState
-from cellwright_wire.actions import File
 from cellwright_wire.credentials import USED_VAULT
 from cellwright_wire.errors import NOT_FOUND
 from cellwright_wire.ids import is_id
+from cellwright_wire.results import File
 from cellwright_wire.scopes import Scope
 from cellwright_wire.sessions import ProfileUse
 

@@ -9,8 +9,8 @@ from cellwright_node.page.input.locate import Located, prepare
 from cellwright_node.page.input.settle import CAP_S
 from cellwright_node.page.model.bridge import Needs, OptionFound
 from cellwright_node.page.model.frames import Element
-from cellwright_wire.actions import INVALID_VALUE, NO_EFFECT
 from cellwright_wire.errors import NOT_FOUND
+from cellwright_wire.results import INVALID_VALUE, NO_EFFECT
 
 
 async def choose_in_combobox(context: ActionContext, box: Located, wanted: list[str]) -> list[str]:

@@ -12,7 +12,8 @@ from cellwright_node.page.input.interaction import Interaction
 from cellwright_node.page.input.locate import Located
 from cellwright_node.page.model.bridge import Needs
 from cellwright_node.page.model.frames import DocumentGoneError, RefusalError
-from cellwright_wire.actions import STALE_REF, BaseAction, Target
+from cellwright_wire.actions import BaseAction, Target
+from cellwright_wire.results import STALE_REF
 
 
 @dataclass(kw_only=True)

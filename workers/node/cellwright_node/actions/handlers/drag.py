@@ -8,7 +8,8 @@ from cellwright_node.page.input.locate import Located, aim_again
 from cellwright_node.page.input.settle import settle
 from cellwright_node.page.model.bridge import Needs
 from cellwright_node.page.model.frames import RefusalError
-from cellwright_wire.actions import NO_EFFECT, Drag
+from cellwright_wire.actions import Drag
+from cellwright_wire.results import NO_EFFECT
 
 _POINT = Needs(point=True)
 _STEPS = 5

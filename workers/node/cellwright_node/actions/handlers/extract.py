@@ -20,8 +20,9 @@ from cellwright_node.page.model.frames import Document, DocumentGoneError, Frame
 from cellwright_node.page.model.tab import Tab
 from cellwright_node.page.read.arrival import await_requests
 from cellwright_node.page.read.rows import Rows
-from cellwright_wire.actions import AMBIGUOUS, MAX_VALUE_CHARS, STALE_REF, Click, ExtractData, Target
+from cellwright_wire.actions import MAX_VALUE_CHARS, Click, ExtractData, Target
 from cellwright_wire.errors import NOT_FOUND, TOO_LARGE, CellwrightError
+from cellwright_wire.results import AMBIGUOUS, STALE_REF
 
 _ATTRIBUTE = re.compile(r"(.*?)\s*@([\w:-]+)", re.DOTALL)
 _LAST_STEP_S = 3

@@ -13,13 +13,8 @@ from cellwright_node.page.input.locate import Located
 from cellwright_node.page.input.settle import settle
 from cellwright_node.page.model.bridge import Needs
 from cellwright_node.page.model.frames import RefusalError
-from cellwright_wire.actions import (
-    NO_EFFECT,
-    WRONG_ELEMENT,
-    Check,
-    Select,
-    Upload,
-)
+from cellwright_wire.actions import Check, Select, Upload
+from cellwright_wire.results import NO_EFFECT, WRONG_ELEMENT
 
 _CHOOSER_OPENS_S = 2
 

@@ -8,7 +8,8 @@ from cellwright_node.actions.handlers.secrets import require_unsealed
 from cellwright_node.page.input.keys import MODIFIER_BITS, KeyCap, parse_chord
 from cellwright_node.page.input.locate import Located
 from cellwright_node.page.model.bridge import Copied, Gesture, Needs
-from cellwright_wire.actions import INVALID_VALUE, WRONG_ELEMENT, Clipboard, Key, Target, Type
+from cellwright_wire.actions import Clipboard, Key, Target, Type
+from cellwright_wire.results import INVALID_VALUE, WRONG_ELEMENT
 
 _GESTURES: dict[str, Gesture] = {"Enter": "enter", " ": "space", "Delete": "erase", "Backspace": "erase"}
 

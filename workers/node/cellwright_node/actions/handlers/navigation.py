@@ -11,17 +11,9 @@ from cellwright_node.page.input.interaction import Interaction
 from cellwright_node.page.input.settle import settle
 from cellwright_node.page.model.changes import now
 from cellwright_node.page.model.tab import Tab
-from cellwright_wire.actions import (
-    NAVIGATION_FAILED,
-    AnswerDialog,
-    CloseTab,
-    History,
-    Navigate,
-    NewTab,
-    SetViewport,
-    SwitchTab,
-)
+from cellwright_wire.actions import AnswerDialog, CloseTab, History, Navigate, NewTab, SetViewport, SwitchTab
 from cellwright_wire.errors import NOT_FOUND
+from cellwright_wire.results import NAVIGATION_FAILED
 from cellwright_wire.sessions import Viewport
 
 # An error status with no body, and in the full browser a request to sign in. Each is a page like any other, and its

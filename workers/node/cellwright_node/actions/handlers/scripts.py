@@ -9,8 +9,9 @@ from cellwright_node.actions.handlers.context import ActionContext, handles
 from cellwright_node.cdp.connection import CdpError, Params, parse_json
 from cellwright_node.page.model.changes import now
 from cellwright_node.page.model.logs import show
-from cellwright_wire.actions import MAX_VALUE_CHARS, SCRIPT_ERROR, TIMEOUT, Evaluate
+from cellwright_wire.actions import MAX_VALUE_CHARS, Evaluate
 from cellwright_wire.errors import TOO_LARGE
+from cellwright_wire.results import SCRIPT_ERROR, TIMEOUT
 
 _GROUP = {"objectGroup": "cellwright-evaluate"}
 _MAX_NESTING = 100

@@ -5,8 +5,9 @@ from cellwright_node.page.input.keys import MODIFIER_BITS, KeyCap
 from cellwright_node.page.input.locate import Located
 from cellwright_node.page.model.bridge import Needs
 from cellwright_node.page.model.frames import DocumentGoneError, Element
-from cellwright_wire.actions import STALE_REF, FillCredential
+from cellwright_wire.actions import FillCredential
 from cellwright_wire.credentials import SECRET_PROTECTED
+from cellwright_wire.results import STALE_REF
 
 _HARMLESS_KEYS = {"Enter", "Tab", "Escape", *MODIFIER_BITS}
 

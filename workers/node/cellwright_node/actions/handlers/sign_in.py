@@ -5,8 +5,9 @@ from pydantic import JsonValue
 from cellwright_node.actions.handlers.context import ActionContext, handles
 from cellwright_node.actions.handlers.navigation import navigate
 from cellwright_node.page.model.bridge import Needs
-from cellwright_wire.actions import NO_EFFECT, Authenticate, Navigate
+from cellwright_wire.actions import Authenticate, Navigate
 from cellwright_wire.errors import NOT_FOUND
+from cellwright_wire.results import NO_EFFECT
 
 
 @handles(Authenticate)

@@ -14,7 +14,8 @@ from cellwright_node.page.input.locate import Located, prepare
 from cellwright_node.page.input.settle import settle
 from cellwright_node.page.model.bridge import Needs
 from cellwright_node.page.model.frames import DocumentGoneError, Element
-from cellwright_wire.actions import INVALID_VALUE, NO_EFFECT, Fill, InsertText, Type
+from cellwright_wire.actions import Fill, InsertText, Type
+from cellwright_wire.results import INVALID_VALUE, NO_EFFECT
 
 _TYPING = Needs("text", enabled=True, focus=True)
 _FOCUS_MOVES_MS = 500

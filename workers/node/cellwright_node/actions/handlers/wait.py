@@ -13,7 +13,8 @@ from cellwright_node.page.model.downloads import Download
 from cellwright_node.page.model.frame_search import in_every_frame
 from cellwright_node.page.model.frames import Document, DocumentGoneError
 from cellwright_node.page.read.find import loose, url_matches
-from cellwright_wire.actions import DOWNLOAD_FAILED, Wait
+from cellwright_wire.actions import Wait
+from cellwright_wire.results import DOWNLOAD_FAILED
 
 _RECHECK_MS = 100
 

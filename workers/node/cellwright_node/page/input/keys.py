@@ -4,7 +4,7 @@ import re
 import string
 from dataclasses import dataclass
 
-from cellwright_wire.actions import INVALID_VALUE
+from cellwright_wire.results import INVALID_VALUE
 
 MODIFIER_BITS = {"Alt": 1, "Control": 2, "Meta": 4, "Shift": 8}
 

@@ -12,8 +12,9 @@ from cellwright_node.page.model.frame_search import MAX_FRAME_DEPTH, in_every_fr
 from cellwright_node.page.model.frames import Document, DocumentGoneError, Element, Frame, RefusalError
 from cellwright_node.page.model.refs import Refs, stale
 from cellwright_node.page.model.tab import Tab
-from cellwright_wire.actions import AMBIGUOUS, NOT_VISIBLE, Target
+from cellwright_wire.actions import Target
 from cellwright_wire.errors import INVALID_REQUEST, NOT_FOUND
+from cellwright_wire.results import AMBIGUOUS, NOT_VISIBLE
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,9 @@ from cellwright_node.page.model.frame_search import in_every_frame
 from cellwright_node.page.model.frames import Document, DocumentGoneError, Element
 from cellwright_node.page.model.refs import Refs
 from cellwright_node.page.model.tab import Tab
-from cellwright_wire.actions import AMBIGUOUS, NamedTarget, TargetContext
+from cellwright_wire.actions import NamedTarget, TargetContext
 from cellwright_wire.errors import NOT_FOUND
+from cellwright_wire.results import AMBIGUOUS
 
 _RECHECK_MS = 100
 _TIME_TO_REPORT_S = 0.3

@@ -9,8 +9,8 @@ from cellwright_node.page.input.interaction import Interaction
 from cellwright_node.page.model.changes import now
 from cellwright_node.page.model.frames import Document, Frame, RefusalError
 from cellwright_node.page.model.tab import Tab
-from cellwright_wire.actions import COVERED, TAB_CRASHED
 from cellwright_wire.errors import CellwrightError
+from cellwright_wire.results import COVERED, TAB_CRASHED
 
 CAP_S = 2
 _PARSE_S = 10

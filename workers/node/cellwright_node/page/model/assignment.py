@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from cellwright_node.browsers.egress.rules import EgressRules
 from cellwright_node.disk.journal_fields import Collection, Value
-from cellwright_wire.actions import File
+from cellwright_wire.results import File
 from cellwright_wire.sessions import SessionOptions, Viewport
 
 

@@ -10,8 +10,8 @@ from weakref import WeakKeyDictionary
 from cellwright_node.cdp.connection import CdpError, CdpSession, Params
 from cellwright_node.page.model.tab import Tab
 from cellwright_node.page.model.tabs import Tabs
-from cellwright_wire.actions import Challenge
 from cellwright_wire.credentials import normalize_origin
+from cellwright_wire.results import Challenge
 
 _OFFER = re.compile(r'(?:^|[,\n])\s*(basic|digest)\b(?:[^\n]*?realm=(?:"([^"\n]*)"|([^\s,]+)))?', re.IGNORECASE)
 

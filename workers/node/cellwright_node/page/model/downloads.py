@@ -15,9 +15,10 @@ from cellwright_node.page.model.tab import Tab
 from cellwright_node.page.model.tabs import Tabs
 from cellwright_plumbing.background import Background
 from cellwright_plumbing.disk import needing_room
-from cellwright_wire.actions import MAX_FILES, File
+from cellwright_wire.actions import MAX_FILES
 from cellwright_wire.errors import CellwrightError
 from cellwright_wire.ids import new_id
+from cellwright_wire.results import File
 
 _GUID = re.compile(r"[0-9a-f-]{36}")
 _FINISH_ON_CLOSE_S = 20

@@ -11,9 +11,10 @@ from typing import Literal
 from cellwright_node.browsers.runtimes.exchange import Exchange
 from cellwright_node.page.model.assignment import Assignment
 from cellwright_plumbing.disk import NEARLY_FULL_BYTES, free_bytes, needing_room
-from cellwright_wire.actions import MAX_FILES, MAX_SESSION_FILE_BYTES, MAX_UPLOAD_BYTES, File
+from cellwright_wire.actions import MAX_FILES, MAX_SESSION_FILE_BYTES, MAX_UPLOAD_BYTES
 from cellwright_wire.errors import CONFLICT, NOT_FOUND, TOO_LARGE
 from cellwright_wire.ids import new_id
+from cellwright_wire.results import File
 
 _MAX_NAME_BYTES = 240
 _WRITE_BYTES = 2**20

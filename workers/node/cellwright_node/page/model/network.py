@@ -16,9 +16,9 @@ from cellwright_node.page.model.logs import MAX_LOGGED_URL_CHARS, Log
 from cellwright_node.page.model.tab import Tab
 from cellwright_node.page.model.tabs import Tabs
 from cellwright_plumbing.addresses import BLOCKED
-from cellwright_wire.actions import NAVIGATION_FAILED
 from cellwright_wire.errors import CellwrightError
 from cellwright_wire.reading import MAX_LOG_ENTRIES, is_error
+from cellwright_wire.results import NAVIGATION_FAILED
 
 _MAX_OPEN = 2000
 _MAX_REASONS = 10

@@ -9,7 +9,7 @@ from cellwright_node.disk.journal_fields import Value
 from cellwright_node.page.model.bridge import RefusalCode
 from cellwright_node.page.model.frames import Document, Element, RefusalError
 from cellwright_node.page.model.tab import Tab
-from cellwright_wire import actions
+from cellwright_wire import results
 from cellwright_wire.errors import INVALID_REQUEST, NOT_FOUND, CellwrightError, ErrorCode
 from cellwright_wire.refs import ref_number
 
@@ -17,7 +17,7 @@ _RESERVED_AT_ONCE = 1000
 _MENTION = re.compile(r"<#(\d{1,15})>")
 _CODES = {
     code.name: code
-    for code in (*vars(actions).values(), NOT_FOUND, INVALID_REQUEST)
+    for code in (*vars(results).values(), NOT_FOUND, INVALID_REQUEST)
     if isinstance(code, ErrorCode) and code.name in get_args(RefusalCode)
 }
 
@@ -70,8 +70,8 @@ class Refs:
         return _MENTION.sub(lambda match: f"[ref={self.name(document, int(match[1]))}]", text[:4000])
 
     def explain(self, refusal: RefusalError, subject: str) -> CellwrightError:
-        code = _CODES.get(refusal.code, actions.BROWSER_ERROR)
-        advice = " Use a ref from a fresh snapshot." if code is actions.STALE_REF else ""
+        code = _CODES.get(refusal.code, results.BROWSER_ERROR)
+        advice = " Use a ref from a fresh snapshot." if code is results.STALE_REF else ""
         return code(f"{subject} {self.spell(refusal.document, refusal.predicate)}.{advice}")
 
     def _reserve(self) -> None:
@@ -80,4 +80,4 @@ class Refs:
 
 
 def stale(ref: str) -> CellwrightError:
-    return actions.STALE_REF(f"{ref} is from a page that has since gone. Use a ref from a fresh snapshot.")
+    return results.STALE_REF(f"{ref} is from a page that has since gone. Use a ref from a fresh snapshot.")

@@ -10,8 +10,8 @@ from cellwright_node.cdp.connection import CdpSession, Params
 from cellwright_node.events.stream import Events
 from cellwright_node.page.model.changes import Changes, now
 from cellwright_node.page.model.frames import MAX_KEPT_CHARS, Frame
-from cellwright_wire.actions import DIALOG_OPEN, TAB_CLOSED, TAB_CRASHED, Dialog
 from cellwright_wire.errors import CellwrightError
+from cellwright_wire.results import DIALOG_OPEN, TAB_CLOSED, TAB_CRASHED, Dialog
 
 MAX_TITLE_CHARS = 500
 _MAX_DIALOG_CHARS = 2000

@@ -17,9 +17,10 @@ from cellwright_node.page.model.helper_pages import HelperPages
 from cellwright_node.page.model.tab import Tab
 from cellwright_node.page.model.target_setup import SET_UP_S, WORKERS, Preparer, SetUp, close_unloaded
 from cellwright_plumbing.background import Background
-from cellwright_wire.actions import DEFAULT_MAX_PAGES, PAGE_LIMIT
-from cellwright_wire.actions import Tab as TabInfo
+from cellwright_wire.actions import DEFAULT_MAX_PAGES
 from cellwright_wire.errors import NOT_FOUND, CellwrightError
+from cellwright_wire.results import PAGE_LIMIT
+from cellwright_wire.results import Tab as TabInfo
 from cellwright_wire.sessions import Viewport
 
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 from cellwright_node.cdp.connection import CdpError, CdpSession, Params
 from cellwright_node.page.model.tabs import Tabs
-from cellwright_wire.actions import NAVIGATION_FAILED
 from cellwright_wire.errors import TOO_LARGE
+from cellwright_wire.results import NAVIGATION_FAILED
 
 MAX_FILE_BYTES = 50 * 2**20
 _REDIRECTS = (301, 302, 303, 307, 308)

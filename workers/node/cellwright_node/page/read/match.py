@@ -14,8 +14,8 @@ from cellwright_node.page.model.tab import Tab
 from cellwright_node.page.read.identity import Candidate, Identity
 from cellwright_node.page.read.similar_text import alike
 from cellwright_protocol.matching import Found, Search
-from cellwright_wire.actions import AMBIGUOUS
 from cellwright_wire.errors import NOT_FOUND
+from cellwright_wire.results import AMBIGUOUS
 from cellwright_wire.routines import Healed
 from cellwright_wire.steps import Description, Evidence, FramePlace, Healing
 

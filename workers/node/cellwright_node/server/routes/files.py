@@ -8,9 +8,9 @@ from aiohttp.http import HttpProcessingError
 from cellwright_node.server.routes.context import serving
 from cellwright_node.session.services import Services
 from cellwright_plumbing.transport import json_reply
-from cellwright_wire.actions import File
 from cellwright_wire.base import Listing
 from cellwright_wire.errors import INVALID_REQUEST
+from cellwright_wire.results import File
 
 routes = web.RouteTableDef()
 

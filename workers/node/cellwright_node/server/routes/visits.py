@@ -17,8 +17,8 @@ from cellwright_node.session.services import Services
 from cellwright_node.session.visit import Visitor
 from cellwright_plumbing.transport import json_reply, read_body
 from cellwright_protocol.visits import Found, Visit, Visited
-from cellwright_wire.actions import NAVIGATION_FAILED
 from cellwright_wire.errors import CellwrightError
+from cellwright_wire.results import NAVIGATION_FAILED
 
 routes = web.RouteTableDef()
 
