@@ -1,6 +1,7 @@
 """What one session's load costs another's steps."""
 
 import multiprocessing
+import time
 from collections.abc import Iterator
 from multiprocessing.synchronize import Event
 
@@ -8,6 +9,7 @@ from benchmarks.arena import Arena
 from benchmarks.timing import Contender, Row, Stopwatch, race, until_quiet
 from tests.harness.cdp import RawCdp
 
+_UNDER_WAY_S = 1
 _LOADS = {
     "beside a busy page": "Math.random()",
     "beside one that floods its console and its CDP client": "console.log('x'.repeat(200))",
@@ -43,6 +45,7 @@ def neighbours(arena: Arena) -> Iterator[Row]:
                     client = processes.Process(target=_repeat_in_page, args=(noisy.cdp_url, statement, started))
                     client.start()
                     assert started.wait(20)
+                    time.sleep(_UNDER_WAY_S)
                     clicks(timed)
                     assert client.is_alive()
                     client.terminate()

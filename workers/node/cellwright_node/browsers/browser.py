@@ -180,6 +180,9 @@ class Browser(Generic[P]):
         finally:
             self._targets.expects_drivers_page = False
 
+    async def limit_cpu(self, cpus: float | None) -> None:
+        await self._runtime.limit_cpu(self.id, cpus)
+
     async def kill(self) -> None:
         """Removes it at once, whatever is using it."""
         await self._runtime.stop(self.id)

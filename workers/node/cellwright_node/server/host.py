@@ -17,6 +17,7 @@ from cellwright_node.capture.recording.spool import Spool
 from cellwright_node.cdp.connection import CdpError
 from cellwright_node.page.pages import Pages
 from cellwright_node.server.disk_limit import enforce_disk_limit
+from cellwright_node.server.floods import Floods
 from cellwright_node.server.settings import NodeSettings, memory_load, spare_browsers
 from cellwright_node.session.arrival import open_journal
 from cellwright_node.session.journal import Journal
@@ -77,6 +78,8 @@ class Host:
         self._background.every(60, self.extensions.sweep)
         self._background.every(_TICK_S, self._tick)
         self._background.every(_DISK_CHECK_S, self._check_disk)
+        floods = Floods()
+        self._background.every(_TICK_S, lambda: floods.check(self.in_state(State.SERVING)))
 
     async def close(self) -> None:
         """Leaves every session running, for the next process to adopt."""

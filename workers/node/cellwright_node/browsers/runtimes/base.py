@@ -85,6 +85,9 @@ class Runtime(Protocol):
     def advice(self) -> str:
         """What the operator should do if browsers do not start."""
 
+    async def limit_cpu(self, browser_id: str, cpus: float | None) -> None:
+        """Lowers a browser's share of the CPU, where the runtime can. None restores it, and so does `adopt`."""
+
     async def stop(self, browser_id: str) -> None:
         """Removes the browser and its files, in whatever state they are. Safe to repeat."""
 

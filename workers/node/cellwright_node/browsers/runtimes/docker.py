@@ -28,6 +28,7 @@ MAX_FILE_BYTES = 4 * 2**30
 _UIDS = range(1_900_000_000, 2_000_000_000)
 _USERS: dict[str, int] = {}
 """Each cell's UID, by its browser's id. The runtimes of both kinds share it."""
+_CPU_PERIOD_US = 100_000
 _REBUILD = "The operator has to run `cellwright cell build`, and then restart the node."
 
 
@@ -103,6 +104,13 @@ class DockerRuntime:
             steps.insert(0, f"Load this release's AppArmor profile, {CELL_PROFILE}, with `cellwright cell apparmor`.")
         return " ".join(steps)
 
+    async def limit_cpu(self, browser_id: str, cpus: float | None) -> None:
+        try:
+            await asyncio.to_thread(self._docker.api.update_container, _name(browser_id), cpu_quota=self._quota(cpus))
+        except APIError as error:
+            if browser_id in _USERS and error.status_code not in (404, 409):  # Otherwise it is being removed.
+                log.warning("a cell's CPU limit was not changed", browser=browser_id, error=error.explanation)
+
     async def stop(self, browser_id: str) -> None:
         if creating := self._creating.pop(browser_id, None):  # A thread cannot be cancelled.
             await asyncio.wait([creating])
@@ -120,10 +128,15 @@ class DockerRuntime:
         except NotFound:
             return None
         _USERS[browser_id] = int(cell["Config"]["User"].partition(":")[0])
+        if 0 < cell["HostConfig"]["CpuQuota"] < self._quota():
+            await self.limit_cpu(browser_id, None)
         return contract.find_instance(self._folders, browser_id) if cell["State"]["Running"] else None
 
     def open_listener(self, browser_id: str, number: int) -> ProxyListener:
         return contract.open_listener(self._folders, browser_id, number)
+
+    def _quota(self, cpus: float | None = None) -> int:
+        return int(min(cpus or self._cpus, self._cpus) * _CPU_PERIOD_US)
 
     async def _inspect(self, browser_id: str) -> dict[str, Any]:
         cell: dict[str, Any] = await asyncio.to_thread(self._docker.api.inspect_container, _name(browser_id))
@@ -172,7 +185,8 @@ class DockerRuntime:
             security_opt=self._security,
             mem_limit=f"{memory_mb}m",
             memswap_limit=f"{memory_mb}m",
-            nano_cpus=int(self._cpus * 1e9),
+            cpu_period=_CPU_PERIOD_US,
+            cpu_quota=self._quota(),
             pids_limit=contract.scaled(self._settings.cell_pids, pooled=pooled),
             ulimits=[
                 Ulimit(name="core", soft=0, hard=0),

@@ -106,6 +106,9 @@ class ProcessRuntime:
             )
         return "Check that this Chromium starts by itself, and with --headful that DISPLAY is set."
 
+    async def limit_cpu(self, browser_id: str, cpus: float | None) -> None:
+        """A plain process has no such limit."""
+
     async def stop(self, browser_id: str) -> None:
         if proxy := self._first_listeners.pop(browser_id, None):
             proxy.listener.close()

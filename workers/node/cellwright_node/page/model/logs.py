@@ -59,6 +59,7 @@ class Log:
 class Console(Log):
     def __init__(self, tabs: Tabs) -> None:
         super().__init__(tabs)
+        self.heard = 0
         tabs.on_target(self._follow)
 
     async def _follow(self, session: CdpSession, tab: Tab | None) -> None:
@@ -66,12 +67,14 @@ class Console(Log):
         session.on("Runtime.exceptionThrown", partial(self._on_exception, tab))
 
     def _on_call(self, tab: Tab | None, event: Params) -> None:
+        self.heard += 1
         if event["type"] not in ("endGroup", "clear"):
             event = redacted(self._tabs.redactor, event)
             place: Params = next(iter(event.get("stackTrace", {}).get("callFrames", ())), {})
             self._note(tab, _LEVELS.get(event["type"], "log"), _format(event["args"][:50]), place)
 
     def _on_exception(self, tab: Tab | None, event: Params) -> None:
+        self.heard += 1
         details = redacted(self._tabs.redactor, event["exceptionDetails"])
         thrown = show(details["exception"]) if "exception" in details else ""
         self._note(tab, "error", f"Uncaught {thrown}" if thrown else details["text"], details)
