@@ -18,7 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from cellwright_wire.actions import Step
+    from cellwright_wire.results import Step
 
 
 def run_action(*, session: str | None, json: bool, where: str | None = None, enter: bool = False, **fields: Any) -> int:
@@ -73,7 +73,11 @@ def _run(session: str | None, json: bool, actions: list[Any]) -> int:
 
 
 def _step(session: str | None, actions: list[Any], snapshot: str) -> tuple[str, Step]:
-    path, batch = _path(session, "actions"), {"actions": actions, "snapshot": snapshot}
+    return send_batch(_path(session, "actions"), {"actions": actions, "snapshot": snapshot})
+
+
+def send_batch(path: str, batch: dict[str, Any]) -> tuple[str, Step]:
+    """It waits while a person has control."""
     text, step = request("POST", path, batch, expect="results")
     if any(result.error and result.error.code == "human_in_control" for result in step.results):
         from cellwright.cli.handoffs import finish_batch

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from itertools import takewhile
 from typing import Protocol
 
-from cellwright_node.actions.dispatch import Dispatcher, NotJournalledError
+from cellwright_node.actions.dispatch import Dispatcher, NotJournalledError, TakenOverError
 from cellwright_node.actions.running_batch import BatchCaller, RunningBatch
 from cellwright_node.actions.seen_snapshots import SeenSnapshots
 from cellwright_node.disk.journal_file import JournalFile
@@ -18,19 +18,11 @@ from cellwright_node.page.model.changes import now
 from cellwright_plumbing.background import Background
 from cellwright_plumbing.sealing import seal, unseal
 from cellwright_protocol.holds import FillAnswer, FillQuestion
-from cellwright_wire.actions import (
-    DEFAULT_TIMEOUT_MS,
-    OUTCOME_UNKNOWN,
-    TIMEOUT,
-    Action,
-    ActionResult,
-    Batch,
-    HeldAction,
-    Step,
-)
+from cellwright_wire.actions import DEFAULT_TIMEOUT_MS, Action, Batch
 from cellwright_wire.approvals import APPROVAL_VOID
 from cellwright_wire.errors import IDEMPOTENCY_CONFLICT, UNAVAILABLE, UnavailableError
 from cellwright_wire.live import HUMAN_IN_CONTROL, Handoff
+from cellwright_wire.results import OUTCOME_UNKNOWN, TIMEOUT, ActionResult, HeldAction, Step
 
 # Past this, a journal keeps each step's results but not its snapshot or screenshot.
 _FULL_REPLIES_BYTES = 256 * 2**20
@@ -196,6 +188,9 @@ class BatchRunner:
                 return
             try:
                 running.results.append(await self._dispatcher.run(running, action))
+            except TakenOverError:
+                running.results.append(self._paused())
+                return
             except NotJournalledError as refusal:
                 if not running.results and not running.approved:  # Nothing ran, so a retry may.
                     if key is not None:

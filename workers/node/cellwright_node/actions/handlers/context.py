@@ -12,7 +12,8 @@ from cellwright_node.page.input.interaction import Interaction
 from cellwright_node.page.input.locate import Located
 from cellwright_node.page.model.bridge import Needs
 from cellwright_node.page.model.frames import DocumentGoneError, RefusalError
-from cellwright_wire.actions import STALE_REF, BaseAction, Target
+from cellwright_wire.actions import BaseAction, Target
+from cellwright_wire.results import STALE_REF
 
 
 @dataclass(kw_only=True)
@@ -20,6 +21,8 @@ class ActionContext(Interaction):
     guard: ActionGuard
     last_started: float
     """When the last action that was not a `wait` began."""
+    taken_over: bool = False
+    """Whether a person has taken over since it began."""
 
     async def locate(self, target: Target | None, needs: Needs) -> Located:
         found = await super().locate(target, needs)
