@@ -48,13 +48,17 @@ async function writeView(view: View): Promise<void> {
   for (const [path, left, top] of view.scrolls) boxAt(path)?.scrollTo({ left, top, behavior: "instant" });
 }
 
-const isReformatted = (held: string, saved: string) => /\d/.test(saved) && meansTheSame(held, saved, held) && meansTheSame(saved, held, saved);
+const isReformatted = (held: string, saved: string) =>
+  /\d/.test(saved) && meansTheSame(held, saved, held) && meansTheSame(saved, held, saved);
 
 function missingOf(view: View): View {
   const fields = fieldsByKey();
   const isBack = ({ key, value }: FieldValue) => {
     const field = fields.get(key);
-    return !!field && (valueOf(field) === value || (field instanceof HTMLInputElement && isReformatted(valueOf(field), value)));
+    return (
+      !!field &&
+      (valueOf(field) === value || (field instanceof HTMLInputElement && isReformatted(valueOf(field), value)))
+    );
   };
   const scrolls = view.scrolls.filter(([path, left, top]) => {
     const box = boxAt(path);
@@ -63,7 +67,11 @@ function missingOf(view: View): View {
   return { ...view, fields: view.fields.filter((saved) => !isBack(saved)), scrolls };
 }
 
-export const { read, write, missing } = { read: readView, write: writeView, missing: missingOf } satisfies ViewFunctions;
+export const { read, write, missing } = {
+  read: readView,
+  write: writeView,
+  missing: missingOf,
+} satisfies ViewFunctions;
 
 function pathTo(box: Element): string {
   const steps: string[] = [];

@@ -90,7 +90,9 @@ function SessionView({ session }: { session: SessionInfo }) {
     <Page title={`Session ${id.slice(-8)}`} back={["Sessions", listAddress()]} about={about} actions={actions}>
       <HeldInSession id={id} />
       {status === "sleeping" && (
-        <p class="notice">This session is sleeping, and is not billed. Its next call wakes it, and loads its pages again.</p>
+        <p class="notice">
+          This session is sleeping, and is not billed. Its next call wakes it, and loads its pages again.
+        </p>
       )}
       {mode === "" && record && <Teaching sessionId={id} />}
       {mode === "replay" && driving && (

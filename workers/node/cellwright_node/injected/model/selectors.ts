@@ -7,7 +7,7 @@ const [CLASS, TAG] = [String.raw`\.${NAME}`, `^${NAME}(?!\\|)`].map((source) => 
 function outline(text: string): string {
   const blank = (part: string) => "\\".repeat(part.length);
   let plain = text.replace(/\\[0-9a-f]{1,6} ?|\\.|"(?:[^"\\]|\\.)*"/gi, blank);
-  for (let before = ""; before !== plain; )
+  for (let before = ""; before !== plain;)
     [before, plain] = [plain, plain.replace(/\([^()]*\)|\[[^[\]]*\]/g, (part) => "=".repeat(part.length))];
   return plain;
 }

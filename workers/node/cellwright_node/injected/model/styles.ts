@@ -66,7 +66,10 @@ function eachRule(rules: CSSRuleList, visit: (style: CSSStyleDeclaration, select
 
 function readSheets(sizes: Map<CSSStyleSheet, number>): Index | undefined {
   const [generating, decorating] = [new Selectors(), new Selectors()];
-  const visit = ({ content, textDecoration, textDecorationLine, userSelect }: CSSStyleDeclaration, selector: () => string) => {
+  const visit = (
+    { content, textDecoration, textDecorationLine, userSelect }: CSSStyleDeclaration,
+    selector: () => string,
+  ) => {
     const generates = !NO_CONTENT.test(content);
     const struck = /line-through|var\(/.test(textDecorationLine || textDecoration);
     if (generates) generating.add(selector());
@@ -79,7 +82,8 @@ function readSheets(sizes: Map<CSSStyleSheet, number>): Index | undefined {
 function currentIndex(): Index | null {
   if (index === undefined) {
     const sizes = (sheets = sheetSizes());
-    const isSame = sizes && kept?.sizes.size === sizes.size && [...sizes].every(([one, n]) => kept!.sizes.get(one) === n);
+    const isSame =
+      sizes && kept?.sizes.size === sizes.size && [...sizes].every(([one, n]) => kept!.sizes.get(one) === n);
     index = isSame ? kept! : null;
     unpaid = sizes ? RULE_COST * [...sizes.values()].reduce((sum, size) => sum + size, 0) : Infinity;
   }

@@ -48,7 +48,8 @@ function digestOf(landmark: Element): number {
   let digest = 0;
   for (const part of queryAll("a[href], form", landmark)) {
     const given = part.getAttribute(part.localName === "a" ? "href" : "action") ?? "";
-    const address = given.startsWith("#") || !URL.canParse(given, document.baseURI) ? given : new URL(given, document.baseURI).href;
+    const address =
+      given.startsWith("#") || !URL.canParse(given, document.baseURI) ? given : new URL(given, document.baseURI).href;
     for (let n = 0; n <= address.length; n++) digest = Math.imul(digest ^ (address.charCodeAt(n) || 0), 16777619);
   }
   return digest;
