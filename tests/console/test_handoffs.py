@@ -45,11 +45,11 @@ def test_the_agent_waits_through_a_reload_a_replay_and_a_second_tab(page, client
     second.goto(page.url)
     expect(second.get_by_text("You are in control")).to_be_visible()
     second.close()
-    expect(page.get_by_label("Events")).to_contain_text("Wait")
     throughout(0.6, lambda: not batch.done())
 
     press(page, "Hand back")
     step = batch.result(15)
+    expect(page.get_by_label("Events")).to_contain_text("Wait")
     assert (step.ok, step.person_acted, len(step.results)) == (True, True, 3)
     assert session.evaluate("document.body.innerText") == "2"
     assert all(each["ok"] for each in api.get(f"{session.path}/steps").json()["data"])
