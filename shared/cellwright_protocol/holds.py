@@ -9,16 +9,18 @@ from typing import Literal
 
 from pydantic import Field
 
-from cellwright_wire.actions import ActionFailure
 from cellwright_wire.approvals import Proposal
 from cellwright_wire.base import Reply
 from cellwright_wire.credentials import Kind
 from cellwright_wire.ids import ID_PATTERN
+from cellwright_wire.results import ActionFailure
 
 CALLER_HEADER = "Cellwright-Caller"
 """On a batch or a snapshot: the id of the key that sent it."""
 UNREVIEWED_HEADER = "Cellwright-Unreviewed"
 """On a batch that the approvals policy does not apply to."""
+MAY_HAVE_RUN_HEADER = "Cellwright-May-Have-Run"
+"""The batch was sent to a host that was lost, so the journal may not know that it began."""
 STORED_HEADER = "Cellwright-Stored"
 """On a batch whose reply the plane keeps in part, which must then hold no typed password."""
 HOLDS_HEADER = "Cellwright-Holds"

@@ -2,11 +2,13 @@
 
 import { Crawls } from "./crawls.js";
 import { AuthenticationError, CellwrightError } from "./errors.js";
+import { Extensions } from "./extensions.js";
 import { Profiles } from "./profiles.js";
 import { Recordings } from "./recordings.js";
 import { Audit, UsageReports, Webhooks } from "./reports.js";
 import { Routines, Runs, Schedules } from "./routines.js";
 import { Session } from "./session.js";
+import { loadTools, type Toolbox, type ToolOptions } from "./tools.js";
 import { invalid, Transport } from "./transport.js";
 import { Approvals, Credentials, Keys, Workspace } from "./trust.js";
 import type { Schemas, ScrapeOptions, SessionInfo, SessionOptions } from "./types.js";
@@ -39,6 +41,11 @@ export class Sessions {
     return session;
   }
 
+  /** Has browsers started ahead of a burst of sessions, and waits for them. */
+  warm(count: number, options: { for_s?: number; region?: string } = {}) {
+    return this.#api.post("/v1/warm-browsers", { body: { count, ...options } });
+  }
+
   /** A handle that has made no request yet. */
   attach(id: string): Session {
     return new Session(this.#api, id);
@@ -56,6 +63,7 @@ export class Sessions {
 export class Cellwright extends Transport {
   readonly sessions = new Sessions(this);
   readonly profiles = new Profiles(this);
+  readonly extensions = new Extensions(this);
   readonly recordings = new Recordings(this);
   readonly routines = new Routines(this);
   readonly runs = new Runs(this);
@@ -68,6 +76,11 @@ export class Cellwright extends Transport {
   readonly webhooks = new Webhooks(this);
   readonly audit = new Audit(this);
   readonly usage = new UsageReports(this);
+
+  /** MCP's tools, ready for a model, with what runs its calls. */
+  tools(options: ToolOptions = {}): Promise<Toolbox> {
+    return loadTools(this, options);
+  }
 
   /** Opens a URL in a fresh browser context, and returns the `formats` asked for (default: Markdown). */
   scrape(url: string, options?: ScrapeOptions): Promise<Schemas["Extracted"]> {

@@ -8,6 +8,7 @@ from cellwright._async.approvals import AsyncApprovals
 from cellwright._async.audit import AsyncAudit
 from cellwright._async.crawls import AsyncCrawls
 from cellwright._async.credentials import AsyncCredentials
+from cellwright._async.extensions import AsyncExtensions
 from cellwright._async.keys import AsyncKeys
 from cellwright._async.live import AsyncLiveLinks
 from cellwright._async.profiles import AsyncProfiles
@@ -15,6 +16,7 @@ from cellwright._async.recordings import AsyncRecordings
 from cellwright._async.routines import AsyncRoutines, AsyncRuns, AsyncSchedules
 from cellwright._async.scrape import AsyncScraper
 from cellwright._async.sessions import AsyncSessions
+from cellwright._async.tools import AsyncTools
 from cellwright._async.transport import AsyncTransport
 from cellwright._async.usage import AsyncUsageReports
 from cellwright._async.webhooks import AsyncWebhooks
@@ -39,6 +41,7 @@ class AsyncCellwright:
         self.transport = AsyncTransport(load_config(url, api_key), retry_s, transport)
         self.sessions = AsyncSessions(self.transport)
         self.profiles = AsyncProfiles(self.transport)
+        self.extensions = AsyncExtensions(self.transport)
         self.recordings = AsyncRecordings(self.transport)
         self.routines = AsyncRoutines(self.transport)
         self.runs = AsyncRuns(self.transport)
@@ -52,6 +55,7 @@ class AsyncCellwright:
         self.webhooks = AsyncWebhooks(self.transport)
         self.audit = AsyncAudit(self.transport)
         self.live = AsyncLiveLinks(self.transport)
+        self.tools = AsyncTools(self.transport).load
         scraper = AsyncScraper(self.transport)
         self.scrape, self.scrape_many = scraper.scrape, scraper.scrape_many
 

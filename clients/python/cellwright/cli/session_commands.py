@@ -2,6 +2,7 @@
 
 import json as jsonlib
 import os
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
@@ -55,11 +56,20 @@ def download(*, file: str | None, path: str, session: str | None, json: bool) ->
 
 
 def list_sessions(
-    *, status: Status | Literal["all"] | None, failed: bool, start: str | None, end: str | None, limit: int, json: bool
+    *,
+    status: Status | Literal["open", "all"] | None,
+    failed: bool,
+    start: str | None,
+    end: str | None,
+    limit: int,
+    json: bool,
 ) -> None:
-    status = status or ("all" if failed or start or end else "running")
-    wanted = None if status == "all" else status
-    listed = Cellwright().sessions.list(status=wanted, failed=failed or None, start=start, end=end)
+    status = status or ("all" if failed or start or end else "open")
+    statuses: list[Status | None] = (
+        ["running", "sleeping"] if status == "open" else [None if status == "all" else status]
+    )
+    listing = Cellwright().sessions.list
+    listed = chain.from_iterable(listing(status=each, failed=failed or None, start=start, end=end) for each in statuses)
     sessions = [session.info for _, session in zip(range(limit), listed, strict=False)]
     if json:
         print(jsonlib.dumps({"data": [info.model_dump(mode="json") for info in sessions]}))
@@ -68,6 +78,12 @@ def list_sessions(
         failures = f"failed steps: {info.failed_steps}" if info.failed_steps else None
         notes = filter(None, (info.status, info.end_reason, failures))
         print(info.id, f"{info.created_at.astimezone():%Y-%m-%d %H:%M}", *notes, sep="  ")
+
+
+def warm(*, count: int, for_s: int | None, region: str | None, json: bool) -> None:
+    given = Cellwright().sessions.warm(count, for_s=for_s, region=region)
+    until = f"{given.expires_at.astimezone():%H:%M}"
+    print(given.model_dump_json() if json else f"{given.ready} of {count} browsers are ready, until {until}.")
 
 
 def _handle(session: str | None) -> Session:

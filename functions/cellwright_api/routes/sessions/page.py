@@ -12,7 +12,7 @@ from cellwright_core.infra.nodes.client import MAX_REPLY_BYTES
 from cellwright_core.workflows.actions.batch import act
 from cellwright_plumbing.transport import read_capped
 from cellwright_protocol.holds import CALLER_HEADER
-from cellwright_wire.actions import Batch, Step
+from cellwright_wire.actions import Batch
 from cellwright_wire.reading import (
     SCALE_HEADER,
     Content,
@@ -22,6 +22,7 @@ from cellwright_wire.reading import (
     Snapshot,
     SnapshotQuery,
 )
+from cellwright_wire.results import Step
 from cellwright_wire.scopes import Scope
 
 
@@ -53,7 +54,8 @@ async def get_pdf(route: TheRoute, wanted: NamedDependency[SkipValidation[PdfQue
 @get("/content", dependencies={"wanted": query_of(ContentQuery)})
 async def get_content(route: TheRoute, wanted: NamedDependency[SkipValidation[ContentQuery]]) -> Content:
     """The page as Markdown, text or HTML, with its frames and shadow DOM."""
-    return cast(Content, Response(await route.call("POST", "/content", wanted), media_type=MediaType.JSON))
+    reply = await route.call("POST", "/content", wanted, headers={CALLER_HEADER: route.caller.key_id})
+    return cast(Content, Response(reply, media_type=MediaType.JSON))
 
 
 ROUTES = [

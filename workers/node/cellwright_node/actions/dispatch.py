@@ -20,24 +20,20 @@ from cellwright_node.page.input.settle import settle
 from cellwright_node.page.model.changes import now
 from cellwright_node.page.model.frames import DocumentGoneError, RefusalError
 from cellwright_plumbing.disk import DISK_FULL
-from cellwright_wire.actions import (
+from cellwright_wire.actions import DEFAULT_TIMEOUT_MS, Action, CloseTab, ExtractData, Wait
+from cellwright_wire.approvals import APPROVAL_REQUIRED, APPROVAL_VOID
+from cellwright_wire.errors import CellwrightError, UnavailableError
+from cellwright_wire.policy import Policy
+from cellwright_wire.results import (
     ACTION_LIMIT,
     BROWSER_ERROR,
-    DEFAULT_TIMEOUT_MS,
     DIALOG_OPEN,
     STALE_REF,
     TAB_CLOSED,
     TIMEOUT,
-    Action,
     ActionFailure,
     ActionResult,
-    CloseTab,
-    ExtractData,
-    Wait,
 )
-from cellwright_wire.approvals import APPROVAL_REQUIRED, APPROVAL_VOID
-from cellwright_wire.errors import CellwrightError, UnavailableError
-from cellwright_wire.policy import Policy
 
 
 class NotJournalledError(Exception):
@@ -126,6 +122,8 @@ class Dispatcher:
             raise NotJournalledError(action.type, error) from None
         if not isinstance(action, Wait):
             self._holds.end("The agent has acted since.")
+        if self._engine.is_unseen and any(target.x is not None for target in action.targets):
+            raise STALE_REF("The session has just woken, and its page was loaded again. Look before you use a point.")
         if now() >= running.deadline:
             raise TIMEOUT(f"timeout_ms ran out before {action.type} began, so it did not run.")
 

@@ -2,13 +2,15 @@
 
 import asyncio
 import time
-from collections.abc import Callable
-from contextlib import AsyncExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AsyncExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Generic, Protocol, Self, TypeVar
 
 from pydantic import BaseModel, Field
 
+from cellwright_node.browsers.driver import Driver
 from cellwright_node.browsers.egress.proxy import EgressProxy
 from cellwright_node.browsers.runtimes.base import MAX_POOLED_CONTEXTS, Instance, Runtime
 from cellwright_node.browsers.runtimes.exchange import Exchange
@@ -60,6 +62,8 @@ class Browser(Generic[P]):
         """`own_ports` gets each loopback port that this browser or its proxies listen on, while they do."""
         self.id = instance.id
         self.sealed = instance.sealed
+        self.sockets = instance.cdp.parent if isinstance(instance.cdp, Path) else None
+        """The folder of a sealed browser's sockets."""
         self.started_at = time.monotonic()
         self.lost = False
         self.contexts: dict[int, BrowserContext[P] | None] = {}
@@ -72,6 +76,8 @@ class Browser(Generic[P]):
         self._instance = instance
         self._own_ports = own_ports
         self._proxies: dict[int, tuple[EgressProxy, str]] = {}
+        self._driver: Driver | None = None
+        self._starting_driver = asyncio.Lock()
         self._cleanup = AsyncExitStack()
 
     @classmethod
@@ -80,6 +86,8 @@ class Browser(Generic[P]):
         try:
             if isinstance(instance.cdp, int):
                 browser._close_port_to_pages(instance.cdp)
+            if instance.driver_port:
+                browser._close_port_to_pages(instance.driver_port)
             await browser._proxy(0)
             browser.endpoint = await Endpoint.discover(instance.cdp)
             browser._cleanup.push_async_callback(browser.endpoint.close)
@@ -94,6 +102,11 @@ class Browser(Generic[P]):
     @property
     def free_number(self) -> int | None:
         return next((number for number in range(1, MAX_POOLED_CONTEXTS + 1) if number not in self.contexts), None)
+
+    @property
+    def proxy_address(self) -> str:
+        """That of the default context's proxy, as the browser dials it."""
+        return self._proxies[0][1].removeprefix("http://")
 
     @property
     def is_empty(self) -> bool:
@@ -146,6 +159,33 @@ class Browser(Generic[P]):
     async def dispose_context(self, context_id: str) -> None:
         with suppress(CdpError):
             await self.connection.browser.send("Target.disposeBrowserContext", {"browserContextId": context_id})
+
+    async def driver(self) -> Driver:
+        """Its ChromeDriver, which starts on first use."""
+        async with self._starting_driver:
+            if self._driver is None:
+                address = await self._runtime.driver(self._instance)
+                if isinstance(address.listening, int):
+                    self._close_port_to_pages(address.listening)
+                self._driver = Driver(address)
+                self._cleanup.push_async_callback(self._driver.close)
+        return self._driver
+
+    @contextmanager
+    def starting_bidi(self) -> Iterator[None]:
+        """Keeps the page that ChromeDriver opens for itself from becoming one of the session's tabs."""
+        self._targets.expects_drivers_page = True
+        try:
+            yield
+        finally:
+            self._targets.expects_drivers_page = False
+
+    async def limit_cpu(self, cpus: float | None) -> None:
+        await self._runtime.limit_cpu(self.id, cpus)
+
+    async def kill(self) -> None:
+        """Removes it at once, whatever is using it."""
+        await self._runtime.stop(self.id)
 
     async def detach(self) -> None:
         """Lets go of the browser, which goes on running with no way out."""

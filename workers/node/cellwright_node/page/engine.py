@@ -19,15 +19,19 @@ from cellwright_node.page.pages import Pages
 from cellwright_node.page.read.content import Contents
 from cellwright_node.page.read.pictures import Pictures
 from cellwright_node.page.read.snapshots import STARTING, Snapshots
-from cellwright_wire.actions import BROWSER_ERROR, STALE_REF, TIMEOUT, ActionResult, Batch, Step
+from cellwright_wire.actions import Batch
 from cellwright_wire.errors import INVALID_REQUEST, CellwrightError
 from cellwright_wire.reading import READ_TIMEOUT_S
+from cellwright_wire.results import BROWSER_ERROR, STALE_REF, TIMEOUT, ActionResult, Step
+from cellwright_wire.waking import WakeNews
 
 T = TypeVar("T")
+W = TypeVar("W", bound=WakeNews)
 
 _LAST_LOOK_S = 1
 """How long a step may take to describe the page once its deadline has passed."""
 _READ_ATTEMPTS = 3
+_MAX_TOLD = 100
 
 
 class Engine:
@@ -40,6 +44,8 @@ class Engine:
         self.pictures = Pictures(self.refs)
         self.contents = Contents(self.refs)
         self.parts = PageParts(self.tabs, self.refs, self.network, self.files, self.downloads, pages.challenges)
+        self.is_unseen = False
+        """From a wake until someone is shown the page. A point may then be on something else than it was."""
         self._assignment = assignment
 
     async def apply_settings(self) -> None:
@@ -81,6 +87,14 @@ class Engine:
         step.console_errors, step.network_errors = self.console.take_error_count(), self.network.take_error_count()
         step.blocked = self.network.take_refusals()
         return step
+
+    def tell_of_wake(self, reply: W, reader: str) -> W:
+        """Each key's first reply after a wake tells of it, so that a person who looks does not take an agent's news."""
+        journal, self.is_unseen = self._assignment.journal, False
+        if (not_restored := journal.wake_news.get()) is not None and reader not in journal.told_of_wake.get():
+            reply.woke, reply.not_restored = True, not_restored
+            journal.told_of_wake.set([*journal.told_of_wake.get()[-_MAX_TOLD:], reader])
+        return reply
 
     async def read(
         self,

@@ -7,32 +7,30 @@ from contextlib import contextmanager
 from pydantic import JsonValue
 
 from cellwright_node.actions.handlers.context import ActionContext, handles
+from cellwright_node.page.input.interaction import Interaction
 from cellwright_node.page.input.settle import settle
 from cellwright_node.page.model.changes import now
 from cellwright_node.page.model.tab import Tab
-from cellwright_wire.actions import (
-    NAVIGATION_FAILED,
-    AnswerDialog,
-    CloseTab,
-    History,
-    Navigate,
-    NewTab,
-    SetViewport,
-    SwitchTab,
-)
+from cellwright_wire.actions import AnswerDialog, CloseTab, History, Navigate, NewTab, SetViewport, SwitchTab
 from cellwright_wire.errors import NOT_FOUND
+from cellwright_wire.results import NAVIGATION_FAILED
 from cellwright_wire.sessions import Viewport
 
-# An error status with no body. It is a page like any other, and its status says the rest.
-_BARE_STATUS = "net::ERR_HTTP_RESPONSE_CODE_FAILURE"
+# An error status with no body, and in the full browser a request to sign in. Each is a page like any other, and its
+# status says the rest.
+_BARE_STATUSES = ("net::ERR_HTTP_RESPONSE_CODE_FAILURE", "net::ERR_INVALID_AUTH_CREDENTIALS")
 
 
 @handles(Navigate)
-async def navigate(context: ActionContext, action: Navigate | NewTab) -> JsonValue:
+async def navigate(context: ActionContext, action: Navigate) -> JsonValue:
+    return await load(context, action.url)
+
+
+async def load(context: Interaction, url: str) -> JsonValue:
     tab = context.tab
     await _make_ready_to_leave(tab)
     with _leaving(context):
-        reply = await tab.session.send("Page.navigate", {"url": action.url})
+        reply = await tab.session.send("Page.navigate", {"url": url})
     failure = None if reply.get("isDownload") else reply.get("errorText")
     if reply.get("isDownload"):
         tab.diverted_at = now()
@@ -42,9 +40,9 @@ async def navigate(context: ActionContext, action: Navigate | NewTab) -> JsonVal
         tab.main.loader = reply["loaderId"]
     context.sent = True
     await settle(context)
-    if failure and failure != _BARE_STATUS:
-        refusal = context.page.network.refusal(action.url, context.started)
-        raise refusal or NAVIGATION_FAILED(f"{action.url} did not load: {failure}.")
+    if failure and failure not in _BARE_STATUSES:
+        refusal = context.page.network.refusal(url, context.started)
+        raise refusal or NAVIGATION_FAILED(f"{url} did not load: {failure}.")
     return {"status": tab.status} if tab.status and tab.status >= 400 else None
 
 
@@ -72,7 +70,7 @@ async def travel(context: ActionContext, action: History) -> None:
 async def new_tab(context: ActionContext, action: NewTab) -> JsonValue:
     context.tab = await context.page.tabs.open()
     if action.url != "about:blank":
-        await navigate(context, action)
+        await load(context, action.url)
     return {"tab": context.tab.id}
 
 
@@ -122,7 +120,7 @@ async def _make_ready_to_leave(tab: Tab) -> None:
 
 
 @contextmanager
-def _leaving(context: ActionContext) -> Iterator[None]:
+def _leaving(context: Interaction) -> Iterator[None]:
     tab = context.tab
     tab.leaving = True
     try:

@@ -6,7 +6,6 @@ import { codeIn, type Editor, editorOf, editorsByRoot } from "../model/editors";
 import { decorationOf, displayOf, following, keepsSpaces, notationOf } from "../model/notation";
 import { refer } from "../model/refs";
 import { CHECKABLE, checkedState, isPassword } from "../model/roles";
-import { expectEveryElement } from "../model/styles";
 import { cellsOf, drawnRows, isIrregular, rowsOf, TABLES } from "./grid";
 
 export const MAX_DEPTH = 700;
@@ -65,7 +64,6 @@ export function read(root: Element, leavesOut: Omission, writer: Writer): void {
     root.firstElementChild || root.localName === "textarea" ? editorsByRoot() : new Map<Element, Editor>();
   let last: Text | null = null;
   let cells = 0;
-  if (root === document.documentElement) expectEveryElement();
   const put = (text: string, keeps = never) => (writer.text(text, keeps), (last = null));
 
   const code = (element: Element, style: CSSStyleDeclaration, text: string) => {
@@ -122,7 +120,7 @@ export function read(root: Element, leavesOut: Omission, writer: Writer): void {
     // A formula's typeset twin.
     if (element.ariaHidden === "true" && element.previousElementSibling?.firstElementChild?.localName === "math")
       return;
-    const decoration = visible ? decorationOf(element, style) : null;
+    const decoration = visible ? decorationOf(element, style, tag) : null;
     if (decoration === "gutter") return;
     noteIfHost(element, tag, display);
 

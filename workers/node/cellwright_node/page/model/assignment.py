@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from cellwright_node.browsers.egress.rules import EgressRules
 from cellwright_node.disk.journal_fields import Collection, Value
-from cellwright_wire.actions import File
+from cellwright_wire.results import File
 from cellwright_wire.sessions import SessionOptions, Viewport
 
 
@@ -29,6 +29,9 @@ class PageJournal(Protocol):
     tabs_by_target: Collection[SavedTab]
     reserved_refs: Value[int]
     files: Collection[File]
+    wake_news: Value[list[str] | None]
+    """What the last wake did not bring back. None if the session has never slept."""
+    told_of_wake: Value[list[str]]
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,10 @@ from typing import Literal
 from cellwright_node.browsers.runtimes.exchange import Exchange
 from cellwright_node.page.model.assignment import Assignment
 from cellwright_plumbing.disk import NEARLY_FULL_BYTES, free_bytes, needing_room
-from cellwright_wire.actions import MAX_FILES, MAX_SESSION_FILE_BYTES, MAX_UPLOAD_BYTES, File
+from cellwright_wire.actions import MAX_FILES, MAX_SESSION_FILE_BYTES, MAX_UPLOAD_BYTES
 from cellwright_wire.errors import CONFLICT, NOT_FOUND, TOO_LARGE
 from cellwright_wire.ids import new_id
+from cellwright_wire.results import File
 
 _MAX_NAME_BYTES = 240
 _WRITE_BYTES = 2**20
@@ -125,6 +126,20 @@ class Files:
         file = self.complete(file_id)
         with needing_room("the file was not given to the browser"):
             return await asyncio.to_thread(self._exchange.offer, self.path(file), file.name)
+
+    def offer_by_name(self, file_id: str) -> None:
+        """`session/cdp_commands.py` turns `/tmp/.uploads/NAME` into this path. Of two with a name, the later holds."""
+        file, folder = self.complete(file_id), self._exchange.uploads / "named"
+        with needing_room("the file was not given to the browser"):
+            folder.mkdir(exist_ok=True)
+            folder.chmod(0o755)
+            self.path(file).chmod(0o644)
+            (folder / file.name).unlink(missing_ok=True)
+            (folder / file.name).hardlink_to(self.path(file))
+
+    @property
+    def any_under_way(self) -> bool:
+        return bool(self._under_way)
 
     def _require_room(self) -> None:
         if self.room < 0:

@@ -16,9 +16,9 @@ from cellwright_node.page.model.logs import MAX_LOGGED_URL_CHARS, Log
 from cellwright_node.page.model.tab import Tab
 from cellwright_node.page.model.tabs import Tabs
 from cellwright_plumbing.addresses import BLOCKED
-from cellwright_wire.actions import NAVIGATION_FAILED
 from cellwright_wire.errors import CellwrightError
 from cellwright_wire.reading import MAX_LOG_ENTRIES, is_error
+from cellwright_wire.results import NAVIGATION_FAILED
 
 _MAX_OPEN = 2000
 _MAX_REASONS = 10
@@ -179,6 +179,8 @@ class Network(Log):
             self.responses.popitem(last=False)
         if request.is_main and request.tab:
             request.tab.status, self.documents[request.tab] = status, kept
+            if request.entry["method"] != "GET":
+                request.tab.posts.append((event["loaderId"], response["url"][:MAX_KEPT_CHARS].partition("#")[0]))
         # Over plain HTTP, the proxy's refusal is a response like any other.
         from_proxy = status in (403, 502) and response["mimeType"] == "text/plain"
         if from_proxy and (refusal := self.refusal(request.entry["url"], request.started)):

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -17,9 +17,10 @@ from cellwright_node.page.model.helper_pages import HelperPages
 from cellwright_node.page.model.tab import Tab
 from cellwright_node.page.model.target_setup import SET_UP_S, WORKERS, Preparer, SetUp, close_unloaded
 from cellwright_plumbing.background import Background
-from cellwright_wire.actions import DEFAULT_MAX_PAGES, PAGE_LIMIT
-from cellwright_wire.actions import Tab as TabInfo
+from cellwright_wire.actions import DEFAULT_MAX_PAGES
 from cellwright_wire.errors import NOT_FOUND, CellwrightError
+from cellwright_wire.results import PAGE_LIMIT
+from cellwright_wire.results import Tab as TabInfo
 from cellwright_wire.sessions import Viewport
 
 
@@ -35,6 +36,9 @@ class Tabs:
         self.acting = 0
         self.refusal: tuple[float, CellwrightError] | None = None
         """When a tab was last closed for being one too many."""
+        self.expects_new_tab: Callable[[], bool] = lambda: True
+        """Whether a tab that has no opener, and that we did not open, is a CDP client's and not an extension's."""
+        self._creating = 0
         self._browser = targets.browser
         self._targets = targets
         self._context_id = context_id
@@ -46,6 +50,7 @@ class Tabs:
         """Every page, cross-site frame and worker, with its target's description and its tab."""
         self._assignment: Assignment | None = None
         self._opened = 0
+        self._next_id: str | None = None
         self._lately_closed: deque[Tab] = deque(maxlen=8)
         self._switch_listeners: list[Callable[[Tab], object]] = []
         self._background = Background()
@@ -159,6 +164,21 @@ class Tabs:
             raise self._too_many()
         return await self._create()
 
+    async def reopen(self, tab_id: str | None) -> Tab:
+        """A blank tab that has the id of one from before a sleep."""
+        self._next_id = tab_id
+        try:
+            return await self.open()
+        finally:
+            self._next_id = None
+            self.all = _in_order(self.all.values())
+
+    def rename_only_tab(self, tab_id: str | None) -> None:
+        """A woken session's blank tab takes the place of one from before, and gives back the id that it was given."""
+        if tab_id and (tab := self.active) and len(self.all) == 1:
+            tab.id, self.all, self._opened = tab_id, {tab_id: tab}, self._opened - 1
+            self._save()
+
     async def shut(self, tab: Tab) -> None:
         """The tab is gone from the list at once, though a hung one takes the browser a while to end."""
         tab.dismissed = True
@@ -206,8 +226,12 @@ class Tabs:
         return next((tab for tab in self.all.values() if tab.target_id == target_id), None)
 
     async def _create(self) -> Tab:
-        target = await self._browser.send("Target.createTarget", self._blank)
-        await self.changes.until(lambda: target["targetId"] not in self.helpers.held)
+        self._creating += 1
+        try:
+            target = await self._browser.send("Target.createTarget", self._blank)
+            await self.changes.until(lambda: target["targetId"] not in self.helpers.held)
+        finally:
+            self._creating -= 1
         if tab := self._by_target(target["targetId"]):
             return await self.current(tab.id)
         raise self._too_many()
@@ -241,8 +265,9 @@ class Tabs:
         self.spawn(close_unloaded(session, info))
 
     def _add(self, session: CdpSession, info: Params) -> Tab:
-        self._opened += 1
-        tab = self.all[f"t{self._opened}"] = Tab(f"t{self._opened}", session, info, self.changes, self.events)
+        self._opened += self._next_id is None
+        tab_id, self._next_id = self._next_id or f"t{self._opened}", None
+        tab = self.all[tab_id] = Tab(tab_id, session, info, self.changes, self.events)
         opener = self._by_target(info.get("openerId"))
         if opener is None and self.active and self.active.popup:
             opener = self.active
@@ -253,8 +278,10 @@ class Tabs:
             opener.popup = None
         session.on("Page.javascriptDialogOpening", partial(self._on_dialog, tab))
         self.events.emit("tab", {"tab": tab.id, "change": "opened", "url": tab.url, "opener": opener and opener.id})
-        # A window that a page opens of its own accord must not take the next action.
-        if self.acting or opener is None or opener.popup_by_user:
+        # A window that a page or an extension opens of its own accord must not take the next action.
+        if opener is None and self.active and not self._creating and not self.expects_new_tab():
+            self.spawn(self._browser.post("Target.activateTarget", {"targetId": self.active.target_id}))
+        elif self.acting or opener is None or opener.popup_by_user:
             self.activate(tab)
         self._save()
         return tab
@@ -307,7 +334,11 @@ class Tabs:
             else:
                 self._opened += 1
                 tab.id = f"t{self._opened}"
-        self.all = {tab.id: tab for tab in sorted(self.all.values(), key=lambda tab: int(tab.id[1:]))}
+        self.all = _in_order(self.all.values())
         for tab, opener in openers.items():
             tab.opener = self.all.get(opener or "")
         self.active = self.all.get(saved.active or "", self.active)
+
+
+def _in_order(tabs: Iterable[Tab]) -> dict[str, Tab]:
+    return {tab.id: tab for tab in sorted(tabs, key=lambda tab: int(tab.id[1:]))}

@@ -25,6 +25,8 @@ class View:
     written: list[str]
     """Each line as the reader got it."""
     is_whole: bool
+    addresses: dict[int, int]
+    origin: str
 
 
 @dataclass
@@ -51,6 +53,11 @@ class Baselines:
         """None if it has been shown nothing of this document, or too many views of it to compare."""
         views = self._views(tab, reader, document)
         return await _difference(views, view) if 0 < len(views) <= _MAX_VIEWS else None
+
+    def last_page(self, tab: Tab, reader: str, origin: str) -> View | None:
+        """What it was last shown of the tab's earlier page, if that was of the same origin."""
+        shown = self._shown.get(tab, {}).get(reader)
+        return shown.views[-1] if shown and not shown.document.alive and shown.views[-1].origin == origin else None
 
     def _views(self, tab: Tab, reader: str, document: Document) -> list[View]:
         shown = self._shown.get(tab, {}).get(reader)
@@ -125,7 +132,8 @@ def _place(view: View, n: int, parents: list[int], listed: set[int]) -> str:
     line = view.lines[n]
     says_nothing = not line.element and not re.search(r'[^\W\d_]|"', line.tail + line.head.partition(" ")[2])
     is_in_row = any(view.lines[parent].head.startswith(_ITEMS) for parent in parents[:2])
-    if line.element and '"' in line.head and not is_in_row:
+    may_have_moved = line.head.startswith(_ITEMS) or "[draggable]" in line.head
+    if line.element and '"' in line.head and not (is_in_row or may_have_moved):
         return ""  # Its ref and its name say which it is.
     labels = [label for parent in parents if (label := _label(view, parent, n))][:2]
     place = [f"in {' > '.join(reversed(labels))}"] if labels else []
