@@ -210,7 +210,7 @@ class BatchRunner:
         if person_acted and batch.snapshot == "diff":
             batch = batch.model_copy(update={"snapshot": "view"})
         step = await self._engine.observe(
-            batch, running.results, reader, settled=running.settled, deadline=running.deadline
+            batch, running.results, reader, settled=running.settled, deadline=running.deadline, early=running.early_view
         )
         step.person_acted = person_acted
         self.seen.note(reader, step.snapshot)

@@ -80,7 +80,7 @@ class Dispatcher:
                 action = guard.action = await asyncio.wait_for(reviving, running.deadline - now())
             context = await self._context_for(running, action, guard)
             try:
-                value = await self._perform(context, action)
+                value = await self._perform(running, context, action)
             except HoldError as hold:
                 holding = self._hold(running, context, action, hold)
                 raise await asyncio.wait_for(holding, DEFAULT_TIMEOUT_MS / 1000) from None
@@ -139,10 +139,12 @@ class Dispatcher:
             self._last_started = context.started
         return context
 
-    async def _perform(self, context: ActionContext, action: Action) -> JsonValue:
+    async def _perform(self, running: RunningBatch, context: ActionContext, action: Action) -> JsonValue:
         self._engine.tabs.acting += 1
         try:
             value = await self._until_sent(context, action)
+            if running.batch.snapshot != "none" and len(running.results) + 1 == len(running.batch.actions):
+                running.early_view = context.early_view = self._engine.snapshots.early_view()
             await settle(context)
             return value
         finally:

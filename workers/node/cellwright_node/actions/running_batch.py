@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from cellwright_node.guards.action_guard import PostponedError
 from cellwright_node.guards.holds import Held
 from cellwright_node.page.model.changes import now
+from cellwright_node.page.model.early_view import EarlyView
 from cellwright_protocol.holds import FillAnswer, FillQuestion
 from cellwright_wire.actions import DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS, Batch
 from cellwright_wire.errors import UNAVAILABLE
@@ -41,6 +42,7 @@ class RunningBatch:
     digest: str = ""
     results: list[ActionResult] = field(default_factory=list)
     settled: bool = True
+    early_view: EarlyView | None = None
     held: Held | None = None
     task: asyncio.Task[bytes] = field(init=False)
     _asking: tuple[FillQuestion, asyncio.Future[FillAnswer]] | None = None

@@ -47,7 +47,7 @@ import { forgetItems } from "./model/rows";
 import { held, peek, refer, resolve } from "./model/refs";
 import { afterWheel, beforeWheel, nextFrame, scroll } from "./input/scroll";
 import { codeBoxes, fillSecret, siteOf } from "./input/secrets";
-import { arm, changed, isShell, lendClipboard, parsed, settle } from "./input/settle";
+import { arm, changed, isShell, lendClipboard, parsed, settle, settledAtOnce } from "./input/settle";
 import { snapshot, stillDrawn } from "./read/snapshot";
 import { consequences } from "./guards/consequences";
 import { surroundings } from "./guards/surroundings";
@@ -138,6 +138,8 @@ const functions = {
   signs,
   siteOf: byId(siteOf),
   snapshot,
+  snapshotOnceSettled: async (options: Parameters<typeof snapshot>[0]) =>
+    (await settledAtOnce()) ? (catchUp(), snapshot(options, null)) : null,
   consequences: byId(consequences),
   summary,
   surroundings: (id: number | null) => surroundings(id === null ? null : held(id)),
@@ -154,7 +156,7 @@ export async function call(name: keyof typeof functions, json: string): Promise<
   catchUp();
   try {
     const value = (await run(...(JSON.parse(json) as never[]))) ?? null;
-    const hosts = name === "snapshot" || name === "content" ? takeSuspects().map((host) => refer(host)) : undefined;
+    const hosts = /^(snapshot|content)/.test(name) ? takeSuspects().map((host) => refer(host)) : undefined;
     return JSON.stringify({ value, hosts });
   } catch (error) {
     if (error instanceof Refusal) return JSON.stringify({ refusal: [error.code, error.message] });

@@ -11,6 +11,7 @@ from cellwright_node.page.input.interaction import PageParts
 from cellwright_node.page.model.assignment import Assignment
 from cellwright_node.page.model.blocked_resources import block_resources
 from cellwright_node.page.model.changes import now
+from cellwright_node.page.model.early_view import EarlyView
 from cellwright_node.page.model.files import Files
 from cellwright_node.page.model.frames import DocumentGoneError
 from cellwright_node.page.model.refs import Refs
@@ -57,7 +58,14 @@ class Engine:
         await self.tabs.assign(self._assignment)
 
     async def observe(
-        self, batch: Batch, results: list[ActionResult], reader: str, *, settled: bool, deadline: float
+        self,
+        batch: Batch,
+        results: list[ActionResult],
+        reader: str,
+        *,
+        settled: bool,
+        deadline: float,
+        early: EarlyView | None,
     ) -> Step:
         """The step that answers a batch. It never fails: a page that cannot be read is described as such."""
         step = Step(ok=all(result.ok for result in results), results=results, settled=settled)
@@ -66,7 +74,7 @@ class Engine:
         try:
             if batch.snapshot != "none":
                 whole = batch.snapshot == "view" or bool(step.failure and step.failure.code == STALE_REF.name)
-                look = partial(self.snapshots.for_step, reader=reader, target=target, whole=whole)
+                look = partial(self.snapshots.for_step, reader=reader, target=target, early=early, whole=whole)
                 step.snapshot = await self.read(look, by=by)
                 step.settled &= step.snapshot != STARTING
             if batch.screenshot:

@@ -4,8 +4,11 @@ import { releaseGuard } from "./pointer";
 import { hear, tell } from "../model/channel";
 import { queryAll } from "../model/dom";
 
+const AT_ONCE_MS = 10;
 const MAX_SPLASH_CHARS = 60;
 const MAX_COPIED_CHARS = 1_000_000;
+
+type NavigateEvent = Event & { downloadRequest: string | null; destination: { sameDocument: boolean } };
 
 const waiting = new Map<string, (settled: boolean) => void>();
 
@@ -16,10 +19,14 @@ hear("settled", ({ detail }) => {
 });
 
 let downloads = false;
+let leaves = false;
+let endsAtOnce = Promise.resolve(false);
 
 // A link with `download` starts no navigation that the node could see. The Navigation API does announce it.
 (window as { navigation?: EventTarget }).navigation?.addEventListener("navigate", (event) => {
-  if ((event as { downloadRequest?: string | null }).downloadRequest != null) downloads = true;
+  const { downloadRequest, destination } = event as NavigateEvent;
+  downloads ||= downloadRequest != null;
+  leaves ||= !destination.sameDocument;
 });
 
 let copied: { text: string; html: string } | undefined;
@@ -36,22 +43,28 @@ export const lendClipboard = (text: string, html: string, pastes: boolean) =>
   void tell("clipboard", JSON.stringify({ text, html, pastes }));
 
 export function arm(): void {
-  downloads = false;
+  downloads = leaves = false;
   tell("arm");
 }
 
 export async function settle(ms: number) {
   const missed = releaseGuard()?.message;
   const token = String(Math.random());
-  const settled = await new Promise<boolean>((resolve) => {
+  const began = performance.now();
+  const settling = new Promise<boolean>((resolve) => {
     // Nobody listens in a frame that may not run scripts, and there nothing is pending.
     if (tell("settle", `${token} ${Math.round(ms)}`)) waiting.set(token, resolve);
     else resolve(true);
   });
+  endsAtOnce = settling.then((settled) => settled && !leaves && performance.now() - began < AT_ONCE_MS);
+  const settled = await settling;
   const reply = { settled, missed, downloads, copied, title: document.title };
   copied = undefined;
   return reply;
 }
+
+/** Resolves as the latest `settle` does, with whether it had next to nothing to wait for. */
+export const settledAtOnce = () => endsAtOnce;
 
 /** Resolves once the markup has been read and deferred scripts have run. Images and fonts hold nothing up. */
 export function parsed(): Promise<void> | undefined {

@@ -10,6 +10,7 @@ from cellwright_node.page.model.challenges import Challenges
 from cellwright_node.page.model.changes import now
 from cellwright_node.page.model.clipboard import Clipboard
 from cellwright_node.page.model.downloads import Downloads
+from cellwright_node.page.model.early_view import EarlyView
 from cellwright_node.page.model.files import Files
 from cellwright_node.page.model.frames import Document, Element
 from cellwright_node.page.model.network import Network
@@ -57,6 +58,8 @@ class Interaction:
     sent: bool = False
     """Whether all of its input is on its way. From then on it has happened, whatever the page does next."""
     settled: bool | None = None
+    early_view: EarlyView | None = None
+    """Set when its settling is the last thing before a snapshot."""
 
     @property
     def input(self) -> Input:

@@ -17,6 +17,7 @@ _PARSE_S = 10
 _BEGINS_WITHIN_S = 1
 """A navigation or a window that the page has asked for, and that has not begun by then, was refused."""
 _ANSWER_S = 0.5
+_AT_ONCE_S = 0.002
 _MAX_PAGES = 10
 
 
@@ -29,6 +30,8 @@ async def settle(interaction: Interaction) -> None:
     with suppress(TimeoutError):
         async with asyncio.timeout_at(interaction.deadline):
             interaction.settled = await settler.run()
+    if interaction.early_view and not (interaction.settled and settler.ended_at_first_answer):
+        interaction.early_view.drop()
     if settler.missed:
         raise settler.missed
     for failure in (interaction.tab.failure, tabs.active and tabs.active.failure, tabs.refusal):
@@ -46,6 +49,12 @@ class _Settler:
         self._cap = now() + CAP_S
         self._pages = 0
         self._expects_download = False
+        self._questions = 0
+        self._answered_at = 0.0
+
+    @property
+    def ended_at_first_answer(self) -> bool:
+        return self._questions == 1 and now() - self._answered_at < _AT_ONCE_S
 
     async def run(self) -> bool:
         tabs, tab = self._interaction.page.tabs, self._interaction.tab
@@ -143,7 +152,12 @@ class _Settler:
 
     async def _quiet(self, document: Document) -> bool:
         interaction = self._interaction
+        self._questions += 1
+        is_alone = self._questions == 1 and len(interaction.tab.frames) == 1
+        if interaction.early_view and is_alone and document.born < interaction.started:
+            interaction.early_view.ask(document)
         reply = await document.script.settle(max(self._cap - now(), 0.05) * 1000)
+        self._answered_at = now()
         document.signs = reply["signs"]
         if document is interaction.tab.main.document:
             interaction.tab.hung = False

@@ -6,7 +6,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from cellwright_node.cdp.connection import CdpError
-from cellwright_node.page.model.bridge import SnapshotOptions
+from cellwright_node.page.model.bridge import SnapshotLines, SnapshotOptions
 from cellwright_node.page.model.frame_search import FRAME_ANSWERS_S, MAX_FRAME_DEPTH
 from cellwright_node.page.model.frames import Document, RefusalError
 from cellwright_node.page.model.refs import Refs
@@ -57,8 +57,11 @@ class Reading:
     """By the key of each landmark around the page's own content: a digest of where its links and forms lead."""
 
 
-async def read_lines(document: Document, options: SnapshotOptions, within: int | None = None) -> Reading:
-    reply = await document.script.snapshot(options, within)
+async def read_lines(
+    document: Document, options: SnapshotOptions, within: int | None = None, known: SnapshotLines | None = None
+) -> Reading:
+    """`known` is the document's own answer, if that has just been given."""
+    reply = known or await document.script.snapshot(options, within)
     lines = [Line(document, *line) for line in reply["lines"]]
     reading = Reading(lines, reply["title"], reply["before"], reply["after"], dict(reply["addresses"]))
     if not document.frame.children or len(document.frame.lineage) >= MAX_FRAME_DEPTH:

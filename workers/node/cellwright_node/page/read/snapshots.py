@@ -6,7 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from cellwright_node.cdp.connection import CdpError
-from cellwright_node.page.model.bridge import SnapshotOptions
+from cellwright_node.page.model.bridge import SnapshotLines, SnapshotOptions
+from cellwright_node.page.model.early_view import EarlyView
 from cellwright_node.page.model.frame_search import in_every_frame
 from cellwright_node.page.model.frames import Document, Element, RefusalError
 from cellwright_node.page.model.refs import Refs
@@ -49,10 +50,16 @@ class Snapshots:
     async def take(self, tab: Tab, query: SnapshotQuery) -> Snapshot:
         return (await self._take(tab, query))[0]
 
-    async def for_step(self, tab: Tab, reader: str, target: Element | None, *, whole: bool) -> str:
+    def early_view(self) -> EarlyView:
+        query = SnapshotQuery()
+        return EarlyView(_options(query) | {"budget": query.max_chars - _NOTE_CHARS})
+
+    async def for_step(
+        self, tab: Tab, reader: str, target: Element | None, early: EarlyView | None, *, whole: bool
+    ) -> str:
         """What has changed since the reader's last step, or a view if it is `whole`, or nearly everything has."""
         document = tab.main.document
-        taken, view = await self._take(tab, SnapshotQuery())
+        taken, view = await self._take(tab, SnapshotQuery(), await early.take(document) if early else None)
         assert view is not None
         difference = None if whole else await self._baselines.difference(tab, reader, document, view)
         if not whole and (last_page := self._baselines.last_page(tab, reader, view.origin)) and view.written:
@@ -78,31 +85,31 @@ class Snapshots:
                 return f"# The lines are the same, but {self._refs.name(target.document, target.id)} {change[:200]}."
         return None
 
-    async def _take(self, tab: Tab, query: SnapshotQuery) -> tuple[Snapshot, View | None]:
+    async def _take(
+        self, tab: Tab, query: SnapshotQuery, known: SnapshotLines | None = None
+    ) -> tuple[Snapshot, View | None]:
         room, view = query.max_chars - _NOTE_CHARS, None
         if query.cursor:
             text, cursor = await self._continue(query.cursor, room)
         else:
             scope = self._refs.find(query.ref) if query.ref else None
             try:
-                text, cursor, view = await self._begin(tab, query, scope, room)
+                text, cursor, view = await self._begin(tab, query, scope, room, known)
             except RefusalError as refusal:
                 raise self._refs.explain(refusal, query.ref or "The page") from None
         return Snapshot(url=tab.url, title=tab.title, snapshot=text, next_cursor=cursor), view
 
     async def _begin(
-        self, tab: Tab, query: SnapshotQuery, scope: Element | None, room: int
+        self, tab: Tab, query: SnapshotQuery, scope: Element | None, room: int, known: SnapshotLines | None
     ) -> tuple[str, str | None, View | None]:
         root, within = (scope.document, scope.id) if scope else (tab.main.document, None)
-        full = query.mode == "full"
-        options: SnapshotOptions = {"full": full, "budget": None, "pieceChars": min(_PIECE_CHARS, room // 2)}
-        options["detailed"] = bool(scope or query.find)
-        is_view = not (full or query.find or scope)
+        options = _options(query)
+        is_view = not (options["full"] or query.find or scope)
         reading = None
         if not is_view or room >= _AMPLE_CHARS:
             reading = await read_lines(root, options | {"words": words_of(query.find or "")}, within)
         if reading is None or (is_view and sum(line.size for line in reading.lines) > room):
-            reading = await read_lines(root, options | {"budget": room})
+            reading = await read_lines(root, options | {"budget": room}, known=known)
         if root is tab.main.document:
             tab.title = reading.title
         rest = _Rest(root, within, options, set(), reading.lines)
@@ -171,6 +178,12 @@ class Snapshots:
 
     def _write(self, lines: Sequence[Line], room: int) -> list[str]:
         return [line.write(self._refs, room) for line in lines]
+
+
+def _options(query: SnapshotQuery) -> SnapshotOptions:
+    piece_chars = min(_PIECE_CHARS, (query.max_chars - _NOTE_CHARS) // 2)
+    detailed = bool(query.ref or query.find)
+    return {"full": query.mode == "full", "budget": None, "pieceChars": piece_chars, "detailed": detailed}
 
 
 def _fitting(lines: Sequence[Line], start: int, room: int) -> int:
