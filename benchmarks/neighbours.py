@@ -54,4 +54,6 @@ def neighbours(arena: Arena) -> Iterator[Row]:
             return run
 
         loads = {name: beside(statement) for name, statement in _LOADS.items()}
-        yield race(Row("A step, among 50 in a row"), loads, {"alone": clicks}, 3, until_quiet, warm_up=0)
+        yield race(
+            Row("A step, among 50 in a row", target="1.5× or less"), loads, {"alone": clicks}, 3, until_quiet, warm_up=0
+        )

@@ -75,7 +75,7 @@ def click(arena: Arena) -> Iterator[Row]:
 
         until_quiet()
         yield race(
-            Row("Click, settle and snapshot on a small page", target="0.5× or less"),
+            Row("Click, settle and snapshot on a small page", target="0.7× or less"),
             {
                 "REST": _counting(lambda: rest.post(f"/v1/sessions/{by_rest.id}/actions", batch)["snapshot"]),
                 "Python SDK": _counting(lambda: recorded.click(ours).snapshot or ""),
@@ -118,7 +118,7 @@ def snapshots(arena: Arena) -> Iterator[Row]:
             playwright.call("browser_navigate", url=url)
             until_quiet()
             yield race(
-                Row(f"Snapshot of the {size} page", target="default 0.05×, whole 0.25×" * (size == "700 KB")),
+                Row(f"Snapshot of the {size} page", target="default 0.03×, whole 0.2×" * (size == "700 KB")),
                 {
                     "default": _showing(lambda: session.snapshot().snapshot, "heading", 8000),
                     "whole page": _showing(lambda: session.snapshot(mode="full", max_chars=2_000_000).snapshot, text),

@@ -43,7 +43,7 @@ def lifecycle(arena: Arena) -> Iterator[Row]:
         with timed():
             _visit(arena, arena.browserless[0])
 
-    row = Row("Create, connect Playwright, load a page, release", target="0.5× or less")
+    row = Row("Create, connect Playwright, load a page, release", target="0.3× or less")
     ours = {
         "warm Docker cell": _lifecycle_of(arena, arena.docker.sdk()),
         "warm process": _lifecycle_of(arena, arena.process.sdk()),
@@ -181,7 +181,9 @@ def sustained(arena: Arena) -> Iterator[Row]:
 
         return run
 
-    row = Row("Sessions a second, each loading a page", "/s", "process 1×, shared 2× or more", higher_is_better=True)
+    row = Row(
+        "Sessions a second, each loading a page", "/s", "cells 0.6×, process 1×, shared 2.5×", higher_is_better=True
+    )
     ours = {
         "process": rate(lambda: isolated_visit(process, url)),
         "shared tier": rate(lambda: shared_visit(process, url)),
@@ -208,7 +210,9 @@ def memory(arena: Arena) -> Iterator[Row]:
 
         return run
 
-    docker, process = arena.docker.sdk().sessions, arena.process.sdk().sessions
+    # With no warm pool, which would grow with the sessions and be counted as theirs.
+    own = arena.enter_context(Arena(1))
+    docker, process = (own.stack(runtime, warm=0).sdk().sessions for runtime in ("docker", "process"))
     ours = {
         "Docker cell": growth(lambda held: held.enter_context(docker.create())),
         "process": growth(lambda held: held.enter_context(process.create())),
@@ -218,3 +222,4 @@ def memory(arena: Arena) -> Iterator[Row]:
     yield race(
         Row("Host memory for each idle session", "MB", "80 MB or less"), ours, {"Browserless": peer}, 1, warm_up=0
     )
+    own.close()
