@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from cellwright.cli.table import COMMANDS as BROWSING_COMMANDS
 from cellwright.version import VERSION
 
-_COMMANDS = {
+SERVER_COMMANDS = {
     "Trust an agent with logins": {
         "credentials": ("trust:credentials", "List the vault's logins, add one, or delete one."),
         "approvals": ("trust:approvals", "List held actions, wait for one, or decide it."),
@@ -52,7 +52,7 @@ _COMMANDS = {
 }
 
 
-def manage() -> None:
+def create_app() -> App:
     app = App(
         name="cellwright",
         version=VERSION,
@@ -62,11 +62,15 @@ def manage() -> None:
     )
     for name, command in BROWSING_COMMANDS.items():  # Only for the list in --help. The client runs these itself.
         app.command(App(name=name, help=command.summary.partition(". ")[0].rstrip(".") + ".", group="Drive a browser"))
-    for group, commands in _COMMANDS.items():
+    for group, commands in SERVER_COMMANDS.items():
         for name, (target, summary) in commands.items():
             app.command(f"cellwright_cli.{target}", name=name, help=summary, group=group)
+    return app
+
+
+def manage() -> None:
     try:
-        app()
+        create_app()()
     except ValidationError as error:
         prefix = "CELLWRIGHT_" if error.title.endswith("Settings") else ""
         for fault in error.errors():

@@ -6,6 +6,7 @@ from concurrent.futures import CancelledError
 from contextlib import suppress
 
 import structlog
+from pydantic import Field
 
 from cellwright_core.infra.outages import explain
 from cellwright_core.infra.settings import PlaneSettings
@@ -23,7 +24,10 @@ _STOP_WITHIN_S = 7
 
 
 class JobsSettings(PlaneSettings):
-    workers: dict[QueueName, int] = {"default": 2, "recordings": 2, "deliveries": 12, "runs": 12, "crawls": 16}
+    workers: dict[QueueName, int] = Field(
+        {"default": 2, "recordings": 2, "deliveries": 12, "runs": 12, "crawls": 16},
+        description="How many tasks a jobs worker runs at once, for each queue.",
+    )
 
 
 async def serve(settings: JobsSettings) -> None:

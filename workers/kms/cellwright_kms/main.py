@@ -15,14 +15,18 @@ from cellwright_protocol.kms import PlainKey, SealedKeyring, WrappedKey
 class KmsSettings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="CELLWRIGHT_", hide_input_in_errors=True)
 
-    kms_listen: str = "http://127.0.0.1:8702"
-    kms_token: SecretStr = Field(min_length=32)
-    kms_keyring: Path
-    kms_passphrase: SecretStr = Field(min_length=16)
-    tls_cert: Path | None = None
-    tls_key: Path | None = None
-    allow_insecure_transport: bool = False
-    log_level: str = "info"
+    kms_listen: str = Field("http://127.0.0.1:8702", description="The URL that the key service listens on.")
+    kms_token: SecretStr = Field(
+        min_length=32, description="The bearer token with which replicas and jobs workers call the key service."
+    )
+    kms_keyring: Path = Field(description="The file that holds the root keys.")
+    kms_passphrase: SecretStr = Field(min_length=16, description="The passphrase that encrypts the keyring file.")
+    tls_cert: Path | None = Field(None, description="The certificate file, for listening on https.")
+    tls_key: Path | None = Field(None, description="The private key file of that certificate.")
+    allow_insecure_transport: bool = Field(
+        False, description="Allow plain HTTP between services off loopback, which is otherwise refused. It is logged."
+    )
+    log_level: str = Field("info", description="The lowest level that is logged.")
 
 
 def create_app(keyring: Keyring, token: str) -> web.Application:

@@ -12,12 +12,22 @@ from cellwright_wire.errors import INVALID_REQUEST
 
 
 class BillingSettings(EnvSettings):
-    plans: list[Plan] = Field([Plan(id="default")], min_length=1, description="A new workspace is on the first.")
-    currency: str = Field("usd", pattern=r"^[A-Za-z]{3}$")
-    stripe_secret_key: SecretStr | None = None
-    stripe_webhook_secret: SecretStr | None = None
+    plans: list[Plan] = Field(
+        [Plan(id="default")],
+        min_length=1,
+        description="The plans that a workspace can be on. A new workspace is on the first.",
+    )
+    currency: str = Field(
+        "usd", pattern=r"^[A-Za-z]{3}$", description="The currency of the plans. Prices are in its smallest unit."
+    )
+    stripe_secret_key: SecretStr | None = Field(None, description="The secret key of your Stripe account.")
+    stripe_webhook_secret: SecretStr | None = Field(
+        None, description="The signing secret of the Stripe endpoint that sends to `/v1/billing/stripe-events`."
+    )
     stripe_api_url: str | None = Field(None, description="Another address for Stripe's API, for tests.")
-    plan_check_s: float = Field(10, gt=0, description="How often running sessions are held to their plans.")
+    plan_check_s: float = Field(
+        10, gt=0, description="How often running sessions are checked against their workspace's plan."
+    )
 
     @model_validator(mode="after")
     def _distinct(self) -> Self:

@@ -18,7 +18,9 @@ _NOT_VALID = "This API key is not valid. Check that it was copied whole, and tha
 
 
 class KeySettings(EnvSettings):
-    max_requests_per_s: int = Field(20_000, ge=1, description="For each key, over all replicas.")
+    max_requests_per_s: int = Field(
+        20_000, ge=1, description="How many requests a second each API key or web session may make, over all replicas."
+    )
 
 
 def key_id_of(token: str) -> str:

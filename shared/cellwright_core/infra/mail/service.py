@@ -11,7 +11,7 @@ from email.utils import formatdate, make_msgid, parseaddr
 from functools import cache
 from typing import Literal
 
-from pydantic import SecretStr
+from pydantic import Field, SecretStr
 
 from cellwright_core.infra.settings import EnvSettings
 
@@ -20,12 +20,23 @@ USUAL_PORTS = {"starttls": 587, "tls": 465, "none": 25}
 
 
 class MailSettings(EnvSettings):
-    smtp_host: str | None = None
-    smtp_port: int | None = None
-    smtp_security: Literal["starttls", "tls", "none"] = "starttls"
-    smtp_username: str | None = None
-    smtp_password: SecretStr = SecretStr("")
-    mail_from: str = "Cellwright <cellwright@localhost>"
+    smtp_host: str | None = Field(
+        None,
+        description="The mail server. Without one, each mail is printed with its link: a password reset by the jobs "
+        "worker, and the others by the replica. Both therefore need the mail settings. `cellwright "
+        "doctor` tries the server.",
+    )
+    smtp_port: int | None = Field(
+        None,
+        description="The mail server's port. Default: 587 for `starttls`, 465 for `tls` and 25 for `none`. The "
+        "Terraform deployment has other defaults.",
+    )
+    smtp_security: Literal["starttls", "tls", "none"] = Field(
+        "starttls", description="How the connection to the mail server is encrypted."
+    )
+    smtp_username: str | None = Field(None, description="The user name for the mail server.")
+    smtp_password: SecretStr = Field(SecretStr(""), description="The password for the mail server.")
+    mail_from: str = Field("Cellwright <cellwright@localhost>", description="The sender of every mail.")
 
     @property
     def port(self) -> int:

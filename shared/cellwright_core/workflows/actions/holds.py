@@ -29,8 +29,14 @@ LOOK_EVERY = timedelta(seconds=2)
 
 
 class ApprovalSettings(EnvSettings):
-    approval_ttl_s: int = Field(1800, ge=1, le=86_400)
-    max_pending_approvals: int = Field(100, ge=1, description="In each workspace.")
+    approval_ttl_s: int = Field(
+        1800, ge=1, le=86_400, description="How long an approval waits for a decision. It never outlasts its session."
+    )
+    max_pending_approvals: int = Field(
+        100,
+        ge=1,
+        description="How many approvals may be pending in one workspace. One more fails as `too_many_approvals`.",
+    )
 
 
 async def read_hold(route: Route, hold_id: str) -> Hold:

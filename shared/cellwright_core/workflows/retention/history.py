@@ -26,7 +26,12 @@ log = structlog.get_logger()
 
 
 class RetentionSettings(EnvSettings):
-    session_history_days: int = Field(90, ge=1, le=36_500, description="How long a closed session's row is kept.")
+    session_history_days: int = Field(
+        90,
+        ge=1,
+        le=36_500,
+        description="How long the database keeps a closed session, an expired sign-in or a lost node.",
+    )
 
 
 _BATCH = 500

@@ -12,28 +12,56 @@ from cellwright_protocol.nodes import NodeBinding, NodeCredential
 
 
 class NodeSettings(RuntimeSettings):
-    node_credential: SecretStr
-    plane_urls: list[str] = Field(min_length=1, description="The load balancer, or each replica.")
-    node_listen: str | None = Field(None, description="Default: the endpoint in the credential.")
-    tls_cert: Path | None = None
-    tls_key: Path | None = None
-    allow_insecure_transport: bool = False
+    node_credential: SecretStr = Field(
+        description="The credential that `cellwright admin node-credential` printed for this node."
+    )
+    plane_urls: list[str] = Field(
+        min_length=1,
+        description="Where the node sends its heartbeats: the load balancer's URL, or that of each replica.",
+    )
+    node_listen: str | None = Field(
+        None, description="The URL that the node listens on. Default: the endpoint in its credential."
+    )
+    tls_cert: Path | None = Field(None, description="The certificate file, for listening on https.")
+    tls_key: Path | None = Field(None, description="The private key file of that certificate.")
+    allow_insecure_transport: bool = Field(
+        False, description="Allow plain HTTP between services off loopback, which is otherwise refused. It is logged."
+    )
 
-    allow_egress: list[str] = []
-    closed_ports: list[int] = []
-    allow_upstream_proxy: bool | None = Field(None, description="Default: on in self mode, off in hosted mode.")
-    trust_cdp: bool = False
-    warm_full: int = Field(0, ge=0, description="Full browsers to keep ready, whatever the demand.")
+    allow_egress: list[str] = Field(
+        [], description='Private hosts or networks that pages may reach, such as `["wiki.corp:8080"]`.'
+    )
+    closed_ports: list[int] = Field(
+        [], description="Ports of Cellwright's own, which stay closed even if CELLWRIGHT_ALLOW_EGRESS covers them."
+    )
+    allow_upstream_proxy: bool | None = Field(
+        None, description="Whether a session may name a proxy of its own. Default: on in self mode, off in hosted mode."
+    )
+    trust_cdp: bool = Field(
+        False, description="Allow raw CDP, WebDriver and extensions although browsers are not sealed, in self mode."
+    )
+    warm_full: int = Field(0, ge=0, description="How many full browsers to keep ready, whatever the demand.")
 
-    reserved_cpus: float = Field(0.5, ge=0, description="Kept for the host and the node itself.")
-    reserved_memory_mb: int = Field(1024, ge=0)
-    session_cpus: float = Field(0.05, gt=0, description="What a session is expected to use, on average.")
-    session_memory_mb: int = Field(400, gt=0)
+    reserved_cpus: float = Field(
+        0.5, ge=0, description="Cores that are kept for the host and the node itself when capacity is worked out."
+    )
+    reserved_memory_mb: int = Field(
+        1024, ge=0, description="Memory that is kept for the host and the node itself when capacity is worked out."
+    )
+    session_cpus: float = Field(0.05, gt=0, description="The cores that a session is expected to use, on average.")
+    session_memory_mb: int = Field(400, gt=0, description="The memory that a session is expected to use.")
     max_warm: int = Field(32, ge=0, description="The most browsers that are started ahead of a burst.")
     remember_bursts_s: float = Field(600, gt=0, description="How long the pool stays ready for a burst like the last.")
-    recording_max_mb: int = Field(256, ge=1)
-    min_free_disk_mb: int = Field(256, ge=0)
-    log_level: str = "info"
+    recording_max_mb: int = Field(
+        256, ge=1, description="The largest size of one recording, not counting its downloads."
+    )
+    min_free_disk_mb: int = Field(
+        256,
+        ge=0,
+        description="With less free disk than this, the node refuses recorded sessions as `cannot_record`, and "
+        "another node is tried.",
+    )
+    log_level: str = Field("info", description="The lowest level that is logged.")
 
     @cached_property
     def credential(self) -> NodeCredential:
