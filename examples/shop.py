@@ -1,4 +1,4 @@
-"""A shop to practise on, for docs/tutorial.md. Sign in as ada, with tea-and-cake. Usage: python shop.py [PORT]"""
+"""A shop to practise on, for docs/start/tutorial.md. Sign in as ada, with tea-and-cake. Usage: python shop.py [PORT]"""
 
 import secrets
 import sys

@@ -1,4 +1,4 @@
-"""Runs each snippet of docs/integrations.md, and of the skill, as its reader would."""
+"""Runs each snippet of docs/guides/integrations.md, and of the skill, as its reader would."""
 
 import os
 import re

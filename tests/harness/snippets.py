@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-INTEGRATIONS = Path(__file__).parents[2] / "docs" / "integrations.md"
+INTEGRATIONS = Path(__file__).parents[2] / "docs" / "guides" / "integrations.md"
 
 
 def snippets(page=INTEGRATIONS):

@@ -1,4 +1,4 @@
-"""Follows docs/tutorial.md, on a new installation. What it shows below a command must be in that command's output."""
+"""Follows docs/start/tutorial.md, on a new installation. What it shows below a command must be in that command's output."""
 
 import json
 import re
@@ -28,7 +28,7 @@ def shop():
 def test_the_tutorial(make_stack, shop, tmp_path):
     stack = make_stack()
     address = shop.stdout.readline().strip().rpartition("/")[2]
-    text = (ROOT / "docs/tutorial.md").read_text().replace("localhost:3000", address)
+    text = (ROOT / "docs/start/tutorial.md").read_text().replace("localhost:3000", address)
     place = {"cwd": tmp_path, "env": stack.env | {"XDG_STATE_HOME": str(tmp_path)}, "text": True}
     approval = None
 

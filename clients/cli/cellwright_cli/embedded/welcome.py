@@ -55,7 +55,7 @@ Give it to an MCP client:
   {mcp_snippet(command)}
 
 These have an agent's key. Add --admin to a command that stores a login or decides an approval.
-docs/tutorial.md goes from here to a scheduled routine.
+docs/start/tutorial.md goes from here to a scheduled routine.
 
 Ctrl-C stops everything.""",
         flush=True,

@@ -138,6 +138,6 @@ def lacking(
 
     @handlers.route(list(paths), http_method=list(methods), opt=needs(Scope.SESSIONS_READ))
     async def refuse_call(request: AnyRequest, caller: TheCaller) -> None:
-        raise NOT_SUPPORTED(f"Cellwright does not have {request.method} {request.url.path}. See docs/compat.md.")
+        raise NOT_SUPPORTED(f"Cellwright does not have {request.method} {request.url.path}. See docs/guides/compat.md.")
 
     return refuse_call
