@@ -11,6 +11,7 @@ from cellwright.cli.table import COMMANDS
 from cellwright_cli.main import SERVER_COMMANDS, create_app
 from manual.markdown import choices, page, prose, table
 
+_ROOT = create_app()
 _HEADINGS = ["Argument", "Default", "Meaning"]
 
 
@@ -19,11 +20,10 @@ def reference() -> str:
     for name, command in COMMANDS.items():
         rows = map(_browsing_row, command.arguments)
         blocks += [f"### `cellwright {name}`", prose(command.summary), table(_HEADINGS, rows)]
-    app = create_app()
     for group, commands in SERVER_COMMANDS.items():
         blocks.append(f"## {prose(group)}")
         for name, (_, summary) in commands.items():
-            blocks += _server_command(f"cellwright {name}", app[name], summary)
+            blocks += _server_command(f"cellwright {name}", _ROOT[name], summary)
     return page(blocks)
 
 
@@ -45,7 +45,8 @@ def _server_command(name: str, app: App, summary: str = "") -> Iterator[str]:
     explanation = explanation.partition("Parameters\n---")[0].strip()
     yield prose(explanation or summary)
     if app.default_command:
-        yield table(_HEADINGS, map(_server_row, app.assemble_argument_collection(parse_docstring=True)))
+        arguments = app.assemble_argument_collection(default_parameter=_ROOT.default_parameter, parse_docstring=True)
+        yield table(_HEADINGS, (_server_row(argument) for argument in arguments if argument.show))
     for child in app:
         if not child.startswith("-"):
             yield from _server_command(f"{name} {child}", app[child])
@@ -63,5 +64,7 @@ def _server_row(argument: Any) -> list[str]:
 
 
 def _row(names: list[str], *, required: bool, default: object, meaning: str | None, values: Any) -> list[str]:
+    if isinstance(default, tuple):
+        default = " ".join(default) or None
     shown = "required" if required else "" if default is None or default is False else f"`{default}`"
     return [", ".join(f"`{name}`" for name in names), shown, f"{prose(meaning)} {choices(values) if values else ''}"]

@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from litestar.routes import HTTPRoute
+
 from cellwright_api.app import create_app
 from cellwright_api.web.settings import ApiSettings
 from manual.markdown import page, prose, table
@@ -22,11 +24,20 @@ _BOUNDS = {
 
 
 def reference() -> str:
-    document = create_app(ApiSettings.model_construct()).openapi_schema.to_schema()
+    app = create_app(ApiSettings.model_construct())
+    document = app.openapi_schema.to_schema()
+    scopes = {
+        f"{method} {route.path_format}": handler.opt.get("scope")
+        for route in app.routes
+        if isinstance(route, HTTPRoute)
+        for handler in route.route_handlers
+        for method in handler.http_methods
+    }
     by_tag: dict[str, list[str]] = defaultdict(list)
     for path, operations in sorted(document["paths"].items()):
         for method, operation in operations.items():
-            by_tag[operation["tags"][0]] += _operation(f"{method.upper()} {path}", operation)
+            title = f"{method.upper()} {path}"
+            by_tag[operation["tags"][0]] += _operation(title, operation, scopes.get(title))
     blocks = [block for tag in sorted(by_tag) for block in (f"## {tag.capitalize()}", *by_tag[tag])]
     blocks.append("## Models")
     for name, schema in sorted(document["components"]["schemas"].items()):
@@ -34,9 +45,11 @@ def reference() -> str:
     return page(blocks)
 
 
-def _operation(title: str, operation: Json) -> Iterator[str]:
+def _operation(title: str, operation: Json, scope: str | None) -> Iterator[str]:
     yield f"### `{title}`"
     yield prose(operation.get("description"))
+    if scope:
+        yield f"**Scope:** `{scope}`"
     yield table(
         ["Parameter", "In", "Type", "Default", "Meaning"],
         (

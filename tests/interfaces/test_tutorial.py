@@ -1,4 +1,4 @@
-"""Follows docs/start/tutorial.md, on a new installation. What it shows below a command must be in that command's output."""
+"""Follows docs/start/tutorial.md, on a new installation. What it shows below a command must be in its output."""
 
 import json
 import re
