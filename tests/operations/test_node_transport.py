@@ -27,7 +27,7 @@ async def test_a_node_cannot_speak_of_anothers_sessions(stack, plane, client):
     session = client.sessions.create()
     grant = issue_node_credential(plane.signer, binding("intruder")).grant
     orders = beat(stack, grant, live=[session.id], adopted=[session.id], ended=[session.id]).json()
-    assert (orders["resume"], orders["kill"]) == ({}, [session.id])
+    assert (orders["resume"], orders["discard"]) == ({}, [session.id])
     assert session.evaluate("1") == 1
     assert session.refresh().status == "running"
     assert '"capacity": 1,' in str(stack.sql("SELECT record FROM nodes WHERE id = 'intruder'"))
