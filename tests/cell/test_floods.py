@@ -6,7 +6,11 @@ from cellwright_node.server.floods import Allowance
 from tests.cell.test_gate import Cell
 from tests.harness.waiting import eventually
 
-FLOOD = "void (async () => { while (!window.calm) { for (let n = 0; n < 20; n++) console.log(n); await scheduler.yield() } })()"  # noqa: E501
+FLOOD = """{
+  const { port1, port2 } = new MessageChannel();
+  port1.onmessage = () => window.calm || (console.log("Again"), port2.postMessage(0));
+  port2.postMessage(0);
+}"""
 
 
 def verdicts(counts):

@@ -1,4 +1,4 @@
-"""Slows a cell whose pages flood their console, for as long as it has neighbours.
+"""Slows a cell whose pages flood their console, while it has neighbours and nobody is waiting for it.
 
 Each message costs the node, and for a CDP client a replica, more than it costs the page. To stop reading would only
 fill the browser's memory, and to drop messages would make the log untrue. With less CPU, the page writes fewer.
@@ -42,18 +42,19 @@ class Floods:
 
     async def check(self, sessions: Sequence[Session]) -> None:
         # To slow a pooled browser would slow the very sessions that are nearest.
-        whole = {s.context: s.id for s in sessions if s.context and s.spec.options.tier == "isolated"}
+        whole = {s.context: s for s in sessions if s.context and s.spec.options.tier == "isolated"}
         self._allowances = {one: self._allowances.get(one) or Allowance(one.pages.console.heard) for one in whole}
         flooding = {
             context
             for context, allowance in self._allowances.items()
             if allowance.is_exceeded(context.pages.console.heard, now(), was_slowed=context in self._slowed)
             and len(sessions) > 1
+            and not whole[context].is_waited_for
         }
         for context in self._slowed - flooding:
             await context.browser.limit_cpu(None)
             self._slowed.discard(context)
         for context in flooding - self._slowed:
             self._slowed.add(context)
-            log.info("a session floods its console", session=whole[context])
+            log.info("a session floods its console", session=whole[context].id)
             await context.browser.limit_cpu(SLOWED_CPUS)

@@ -56,6 +56,7 @@ class Relay:
         self._browser = browser
         self._pauses_new_tabs = False
         self._resumes = 0
+        self._unanswered = 0
         self._on_work = on_work
         self._for_extension = for_extension
         self._targets: dict[str, str] = {}
@@ -73,6 +74,7 @@ class Relay:
             stop_watching()
             for task in others:
                 task.cancel()
+            self._count_unanswered(-self._unanswered)
             await asyncio.gather(*others, return_exceptions=True)
             # The browser must have let go before our settings are sent again, or its letting go would undo them.
             # After a cancelled read, aiohttp would not wait for its answer.
@@ -89,6 +91,7 @@ class Relay:
                     message = command.message
                     if self._for_extension and str(command.session_id) in self._in_extensions:
                         message = self._for_extension(message)
+                    self._count_unanswered(1)
                     await self._browser.send_frame(message, WSMsgType.TEXT)
                 case Refuse(reply):
                     await self._client.send_frame(reply, WSMsgType.TEXT)
@@ -101,7 +104,13 @@ class Relay:
         while (frame := await self._browser.receive()).type is WSMsgType.TEXT:
             if frame.data.startswith(_ATTACHMENTS):
                 self._note_attachment(orjson.loads(frame.data)["params"])
+            elif self._unanswered and frame.data.startswith(b'{"id"'):
+                self._count_unanswered(-1)
             await self._client.send_frame(frame.data, WSMsgType.TEXT)
+
+    def _count_unanswered(self, more: int) -> None:
+        self._unanswered += more
+        self._session.cdp_clients.unanswered += more
 
     def _note_attachment(self, event: Params) -> None:
         if "targetInfo" in event:

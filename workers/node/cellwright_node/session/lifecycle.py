@@ -257,6 +257,13 @@ class Session:
             self.stop_was_asked = True
             self.stop(EndReason.CLOSED, asleep=True)
 
+    @property
+    def is_waited_for(self) -> bool:
+        """Whether a caller, a client or a person is waiting for the browser now."""
+        services, clients = self.services(), self.cdp_clients
+        is_called = self._callers > clients.sockets or clients.unanswered > 0 or services.batches.is_busy
+        return is_called or services.live.controls.involves_person
+
     def _why_busy(self) -> str | None:
         assert self._services
         reasons = {
