@@ -158,7 +158,7 @@ def tasks(arena: Arena) -> Iterator[Row]:
         for work, make in _tasks(django, gitea, datasette).items():
             attempts = _Attempts(lambda make=make: make(next(numbers)), by_rest)  # type: ignore[misc]
             contenders = [{name: attempts.by(name, driver) for name, driver in side.items()} for side in (ours, peers)]
-            race(Row(work), contenders[0], contenders[1], max(1, arena.rounds // 4), until_quiet, warm_up=1)
+            race(Row(work), contenders[0], contenders[1], max(1, arena.rounds // 6), until_quiet, warm_up=1)
             rows.append((attempts.row(work, "ms", ours), attempts.row("Its characters", "characters", ours)))
             yield from (*rows[-1], attempts.row("Its calls", "calls", ours))
             yield Row(
@@ -181,6 +181,8 @@ class _Attempts:
 
     def by(self, name: str, driver: Driver) -> Contender:
         def run(timed: Stopwatch) -> None:
+            if self.won.get(name) == [False]:  # It failed its first counted try, and each failure takes a timeout.
+                return
             task, is_warm_up = self._make(), name not in self.won
             outcomes, driver.calls, driver.characters = self.won[name], 0, 0
             last_request = self._last_request()

@@ -13,9 +13,9 @@ groups:
         expr: min by (node) (cellwright_node_silent_seconds) > 30
         annotations: { summary: "{{ $labels.node }} is silent. If it is gone, run `cellwright fleet remove --revoke`." }
       - alert: CellwrightNearlyFull
-        expr: sum(max by (node) (cellwright_node_sessions)) > 0.85 * sum(max by (node) (cellwright_node_capacity))
+        expr: max by (region) (cellwright_fleet_load) > 0.85
         for: 10m
-        annotations: { summary: "Over 85% of slots are in use. Add a node." }
+        annotations: { summary: "Over 85% of a region's capacity is in use. Add a node there." }
       - alert: CellwrightErrors
         expr: sum(rate(cellwright_requests_total{status=~"5.."}[5m])) > 0.02 * sum(rate(cellwright_requests_total[5m]))
         for: 5m

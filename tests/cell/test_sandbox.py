@@ -101,6 +101,7 @@ def test_nothing_that_a_page_logs_is_written_beside_its_browser(make_stack, site
     assert printed_to == Path(os.devnull)
 
 
+@pytest.mark.slow
 def test_up_and_doctor_give_the_reason_of_a_browser_that_only_knows_its_version(tmp_path):
     broken = tmp_path / "chromium"
     broken.write_text(

@@ -68,6 +68,7 @@ on_one_backend = pytest.mark.parametrize("rig", ["folder"], indirect=True)
 
 
 @pytest.mark.parametrize("victim", ["jobs", "node"])
+@pytest.mark.slow
 def test_a_kill_at_any_step_leaves_exactly_one_intact_recording(rig, victim):
     def close_at(step):
         session = rig.client.sessions.create(tier="shared")

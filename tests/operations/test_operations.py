@@ -71,6 +71,7 @@ def test_a_draining_replica_fails_its_checks_but_serves_until_it_stops(operated)
         assert session.evaluate("1") == 1
 
 
+@pytest.mark.slow
 def test_a_draining_node_keeps_its_sessions_through_an_upgrade_and_takes_no_more(operated):
     session = operated.sdk().sessions.create()
     operate(operated, "fleet", "drain", "local")

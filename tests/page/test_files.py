@@ -95,6 +95,7 @@ def test_a_download_by_a_playwright_client_and_another_after_it_has_left(page_cl
         assert session.click("a", tab="t1").downloads[-1].status == "complete"
 
 
+@pytest.mark.slow
 def test_a_large_download_is_streamed(stack, session, site, show, tmp_path):
     piece, pieces = bytes(range(256)) * 4096, 500
 

@@ -90,6 +90,7 @@ def test_a_crashed_tab_says_so_and_recovers(page_client, site):
         assert session.click(ref(session.navigate(url).snapshot, "Go")).ok
 
 
+@pytest.mark.slow
 def test_a_restarted_node_keeps_tabs_viewport_and_files_and_reuses_no_ref(make_stack, site):
     stack = make_stack()
     inner = site.page("<input aria-label=Framed>", other=True)

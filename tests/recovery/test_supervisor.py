@@ -67,6 +67,7 @@ async def test_periodic_work_ends_though_it_loses_its_cancellation():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells a child that its parent has died")
+@pytest.mark.slow
 def test_no_part_outlives_a_killed_up_even_on_a_busy_machine(make_stack):
     stack = make_stack(warm=0)
     eventually(lambda: len(stack.redis.smembers("rq:workers")) > 20)

@@ -13,6 +13,7 @@ from tests.harness.stack import COMMAND
 from tests.harness.waiting import eventually
 
 
+@pytest.mark.slow
 def test_ctrl_c_leaves_nothing_running_and_a_restart_keeps_the_data(make_stack, monkeypatch, request):
     stack = make_stack()
     first = stack.info

@@ -21,6 +21,7 @@ def display():
 
 
 @pytest.mark.parametrize("tier", ["isolated", "shared"])
+@pytest.mark.slow
 def test_a_browser_with_a_window_is_driven_like_any_other(display, make_stack, site, tier):
     stack = make_stack("--headful", env={"DISPLAY": display})
     url = site.page("""<input aria-label=Name id=n><button onclick="document.title = n.value">Go</button>""")

@@ -141,6 +141,7 @@ async def test_200_creates_against_a_workspace_limit_of_5(stack):
         session.close()
 
 
+@pytest.mark.slow
 async def test_200_creates_against_a_node_capacity_of_5(make_stack, postgres):
     stack = make_stack("--capacity", "5", replicas=2, env={"CELLWRIGHT_DATABASE_URL": postgres.new_database()})
     assert await burst(stack, stack.api_key, 200) == {(201, None, False): 5, (503, "no_capacity", True): 195}

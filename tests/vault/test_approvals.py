@@ -202,6 +202,7 @@ async def test_a_model_finds_a_credential_and_waits_for_its_approval(stack, work
         assert "••••••••" in await call(model, "await_approval", approval=approval.id)
 
 
+@pytest.mark.slow
 def test_an_approval_and_the_vaults_rules_outlive_a_replica_and_a_node(make_stack, site):
     stack = make_stack("--trust-cdp", replicas=2)
     boss, agent = stack.sdk(stack.admin_key, replica=1), stack.sdk()
