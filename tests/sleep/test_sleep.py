@@ -35,6 +35,32 @@ def test_a_session_wakes_with_its_cart_and_its_draft_and_says_so_once(stack, wor
     assert session.click("button").results[0].seq == 5
 
 
+def test_a_site_that_sends_the_woken_tab_elsewhere_keeps_its_storage(client, site):
+    elsewhere, leads_away = site.page("Sign in", other=True), []
+
+    async def shop(_request):
+        if leads_away:
+            raise web.HTTPFound(leads_away.pop())
+        return web.Response(text=SHOP, content_type="text/html")
+
+    session = shop_in(client, site.route(shop))
+    session.sleep()
+    leads_away.append(elsewhere)
+    assert session.snapshot().url == elsewhere
+    session.sleep()
+    assert "Cart: 1 " in session.navigate(site.page(SHOP)).snapshot
+
+
+def test_storage_that_a_woken_page_changes_or_clears_stays_so(client, site):
+    session = client.sessions.create(site.page("<script>localStorage.loads = +(localStorage.loads ?? 0) + 1</script>"))
+    session.evaluate("localStorage.token = '\\ud800\"'")
+    session.sleep()
+    assert session.evaluate("[localStorage.loads, localStorage.token === '\\ud800\"']") == ["2", True]
+    session.evaluate("localStorage.clear()")
+    session.reload()
+    assert session.evaluate("({...localStorage})") == {"loads": "1"}
+
+
 def test_tabs_fields_and_scrolling_come_back_and_a_password_does_not(client, site):
     frame = site.page("<input name=inner>", other=True)
     session = client.sessions.create(site.page("First"))

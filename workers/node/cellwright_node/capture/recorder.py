@@ -87,9 +87,14 @@ class Recorder:
             state = await asyncio.to_thread(self._keeper.load)
         if start == "woke" and state and (first := next(iter(state.tabs), None)):
             context.pages.tabs.rename_only_tab(first.id)
-        await self._keeper.start(state, adopted=adopted)
+        await self._keeper.start(state, adopted=adopted, reopens=start == "woke")
         context.pages.events.listen(self._on_event)
         return state
+
+    async def finish_restoring(self) -> None:
+        """Called once a woken session's tabs are open again."""
+        if self._keeper:
+            await self._keeper.finish_restoring()
 
     def tick(self) -> None:
         """No event tells of a cookie that a script sets, or of a key that a person presses."""

@@ -37,7 +37,8 @@ async function readStorage(all: boolean, written: boolean) {
 }
 
 async function writeStorage(local: string, databases: string): Promise<void> {
-  for (const [name, value] of JSON.parse(local)) localStorage.setItem(name, value);
+  // A woken tab may have been given its items already, and have changed them since.
+  if (!localStorage.length) for (const [name, value] of JSON.parse(local)) localStorage.setItem(name, value);
   await Promise.all((JSON.parse(databases) as Database[]).map(restore));
 }
 

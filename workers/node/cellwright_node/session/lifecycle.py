@@ -167,6 +167,7 @@ class Session:
                 await extensions.install(options.extensions, self.context)
             if start == "woke":
                 await resume_after_sleep(self._services, journal, restored)
+                await self.recorder.finish_restoring()
         if self.state is State.WAITING:
             self.state, self._active_at = State.SERVING, time.monotonic()
 

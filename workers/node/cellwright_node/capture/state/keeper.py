@@ -72,12 +72,15 @@ class StateKeeper:
         self._closed = False
         self._background = Background()
 
-    async def start(self, state: BrowserState | None, *, adopted: bool) -> None:
-        starting = [self._tracker.start(state, adopted=adopted)]
+    async def start(self, state: BrowserState | None, *, adopted: bool, reopens: bool) -> None:
+        starting = [self._tracker.start(state, adopted=adopted, reopens=reopens)]
         if state and self._follows and not adopted:
             # A node that restarts knows what the browser holds only from the last state, so there must be one.
             starting.append(self._write(state, None, final=False))
         await asyncio.gather(*starting)
+
+    async def finish_restoring(self) -> None:
+        await self._tracker.finish_restoring()
 
     def note_change(self) -> None:
         """A page that a CDP client drives has no steps, so its state is kept a while after it changes."""

@@ -58,7 +58,7 @@ class SessionStorage:
         seeds = self._seeds.get(origin, {})
         self._journal.unused_session_storage.put(origin, None)
         for spent in list(seeds) if self._for_any_tab.pop(origin, None) else {tab} & seeds.keys():
-            self._tabs.spawn(self._remove(spent, seeds.pop(spent)))
+            self._tabs.spawn(remove_seed(spent, seeds.pop(spent)))
 
     def note(self, tab: Tab, origin: str, items: Items) -> None:
         """What a tab was seen to hold. It may have begun with its opener's, of which no event tells."""
@@ -80,9 +80,6 @@ class SessionStorage:
 
     def _address(self, tab: Tab) -> str:
         return self._tabs.passwords.text(tab.main.unredacted_url)[:MAX_URL_CHARS] or "about:blank"
-
-    async def _remove(self, tab: Tab, added: Future[Params]) -> None:
-        await tab.session.post("Page.removeScriptToEvaluateOnNewDocument", await added)
 
     def _on_change(self, tab: Tab, event: Params) -> None:
         origin = first_party_origin(event["storageId"])
@@ -106,6 +103,10 @@ class SessionStorage:
             self.overflowed = self._written + more > _MAX_CHARS * 0.9
         self._written += more
         return not self.overflowed
+
+
+async def remove_seed(tab: Tab, added: Future[Params]) -> None:
+    await tab.session.post("Page.removeScriptToEvaluateOnNewDocument", await added)
 
 
 def first_party_origin(storage_id: Params) -> str | None:

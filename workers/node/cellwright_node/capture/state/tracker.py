@@ -3,13 +3,14 @@
 import asyncio
 import json
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from weakref import WeakKeyDictionary
 
 from cellwright_node.browsers.browser import BrowserContext
 from cellwright_node.capture.state.cookies import CookieJar
 from cellwright_node.capture.state.journal import CaptureJournal
+from cellwright_node.capture.state.local_seed import LocalSeed
 from cellwright_node.capture.state.script import StorageScript, visit_origins
 from cellwright_node.capture.state.session_storage import SessionStorage, first_party_origin, without_empty
 from cellwright_node.capture.state.views import read_view
@@ -51,14 +52,18 @@ class StateTracker:
         """The origins whose last read had to leave something out."""
         self._databases_written: set[str] = set()
         self._session_storage = SessionStorage(self._tabs, journal)
+        self._seed: LocalSeed | None = None
         self._scripts: WeakKeyDictionary[Document, StorageScript] = WeakKeyDictionary()
         self._views: WeakKeyDictionary[Tab, TabView] = WeakKeyDictionary()
         self._read_by: dict[str, StorageScript] = {}
         self._reading: dict[StorageScript, asyncio.Task[None]] = {}
         self._background = Background()
 
-    async def start(self, state: BrowserState | None, *, adopted: bool) -> None:
-        """A new session's browser is given `state`. An adopted one has moved on from it."""
+    async def start(self, state: BrowserState | None, *, adopted: bool, reopens: bool) -> None:
+        """A new session's browser is given `state`. An adopted one has moved on from it.
+
+        If the caller `reopens` the state's tabs, it calls `finish_restoring` after that.
+        """
         if state:
             self._origins = dict(state.origins)
         if state and adopted:
@@ -67,11 +72,20 @@ class StateTracker:
             self._stale = Counter(self._origins.keys())
         elif state:
             self._session_storage.seed_from(state)
+            self._seed = LocalSeed.for_state(self._tabs, state) if reopens else None
             await self._restore(state)
         self._tabs.on_new_tab(self._follow)
         for tab in list(self._tabs.all.values()):
             with suppress(CdpError):
                 await self._follow(tab)
+        if self._seed:
+            await self._seed.plant()
+
+    async def finish_restoring(self) -> None:
+        if seed := self._seed:
+            if not seed.is_used:
+                await self._write_origins(self._origins.keys() & {seed.origin})
+            seed.remove()
 
     async def capture(self, *, helpers: bool, views_s: float = 0) -> BrowserState:
         """`helpers` allows a page to be opened for an origin that no tab can answer for. A CDP client would see it.
@@ -112,12 +126,15 @@ class StateTracker:
         described.view = self._views[tab] = await read_view(self._tabs, tab, wait_s, self._views.get(tab))
 
     async def _restore(self, state: BrowserState) -> None:
-        async def write(origin: str, script: StorageScript) -> None:
-            await script.functions.write(state.origins[origin].local, state.origins[origin].databases)
-
         if state.cookies and (refused := await self._cookies.restore(state.cookies)):
             self._on_drop(f"{refused} cookies that the browser did not take, which the saved state keeps")
-        for origin, error in (await visit_origins(self._tabs, state.origins, write)).items():
+        await self._write_origins(state.origins.keys() - {self._seed and self._seed.origin})
+
+    async def _write_origins(self, origins: Collection[str]) -> None:
+        async def write(origin: str, script: StorageScript) -> None:
+            await script.functions.write(self._origins[origin].local, self._origins[origin].databases)
+
+        for origin, error in (await visit_origins(self._tabs, origins, write)).items():
             raise STATE_UNAVAILABLE(f"The browser refused the saved storage of {origin}: {error.message}.")
 
     async def _follow(self, tab: Tab) -> None:
