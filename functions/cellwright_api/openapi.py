@@ -19,7 +19,7 @@ Json = dict[str, Any]
 
 _DOCUMENT = "/openapi.json"
 _SESSION = "/v1/sessions/{session_id}"
-_REDIRECT = {"description": "Where the object store has it, for an hour."}
+_REDIRECT = {"description": "A link to the file in the object store, which works for an hour."}
 
 
 def document_router() -> Router:

@@ -107,4 +107,4 @@ async def _require_own_redis(redis: Redis) -> None:
     except RedisTakenError as error:
         raise CONFLICT(str(error)) from None
     except RedisError as error:  # It may be starting too. Every later connection makes the same check.
-        log.debug("Redis is not there yet", error=str(error))
+        log.debug("waiting for Redis", error=str(error))

@@ -42,7 +42,7 @@ NewPassword = Annotated[str, StringConstraints(min_length=MIN_PASSWORD_CHARS, ma
 
 class AuthOptions(Reply):
     signup_open: bool
-    sends_mail: bool = Field(description="If not, links are printed in the server's output.")
+    sends_mail: bool = Field(description="Whether the server sends mail. If not, it prints links in its output.")
 
 
 class EmailRequest(Request):
@@ -85,7 +85,9 @@ class Acceptance(LinkToken):
 
 
 class PasswordProof(Request):
-    current_password: Password = Field("", repr=False, description="Needed if the account has a password.")
+    current_password: Password = Field(
+        "", repr=False, description="The current password. It is needed if the account has one."
+    )
 
 
 class PasswordChange(PasswordProof):

@@ -389,4 +389,6 @@ class Batch(ModelWritten):
     snapshot: Literal["view", "diff", "none"] = "view"
     screenshot: bool = False
     tab: Name | None = None
-    timeout_ms: int = Field(DEFAULT_TIMEOUT_MS, ge=1, le=MAX_TIMEOUT_MS, description="For the whole batch.")
+    timeout_ms: int = Field(
+        DEFAULT_TIMEOUT_MS, ge=1, le=MAX_TIMEOUT_MS, description="The time limit for the whole batch."
+    )

@@ -24,7 +24,7 @@ class Proposal(Reply):
     """What the reviewer is shown. Much of it is a page's own text, so show it as text."""
 
     summary: str = Field(description='One line, such as: Click button "Pay now".')
-    reason: str = Field(description="Why it was held.")
+    reason: str = Field(description="Why the action was held.")
     action: dict[str, JsonValue]
     target: dict[str, JsonValue] | None = Field(None, description="Its role, name, origin and surroundings.")
     form: list[list[str]] = Field([], description="The label and the value of each field in the target's form.")

@@ -27,8 +27,10 @@ class Plan(Request):
     monthly_hours: float | None = Field(None, ge=0)
     retention_days: int = Field(30, ge=1, le=36_500)
     seats: int | None = Field(None, ge=1)
-    price_cents: int | None = Field(None, ge=1, description="For a month. A plan with no price is not for sale.")
-    overage_cents_per_hour: int | None = Field(None, ge=1, description="Without it, sessions stop at monthly_hours.")
+    price_cents: int | None = Field(None, ge=1, description="The monthly price. A plan with no price is not for sale.")
+    overage_cents_per_hour: int | None = Field(
+        None, ge=1, description="The price of an extra hour. Without one, sessions stop at monthly_hours."
+    )
 
 
 class PlanChoice(Request):
@@ -36,7 +38,9 @@ class PlanChoice(Request):
 
 
 class Subscription(Reply):
-    status: str = Field(description="Stripe's: active, trialing, past_due, unpaid, canceled, ...")
+    status: str = Field(
+        description="The subscription's status at Stripe: active, trialing, past_due, unpaid, canceled, ..."
+    )
     period_end: datetime | None
     cancel_at: datetime | None
 
@@ -46,7 +50,7 @@ class Billing(Reply):
     currency: str
     payments_enabled: bool
     subscription: Subscription | None
-    hours_used: float = Field(description="In this calendar month (UTC), running sessions included.")
+    hours_used: float = Field(description="Use in this calendar month (UTC), running sessions included.")
     seats_used: int
 
 

@@ -23,7 +23,9 @@ class CrawlOptions(PageOptions):
     urls: list[Annotated[Url, Printable]] = Field(min_length=1, max_length=1000)
     max_depth: int | None = Field(None, ge=0, le=100_000, description="How many links away from `urls` to go.")
     max_pages: int = Field(1000, ge=1, le=100_000)
-    include: list[Pattern] = Field([], max_length=100, description="`*` is any text. A leading / is the path's start.")
+    include: list[Pattern] = Field(
+        [], max_length=100, description="In a pattern, `*` is any text, and a leading / is the start of the path."
+    )
     exclude: list[Pattern] = Field([], max_length=100)
     links_only: bool = Field(False, description="Map the site: keep each page's links, and none of its content.")
     obey_robots: bool = True
@@ -71,4 +73,4 @@ class CrawledPage(Extracted):
 class CrawledPagesQuery(Request):
     cursor: Annotated[str, StringConstraints(pattern=r"^\d{1,9}$")] | None = None
     limit: int = Field(50, ge=1, le=1000)
-    content: bool = Field(True, description="False leaves out each page's formats.")
+    content: bool = Field(True, description="If false, each page is listed without its content.")

@@ -73,7 +73,7 @@ KeyId = Annotated[str, StringConstraints(pattern=ID_PATTERN)]
 
 class CredentialOptions(Request):
     name: Name
-    origins: list[Origin] = Field(min_length=1, max_length=100, description="Where it may be filled.")
+    origins: list[Origin] = Field(min_length=1, max_length=100, description="The origins on which it may be filled.")
     fields: dict[FieldName, Value] = Field(
         min_length=1,
         max_length=MAX_FIELDS,

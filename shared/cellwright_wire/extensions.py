@@ -39,10 +39,10 @@ ExtensionIds = Annotated[
 
 class Extension(Reply):
     id: str
-    name: str = Field(description="From its manifest, as is the version.")
+    name: str = Field(description="The name in its manifest.")
     version: str
     chromium_id: str = Field(description="Its id inside the browser, as in chrome-extension://ID/popup.html.")
-    file_name: str | None = Field(None, description="Of the upload, if that had one.")
-    size: int = Field(description="In bytes, as it is stored.")
+    file_name: str | None = Field(None, description="The name of the uploaded file, if it had one.")
+    size: int = Field(description="Its stored size, in bytes.")
     created_at: datetime
     updated_at: datetime

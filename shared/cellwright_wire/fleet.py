@@ -23,12 +23,12 @@ class FleetNode(Reply):
 
 
 class WarmOptions(Request):
-    count: int = Field(ge=0, le=1000, description="It replaces the workspace's last request, so 0 withdraws that.")
+    count: int = Field(ge=0, le=1000, description="How many to start. It replaces the last request, so 0 cancels that.")
     for_s: int = Field(300, ge=1, le=3600, description="How long they are kept ready.")
     region: Region | None = None
 
 
 class WarmBrowsers(Reply):
-    granted: int = Field(description="As many as the workspace's limit and the nodes' room allow.")
-    ready: int = Field(description="Those that had started by the time of this reply.")
+    granted: int = Field(description="How many will be started, within the workspace's limit and the nodes' room.")
+    ready: int = Field(description="How many had started by the time of this reply.")
     expires_at: datetime

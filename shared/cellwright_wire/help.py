@@ -12,8 +12,10 @@ HelpStatus = Literal["pending", "done", "declined", "replaced", "expired", "sess
 
 
 class HelpOptions(Request):
-    message: Message = Field(description="Such as: Enter the code sent to your phone.")
-    expires_in_s: int = Field(900, ge=1, le=86_400, description="The session does not idle out meanwhile.")
+    message: Message = Field(description="What to ask, such as: Enter the code sent to your phone.")
+    expires_in_s: int = Field(
+        900, ge=1, le=86_400, description="How long the request stays open. The session is not idle meanwhile."
+    )
 
 
 class HelpAnswer(Request):

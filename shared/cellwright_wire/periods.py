@@ -32,7 +32,9 @@ Bound = Annotated[str, AfterValidator(_tidy)]
 
 class Period(Request):
     from_: Bound | None = Field(None, alias="from", description="A date or a time, in UTC unless it says otherwise.")
-    to: Bound | None = Field(None, description="A date, which is included, or a time, which is not.")
+    to: Bound | None = Field(
+        None, description="The end of the period. A date includes that whole day, and a time excludes that moment."
+    )
 
     @property
     def start(self) -> datetime | None:

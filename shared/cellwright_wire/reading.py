@@ -105,7 +105,7 @@ class NetworkRequest(LogEntry):
     status: int | None = None
     error: str | None = None
     size: int = 0
-    duration_ms: int | None = Field(None, description="Null while it is under way.")
+    duration_ms: int | None = Field(None, description="Null until the request has ended.")
 
 
 def is_error(entry: Mapping[str, Any]) -> bool:

@@ -34,7 +34,7 @@ class EventQuery(Request):
     """What the plane asks of a recording, on its node or in storage."""
 
     after: int = 0
-    types: list[str] = Field([], description="Empty means every type but `frame` and `snapshot`.")
+    types: list[str] = Field([], description="The event types to give. Empty means all but `frame` and `snapshot`.")
     limit: int = 1000
     wait_s: float = Field(0, description="How long a node waits for a first match.")
 
@@ -67,4 +67,4 @@ class Recording(Reply):
     session_id: str
     status: RecordingStatus
     size: int | None = Field(None, description="Bytes in the .tar.gz, once it is stored.")
-    video: VideoStatus | None = Field(None, description="Null until one is asked for.")
+    video: VideoStatus | None = Field(None, description="The state of its video, or null if none has been asked for.")

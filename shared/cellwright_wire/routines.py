@@ -59,7 +59,9 @@ class RoutineOptions(Request):
     params: Examples = Field({}, description="Each parameter's name, and its value as it was typed.")
     for_each: ParamName | None = Field(None, description="A parameter to take a list for, and to repeat the steps of.")
     credential: Name | None = Field(None, description="Fill the login that was typed from this vault credential.")
-    session: RunDefaults | None = Field(None, description="Default: as the recorded session had them.")
+    session: RunDefaults | None = Field(
+        None, description="Session options for its runs. Default: the recorded session's."
+    )
     sensitive: list[ParamName] = Field([], max_length=MAX_PARAMS, description="Parameters to treat as passwords.")
 
     @model_validator(mode="after")
@@ -78,7 +80,7 @@ class RoutineChanges(Changes):
     sensitive: list[ParamName] = Field([], max_length=MAX_PARAMS, description="More parameters to treat as passwords.")
     session: RunDefaults | None = None
     version: int | None = Field(
-        None, description="The one that was edited. If the routine has moved on, that is a 409."
+        None, description="The version that you edited. If there is a newer one, the reply is 409."
     )
 
 
@@ -89,8 +91,10 @@ class Repair(Request):
 class Parameter(Reply):
     name: str
     sensitive: bool
-    is_list: bool = Field(False, description="A `for_each` goes through it.")
-    example: str | None = Field(None, description="As it was typed. Never kept for a sensitive one.")
+    is_list: bool = Field(False, description="Whether it is a list, which a `for_each` goes through.")
+    example: str | None = Field(
+        None, description="The value that was typed. It is never kept for a sensitive parameter."
+    )
 
 
 class Routine(Reply):
@@ -115,7 +119,9 @@ class RoutineVersion(Reply):
 class RunOptions(Request):
     params: Params = {}
     session_id: Id | None = Field(None, description="A running session to act in, which stays open.")
-    session: SessionOptions | None = Field(None, description="For a session of the run's own, which it closes.")
+    session: SessionOptions | None = Field(
+        None, description="Options for a new session, which the run closes when it ends."
+    )
     keep_open: bool = Field(False, description="If it fails, leave its session open, to finish the job there.")
 
     @model_validator(mode="after")
@@ -146,7 +152,7 @@ class RunFailure(Reply):
     message: str
     step: int | None = None
     description: str | None = Field(None, description="The step in words.")
-    snapshot: str | None = Field(None, description="Of the page as it failed.")
+    snapshot: str | None = Field(None, description="A snapshot of the page when the step failed.")
     picture_url: str | None = Field(None, description="The path of a JPEG of that page.")
 
 
@@ -167,14 +173,14 @@ class Run(Reply):
     schedule_id: str | None
     status: RunStatus = Field(description="`waiting` is for a reviewer's decision on `approval_id`.")
     healed: bool = Field(False, description="Whether a step took a target that was not quite as recorded.")
-    params: dict[str, Value | None] = Field(description="A sensitive one is null.")
+    params: dict[str, Value | None] = Field(description="The values that it was given. A sensitive one is null.")
     session_id: str | None
     approval_id: str | None = None
     steps: list[StepReport] = []
     items: list[ItemReport] = []
     outputs: dict[str, JsonValue] = {}
-    downloads: list[File] = Field([], description="Their bytes are among the session's files.")
-    url: str | None = Field(None, description="Of the page after the last step.")
+    downloads: list[File] = Field([], description="What it downloaded. Fetch the bytes from the session's files.")
+    url: str | None = Field(None, description="The address of the page after the last step.")
     error: RunFailure | None = None
     started_by: str
     created_at: datetime
@@ -209,9 +215,9 @@ class ScheduleChanges(Changes):
     cron: Cron | None = None
     timezone: Timezone | None = None
     name: Name | None = None
-    params: Params = Field({}, description="Those left out stay as they are.")
+    params: Params = Field({}, description="Values to change. Those left out stay as they are.")
     session: SessionOptions | None = None
-    profile: ProfileUse | None = Field(None, description="Changes only this of `session`. Null means the routine's.")
+    profile: ProfileUse | None = Field(None, description="The profile for its runs. Null means the routine's own.")
     enabled: bool | None = None
 
 
@@ -221,13 +227,15 @@ class Schedule(Reply):
     name: str | None
     cron: str
     timezone: str
-    params: dict[str, Value | None] = Field(description="A sensitive one is null.")
-    session: SessionOptions = Field(description="Without a proxy's login.")
+    params: dict[str, Value | None] = Field(description="The values that it was given. A sensitive one is null.")
+    session: SessionOptions = Field(description="The session options for its runs, without a proxy's login.")
     enabled: bool
     disabled_reason: str | None
     runs_as: str = Field(description="The key or the person that last set it up.")
     next_run_at: datetime | None
     last_run_id: str | None
-    last_skipped_at: datetime | None = Field(description="The last tick at which the run before had not ended.")
-    skipped_ticks: int = Field(0, description="How many such ticks there have been.")
+    last_skipped_at: datetime | None = Field(
+        description="When a run was last skipped, because the one before had not ended."
+    )
+    skipped_ticks: int = Field(0, description="How many runs have been skipped in that way.")
     created_at: datetime

@@ -186,7 +186,7 @@ class SessionFilter(Period):
 
 class ForkPoint(Reply):
     session_id: str
-    seq: int | None = Field(description="Null for the newest state that it had.")
+    seq: int | None = Field(description="The step that it started from, or null for the newest state.")
 
 
 class Session(Reply):
@@ -198,12 +198,14 @@ class Session(Reply):
     extensions: list[str] = []
     region: str
     cdp_url: str | None = None
-    webdriver_url: str | None = Field(None, description="For Selenium. A session has one when it has a cdp_url.")
+    webdriver_url: str | None = Field(
+        None, description="The address for Selenium. A session has one when it has a cdp_url."
+    )
     cdp_refusal: str | None = Field(None, description="Why this session has no raw CDP, if it has none.")
     live_url: str | None = None
     created_at: datetime
     expires_at: datetime = Field(description="When it is closed, unless it sleeps or wakes before that.")
-    slept_at: datetime | None = Field(None, description="Since when it has been sleeping.")
+    slept_at: datetime | None = Field(None, description="When it went to sleep, if it is sleeping.")
     ended_at: datetime | None = None
     metadata: dict[str, JsonValue]
     viewport: Viewport
@@ -213,10 +215,12 @@ class Session(Reply):
         None, description="Once it has closed or slept: whether all of its last state was saved to its profile."
     )
     forked_from: ForkPoint | None = None
-    restrictions: list[str] = Field([], description="Those that it inherited, and once it has closed, all that it had.")
+    restrictions: list[str] = Field(
+        [], description="The restrictions that it inherited. Once it has closed, all that it had."
+    )
     record: bool
     on_idle: OnIdle = "close"
     durable: bool = False
     actions: int | None = Field(None, description="How many actions ran. Known once the session has closed.")
-    failed_steps: int = Field(0, description="While it runs, as of its node's last heartbeat.")
+    failed_steps: int = Field(0, description="How many steps failed. While it runs, this can be a few seconds old.")
     egress_bytes: int | None = Field(None, description="Traffic in both directions. Known once it has closed.")

@@ -130,9 +130,15 @@ class RoutineStep(Request):
         le=MAX_TIMEOUT_MS,
         description=f"To find its target, again to act ({DEFAULT_TIMEOUT_MS}), and again for its checks.",
     )
-    checks: list[StepCheck] = Field([], max_length=20, description="What it must bring about.")
-    heal: Literal["never", "safe", "loose"] = Field("safe", description="How far its target may have changed.")
-    steps: list["RoutineStep"] = Field([], max_length=MAX_STEPS, description="Those of an `if` or a `for_each`.")
+    checks: list[StepCheck] = Field(
+        [], max_length=20, description="What must be true after the step, or the run fails."
+    )
+    heal: Literal["never", "safe", "loose"] = Field(
+        "safe", description="How much its target may have changed since it was recorded."
+    )
+    steps: list["RoutineStep"] = Field(
+        [], max_length=MAX_STEPS, description="The steps inside an `if` or a `for_each`."
+    )
     picture_url: Annotated[str, StringConstraints(pattern=r"^/v1/sessions/\w+/steps/\d+/picture$")] | None = Field(
         None, description="The page after it was recorded, for as long as that recording is kept."
     )

@@ -29,6 +29,6 @@ class Usage(Amounts):
 
     start: datetime
     end: datetime
-    stored_bytes: int = Field(description="Held at the end of the period.")
+    stored_bytes: int = Field(description="The bytes in storage at the end of the period.")
     by_day: list[DayUsage] = Field(description="Oldest first. Days with no use are left out.")
     by_key: list[KeyUsage]

@@ -45,7 +45,7 @@ Target = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000
 
 class WebhookOptions(Request):
     url: Target
-    events: list[EventType] = Field([], max_length=100, description="Empty means every event.")
+    events: list[EventType] = Field([], max_length=100, description="The events to send. Empty means all of them.")
     description: Name | None = None
 
 

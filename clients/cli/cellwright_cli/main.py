@@ -20,9 +20,9 @@ SERVER_COMMANDS = {
         "recording": ("recording:app", "List a session's steps, or save its pictures, archive or video."),
         "profiles": ("profiles:app", "List, import, export and delete saved logins."),
         "extensions": ("extensions:app", "List, upload and delete browser extensions."),
-        "routines": ("routines:routines", "Keep a session's actions, and run them again."),
-        "runs": ("routines:runs", "See how the runs of routines went."),
-        "schedules": ("routines:schedules", "Run routines by the clock."),
+        "routines": ("routines:routines", "Save a session's actions as a routine, and run it."),
+        "runs": ("routines:runs", "List the runs of routines, and show their results."),
+        "schedules": ("routines:schedules", "Run routines on a schedule."),
     },
     "Run it": {
         "up": ("embedded.up:up", "Run all of Cellwright on this machine."),

@@ -22,7 +22,7 @@ from cellwright_wire.routines import Routine, Run, RunStatus, Schedule
 
 routines = App(name="routines", help="A session's actions, kept to run again. Name one by its name or its id.")
 runs = App(name="runs", help="The runs of routines.")
-schedules = App(name="schedules", help="Run routines by the clock.")
+schedules = App(name="schedules", help="Run routines on a schedule.")
 
 _POLL_S = 0.25
 

@@ -61,7 +61,7 @@ def render_step(step: Step, asked: int) -> str:
     if step.person_acted:
         lines.append("A person took over and has handed back, so the page may have changed.")
     if step.approval:
-        lines.append(f"A person must decide approval {step.approval.id}. Any other action first would void it.")
+        lines.append(f"A person must decide approval {step.approval.id}. Another action would cancel it.")
     if step.url:
         lines.append(render_page(step))
     if step.dialog:

@@ -14,10 +14,10 @@ _WHERE = Argument("where", help=_TARGET)
 _MAYBE_WHERE = Argument("where", nargs="?", help=_TARGET)
 _REF = Argument("--ref", help="Only this element and what is in it.")
 _ENTER = Argument("--enter", action="store_true", help="Then press Enter.")
-_CURSOR = Argument("--cursor", help="Read on from where the last reply stopped.")
+_CURSOR = Argument("--cursor", help="Continue from where the last reply stopped.")
 _MAX_CHARS = Argument("--max-chars", type=int)
 _MAIN_CONTENT = Argument("--main-content", action="store_true", help="Leave out navigation, banners and footers.")
-_FULL_PAGE = Argument("--full-page", action="store_true", help="Picture the whole page, and not only the viewport.")
+_FULL_PAGE = Argument("--full-page", action="store_true", help="Capture the whole page, and not only the viewport.")
 _FORMATS = ["markdown", "text", "html", "links", "screenshot", "pdf"]
 
 
@@ -33,7 +33,7 @@ def _listing(summary: str) -> Command:
     status = Argument(
         "--status",
         choices=["open", "running", "sleeping", "closing", "closed", "all"],
-        help="Default: open, or all with another filter.",
+        help="Default: the open ones. If another filter is given, all of them.",
     )
     return Command(
         summary,
@@ -41,7 +41,11 @@ def _listing(summary: str) -> Command:
         status,
         Argument("--failed", action="store_true", help="Only those in which a step or the browser failed."),
         Argument("--from", dest="start", help="Created on this date or since, such as 2026-03-01. It is in UTC."),
-        Argument("--to", dest="end", help="A date, which is included, or a time, which is not."),
+        Argument(
+            "--to",
+            dest="end",
+            help="The end of the period. A date includes that whole day, and a time excludes that moment.",
+        ),
         Argument("--limit", type=int, default=50),
         _JSON,
     )
@@ -63,10 +67,19 @@ COMMANDS = {
         Argument("--timezone"),
         Argument("--idle-timeout-s", type=int),
         Argument(
-            "--on-idle", choices=["sleep", "close"], default="sleep", help="The next command wakes one that sleeps."
+            "--on-idle",
+            choices=["sleep", "close"],
+            default="sleep",
+            help="What happens when it is idle. If it sleeps, the next command wakes it.",
         ),
-        Argument("--durable", action="store_true", help="Have it outlast the loss of its host."),
-        Argument("--policy", default="{}", help="As JSON. It can only tighten the key's and the workspace's."),
+        Argument(
+            "--durable",
+            action="store_true",
+            help="Keep a copy off its node, so that it survives the loss of that host.",
+        ),
+        Argument(
+            "--policy", default="{}", help="A policy, as JSON. It can only tighten those of the key and the workspace."
+        ),
         _JSON,
     ),
     "goto": _action("Go to a URL.", "navigate", Argument("url")),
@@ -87,10 +100,15 @@ COMMANDS = {
         _MAX_CHARS,
     ),
     "click": _action("Click a ref or a selector.", "click", _WHERE, Argument("--count", type=int, default=1)),
-    "fill": _action("Replace what a field holds.", "fill", _WHERE, Argument("text", any_text=True), _ENTER),
-    "type": _action("Type key by key.", "type", Argument("text", any_text=True), _MAYBE_WHERE, _ENTER),
+    "fill": _action("Replace the text in a field.", "fill", _WHERE, Argument("text", any_text=True), _ENTER),
+    "type": _action(
+        "Type text, one key press at a time.", "type", Argument("text", any_text=True), _MAYBE_WHERE, _ENTER
+    ),
     "insert-text": _action(
-        "Enter text as it is, at the caret.", "insert_text", Argument("text", any_text=True), _MAYBE_WHERE
+        "Insert text at the caret exactly as given, with no key presses.",
+        "insert_text",
+        Argument("text", any_text=True),
+        _MAYBE_WHERE,
     ),
     "hover": _action("Move the mouse onto something.", "hover", _WHERE),
     "drag": _on_session("Drag one thing onto another.", "actions:drag", _WHERE, Argument("to", help=_TARGET)),
@@ -229,13 +247,15 @@ COMMANDS = {
         Argument("--out", "-o", help="The folder. Without it, each page is printed as a line of JSON."),
         Argument("--max-pages", type=int, help="Default: 1,000."),
         Argument("--max-depth", type=int, help="How many links away from the URLs to go."),
-        Argument("--include", action="append", help="Only addresses like this, such as /docs/*. Repeatable."),
-        Argument("--exclude", action="append", help="No addresses like this. Repeatable."),
+        Argument("--include", action="append", help="Crawl only addresses that match, such as /docs/*. Repeatable."),
+        Argument("--exclude", action="append", help="Skip addresses that match this pattern. Repeatable."),
         Argument("--format", "-f", action="append", choices=_FORMATS, help="Default: markdown. Repeatable."),
         Argument("--links-only", action="store_true", help="Map the site: list its addresses, and keep no content."),
         _MAIN_CONTENT,
         Argument("--profile", help="Use this saved login."),
-        Argument("--ignore-robots", action="store_true", help="For a site of your own."),
+        Argument(
+            "--ignore-robots", action="store_true", help="Ignore robots.txt. Use this only for a site of your own."
+        ),
         Argument("--concurrency", type=int),
         Argument("--requests-per-s", type=float, help="Pages a second for each host. Default: 20."),
     ),

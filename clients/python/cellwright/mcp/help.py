@@ -16,5 +16,5 @@ class AskPerson(SessionTool):
         waiting = session.wait_for_help if is_id(message) else session.ask_for_help
         request = await waiting(message, timeout_s=PERSON_WAIT_S)
         if request.status == "pending":
-            return [f'{render_help(request)} To wait on, call this again with message="{request.id}".']
+            return [f'{render_help(request)} To keep waiting, call this again with message="{request.id}".']
         return [render_help(request) if request.status == "done" else Failure(render_help(request))]

@@ -53,9 +53,14 @@ async def list_sessions(
     page: ThePage,
     status: FromQuery[Status | None] = None,
     failed: Annotated[bool | None, QueryParameter(description="Whether a step failed, or its browser did.")] = None,
-    id_suffix: Annotated[str | None, QueryParameter(description="The last digits of its id.")] = None,
+    id_suffix: Annotated[str | None, QueryParameter(description="The last characters of a session's id.")] = None,
     from_: Annotated[str | None, QueryParameter(name="from", description="Created on this date or since.")] = None,
-    to: Annotated[str | None, QueryParameter(description="A date, which is included, or a time, which is not.")] = None,
+    to: Annotated[
+        str | None,
+        QueryParameter(
+            description="The end of the period. A date includes that whole day, and a time excludes that moment."
+        ),
+    ] = None,
 ) -> Listing[Session]:
     """Newest first. Filter by metadata with `metadata.NAME=VALUE`."""
     query = request.query_params

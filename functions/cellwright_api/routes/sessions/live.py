@@ -43,7 +43,9 @@ async def _admit(connection: Connection, session_id: str, ticket: str | None) ->
 async def _viewer(
     request: AnyRequest,
     session_id: FromPath[str],
-    ticket: Annotated[str | None, QueryParameter(description="A live link's, in place of a key.")] = None,
+    ticket: Annotated[
+        str | None, QueryParameter(description="The token of a live link, which stands in for an API key.")
+    ] = None,
 ) -> ViewerRoute:
     return await _admit(request, session_id, ticket)
 

@@ -46,7 +46,9 @@ async def get_events(
     types: Annotated[
         str,
         QueryParameter(
-            name="type", max_length=500, description="Comma-separated. Default: all but frame and snapshot."
+            name="type",
+            max_length=500,
+            description="Event types, separated by commas. Default: all but frame and snapshot.",
         ),
     ] = "",
     last_event_id: Annotated[str | None, HeaderParameter(name="Last-Event-ID", required=False)] = None,

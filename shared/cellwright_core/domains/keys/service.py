@@ -35,7 +35,7 @@ def delegate_key(conn: Connection, maker: Caller, options: KeyOptions, granted_t
     """A key with no more scopes, no looser a policy and no longer a life than its maker's."""
     maker = reload_caller(conn, maker, Scope.KEYS_MANAGE)
     if beyond := sorted(set(options.scopes) - maker.scopes):
-        raise FORBIDDEN(f"A key cannot have scopes that its maker lacks: {', '.join(beyond)}.")
+        raise FORBIDDEN(f"A key cannot have scopes that you lack: {', '.join(beyond)}.")
     if options.expires_at and options.expires_at <= now():
         raise INVALID_REQUEST("expires_at: that time has passed")
     maker_expires_at = None if maker.web_session_id else maker.expires_at

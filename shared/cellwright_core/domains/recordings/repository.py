@@ -67,7 +67,9 @@ class RecordingRow(BaseModel):
 
 
 def recording_lost() -> CellwrightError:
-    return RECORDING_GONE("This recording was lost with its node or its storage. It returns if they do.")
+    return RECORDING_GONE(
+        "This recording is on a node or in storage that was lost. It can be read again if that comes back."
+    )
 
 
 def require_recorded(session: SessionRow) -> None:

@@ -68,7 +68,11 @@ def _set_role(conn: Connection, who: Caller | Actor, workspace_id: str, user_id:
     change = members.update().values(role=role) if role else members.delete()
     conn.execute(change.where(is_member(workspace_id, user_id)))
     scopes = ROLE_SCOPES[role] if role else frozenset()
-    because = "Its maker's new role has none of its scopes." if role else "Its maker is no longer a member."
+    because = (
+        "The new role of the person who made it has none of its scopes."
+        if role
+        else "The person who made it is no longer a member."
+    )
     record_revocations(conn, who, follow_role(conn, workspace_id, user_id, scopes), because)
     still_theirs = [name for name, needed in ROLE_SCOPES.items() if needed | {Scope.WORKSPACE_MANAGE} <= scopes]
     their_keys = select(keys.c.id).where(keys.c.user_id == user_id)

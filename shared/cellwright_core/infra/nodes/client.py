@@ -84,4 +84,4 @@ def _reaching(node: Node) -> Iterator[None]:
         log.warning("node unavailable", node=node.id, error=f"{type(error).__name__}: {error}")
         unsent = isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError)
         kind = NotDeliveredError if unsent else NODE_UNAVAILABLE
-        raise kind("The browser's node is away for the moment. Try again shortly.") from None
+        raise kind("The node that runs this browser is not answering. Try again shortly.") from None

@@ -52,4 +52,4 @@ def explain_refusal(refusal: Refusal, terms: Terms, last_error: CellwrightError 
             needs = [f" in region {region}" * (region != "*"), " with sealed cells" * (mode != "*")]
             return NO_CAPACITY(f"No node is up{''.join(needs)}{' that allows upstream proxies' * (proxy != '*')}.")
         case Refusal.REBUILDING:
-            return UNAVAILABLE("Routing is being rebuilt. Try again shortly.")
+            return UNAVAILABLE("The server is rebuilding its list of running sessions. Try again shortly.")

@@ -95,7 +95,7 @@ async def _place(plane: Plane, asleep: SessionRow, node: Node, terms: Terms) -> 
     try:
         row, notes = await plane.db.write_unsynced(_begin, asleep, node, terms)
         if not await plane.slots.confirm(row.slot):
-            raise UNAVAILABLE("Routing is being rebuilt. Try again shortly.")
+            raise UNAVAILABLE("The server is rebuilding its list of running sessions. Try again shortly.")
         await deliver_extensions(plane, node, row.workspace_id, row.options)
         await _send(plane, row, node, notes)
         running = await plane.db.write(_mark_running, row)

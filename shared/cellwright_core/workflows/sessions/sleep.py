@@ -45,7 +45,7 @@ _STOP_S = 45
 async def sleep_session(plane: Plane, row: SessionRow, order: Sleep) -> SessionRow:
     """The sleeping session. Safe to repeat."""
     if row.purpose != "session":
-        raise CONFLICT("Only a session that a caller made can sleep.")
+        raise CONFLICT("This session belongs to a scrape, a crawl or a run, so it cannot sleep.")
     if row.status == "waking":
         async with turn(plane, row.id):
             row = await plane.db.read(load_session, row.id)

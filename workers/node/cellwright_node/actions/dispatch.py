@@ -123,7 +123,9 @@ class Dispatcher:
         if not isinstance(action, Wait):
             self._holds.end("The agent has acted since.")
         if self._engine.is_unseen and any(target.x is not None for target in action.targets):
-            raise STALE_REF("The session has just woken, and its page was loaded again. Look before you use a point.")
+            raise STALE_REF(
+                "The session has just woken, and its page was loaded again. Take a screenshot before you give x and y."
+            )
         if now() >= running.deadline:
             raise TIMEOUT(f"timeout_ms ran out before {action.type} began, so it did not run.")
 
@@ -226,5 +228,5 @@ def _too_slow(context: ActionContext, action: Action) -> str:
         return f"The wait for {name} {str(wanted)[:200]!r} did not end within timeout_ms."
     if not action.needs_page:
         return f"The site did not answer within timeout_ms, so {action.type} was stopped."
-    done = "was sent, but the page did not finish with it" if context.sent else "did not finish"
+    done = "was sent, but the page did not finish handling it" if context.sent else "did not finish"
     return f"{action.type} {done} within timeout_ms. If the tab stays stuck, reload it or use close_tab."

@@ -138,7 +138,9 @@ class Recorder:
         elif self._keeper and name != LATEST:
             await self._keeper.until_kept()
         elif self._keeper and not await self._keeper.keep_now() and self._browser_is_alive:
-            raise STATE_UNAVAILABLE("The browser did not give its state, or the recording is full. Name a step's seq.")
+            raise STATE_UNAVAILABLE(
+                "The browser did not give its state, or the recording is full. Give a step's seq to use its state."
+            )
         return await asyncio.to_thread(self.recording.states.read, name)
 
     @property

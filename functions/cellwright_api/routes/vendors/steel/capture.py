@@ -84,7 +84,7 @@ async def print_pdf(request: AnyRequest, caller: TheCaller, data: JSONBody[Captu
 async def get_capture(plane: ThePlane, name: FromPath[str], ticket: FromQuery[str] = "") -> Stream:
     claims = plane.signer.verify(f"capture {name}", ticket)
     if claims is None or claims["expires"] < time.time():
-        raise NOT_FOUND("This link is not valid, or its hour has passed.")
+        raise NOT_FOUND("This link is not valid, or is more than an hour old.")
     caller = await load_caller(plane.db, plane.directory, claims["key_id"])
     caller.require_in_force()
     capture_id, _, kind = name.partition(".")

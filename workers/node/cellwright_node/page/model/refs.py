@@ -59,7 +59,7 @@ class Refs:
         """For reading one element of this tab. What the page's script refuses meanwhile is said of that ref."""
         element = self.find(ref)
         if element.document.frame.id not in tab.frames:
-            raise INVALID_REQUEST(f"{ref} is not in tab {tab.id}. Name its own tab.")
+            raise INVALID_REQUEST(f"{ref} is not in tab {tab.id}. Give the tab that it is in, or switch to that tab.")
         try:
             yield element
         except RefusalError as refusal:

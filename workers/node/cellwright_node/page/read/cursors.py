@@ -27,7 +27,7 @@ class Cursors(Generic[T]):
         """Its key, what was saved, and the offset that `at` put in it."""
         key, _, offset = cursor.strip().partition("-")
         if key not in self._kept or not offset.isdecimal() or len(offset) > 12:
-            raise STALE_CURSOR("This cursor has lapsed, or is not one. Read again from the start, without it.")
+            raise STALE_CURSOR("This cursor has expired, or is not valid. Read again from the start, without it.")
         self._kept.move_to_end(key)
         return key, self._kept[key], int(offset)
 
