@@ -6,7 +6,20 @@ import platform
 
 import psutil
 
-from benchmarks import cpu, crawls, interfaces, live, neighbours, pages, routing, scale, sessions, sleep, tasks
+from benchmarks import (
+    cpu,
+    crawls,
+    features,
+    interfaces,
+    live,
+    neighbours,
+    pages,
+    routing,
+    scale,
+    sessions,
+    sleep,
+    tasks,
+)
 from benchmarks.arena import Arena
 from benchmarks.timing import HEADER
 
@@ -35,6 +48,10 @@ GROUPS = {
         scale.large_pages,
         scale.large_data,
         scale.many,
+        features.actions,
+        features.reading,
+        features.routines,
+        features.long_sleeps,
         neighbours.neighbours,
         scale.long_lists,
         crawls.crawl_rate,

@@ -23,13 +23,13 @@ from cellwright_wire.sessions import SessionOptions
 from tests.harness.stack import COMMAND
 
 
-def _tenfold(work: str, large: int, sized: Callable[[int], Contender], rounds: int = 3, warm_up: int = 0) -> Row:
+def tenfold(work: str, large: int, sized: Callable[[int], Contender], rounds: int = 3, warm_up: int = 0) -> Row:
     row = Row(work, target="10× or less")
     sizes = ({f"{large:,}": sized(large)}, {f"{large // 10:,}": sized(large // 10)})
     return race(row, *sizes, rounds, until_quiet, warm_up=warm_up)
 
 
-def _timing(call: Callable[[], object]) -> Contender:
+def timing(call: Callable[[], object]) -> Contender:
     def run(timed: Stopwatch) -> None:
         with timed():
             assert call()
@@ -56,12 +56,12 @@ def large_pages(arena: Arena) -> Iterator[Row]:
         create = arena.docker.sdk().sessions.create
         pages = {n: held.enter_context(create(arena.site.page(rows(n)))) for n in (200_000, 20_000)}
         for name, read in reads.items():
-            yield _tenfold(f"{name}, by elements", 200_000, lambda n, read=read: _timing(partial(read, pages[n])))
+            yield tenfold(f"{name}, by elements", 200_000, lambda n, read=read: timing(partial(read, pages[n])))
         framed = {n: held.enter_context(create(arena.site.page(frames(n)))) for n in (50, 5)}
-        yield _tenfold(
+        yield tenfold(
             "Snapshot, by frames",
             50,
-            lambda n: _timing(lambda: framed[n].snapshot().snapshot.count("Field") == n),
+            lambda n: timing(lambda: framed[n].snapshot().snapshot.count("Field") == n),
             5,
             1,
         )
@@ -91,7 +91,7 @@ def large_data(arena: Arena) -> Iterator[Row]:
 
             return run
 
-        yield _tenfold("Download and fetch a file, by MB", 500, download, 3, 1)
+        yield tenfold("Download and fetch a file, by MB", 500, download, 3, 1)
 
     def profile(megabytes: int) -> Contender:
         database = """new Promise(done => { const open = indexedDB.open('d');
@@ -112,7 +112,7 @@ def large_data(arena: Arena) -> Iterator[Row]:
 
         return run
 
-    yield _tenfold("Save a profile and open it again, by MB", 20, profile, 1)
+    yield tenfold("Save a profile and open it again, by MB", 20, profile, 1)
 
 
 def many(arena: Arena) -> Iterator[Row]:
@@ -127,7 +127,7 @@ def many(arena: Arena) -> Iterator[Row]:
 
         return run
 
-    yield _tenfold("One session, by steps", 5000, steps, 1)
+    yield tenfold("One session, by steps", 5000, steps, 1)
 
     def crowd(count: int) -> Contender:
         def agent(session: Session) -> bool:
@@ -142,12 +142,12 @@ def many(arena: Arena) -> Iterator[Row]:
 
         return run
 
-    yield _tenfold("Ten steps each, by concurrent sessions", 50, crowd, 1)
+    yield tenfold("Ten steps each, by concurrent sessions", 50, crowd, 1)
 
     def scraping(count: int) -> Contender:
-        return _timing(lambda: all(result.page for result in client.scrape_many([arena.small_page] * count)))
+        return timing(lambda: all(result.page for result in client.scrape_many([arena.small_page] * count)))
 
-    yield _tenfold("`scrape_many`, by URLs", 300, scraping, 1)
+    yield tenfold("`scrape_many`, by URLs", 300, scraping, 1)
 
 
 def long_lists(arena: Arena) -> Iterator[Row]:
@@ -176,10 +176,10 @@ def long_lists(arena: Arena) -> Iterator[Row]:
         " by status": "?status=running",
         " by metadata": "?metadata.kind=rare&limit=10",
     }.items():
-        yield _tenfold(
+        yield tenfold(
             f"List sessions{name}, by rows",
             1_000_000,
-            lambda n, query=query: _timing(lambda: keys[n].get(f"/v1/sessions{query}").is_success),
+            lambda n, query=query: timing(lambda: keys[n].get(f"/v1/sessions{query}").is_success),
             5,
             1,
         )
@@ -188,7 +188,7 @@ def long_lists(arena: Arena) -> Iterator[Row]:
 def command_line(arena: Arena) -> Iterator[Row]:
     with arena.docker.sdk().sessions.create(arena.small_page) as session:
         command = [*COMMAND, "click", "button", "--session", session.id]
-        run = _timing(lambda: subprocess.check_output(command, env=arena.docker.env))
-        bare = _timing(lambda: subprocess.run([sys.executable, "-c", "pass"], env=arena.docker.env, check=True))
+        run = timing(lambda: subprocess.check_output(command, env=arena.docker.env))
+        bare = timing(lambda: subprocess.run([sys.executable, "-c", "pass"], env=arena.docker.env, check=True))
         row = Row("`cellwright click`, the whole process", target="6×")
         yield race(row, {"CLI": run}, {"`python -c pass`": bare}, arena.rounds)

@@ -101,6 +101,20 @@ def test_a_long_text_is_filled_whole(session, show):
     assert session.evaluate("document.querySelector('textarea').value.length") == 69_000
 
 
+@pytest.mark.parametrize("way", ["insert_text", "paste"])
+def test_a_long_text_replaces_the_selection_and_the_page_hears_of_it(session, show, way):
+    show("<textarea id=area oninput='heard = value'>before OLD after</textarea>")
+    session.evaluate("area.focus(), area.setSelectionRange(7, 10)")
+    text = "A line of a long text.\n" * 3000 + "😀"
+    if way == "paste":
+        session.clipboard(text)
+        session.press("Control+v")
+    else:
+        session.insert_text(text)
+    session.type("!")
+    assert session.evaluate("heard") == f"before {text}! after"
+
+
 def test_a_dialog_in_the_middle_of_typing_is_not_a_success(session, show):
     show("<input oninput='alert(1)'>")
     assert failure(session, "type", selector="input", text="abc").code == "dialog_open"

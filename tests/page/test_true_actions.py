@@ -316,6 +316,17 @@ def test_a_target_by_name_is_exact_and_waited_for(session, show):
     assert (missing.code, '"View"' in missing.message) == ("not_found", True)
 
 
+def test_a_target_is_found_by_its_row_in_a_long_table(session, show):
+    names = [*(f"Item {n}" for n in range(3200)), "Item 7", "Tea"]
+    rows = "".join(f"<tr><td>{name}<td><button value='{name}'>Buy</button>" for name in names)
+    show(f"<h2>Stock</h2><table onclick='hit = event.target.value'>{rows}</table>")
+    target = {"role": "button", "name": "Buy"}
+    for context, hit in (("Item 3199", "Item 3199"), ({"row": "Tea"}, "Tea")):
+        session.click(target | {"context": context})
+        assert session.evaluate("hit") == hit
+    assert "matches 2 elements" in failure(session, "click", target=target | {"context": "Item 7"}).message
+
+
 def test_select_on_a_combobox_that_the_page_draws(session, show):
     show("""<div role=combobox id=c tabindex=0 aria-label=Size aria-controls=l onclick="setTimeout(() => l.hidden = false, 50)">Small</div>
     <ul role=listbox id=l hidden onclick="if (event.target.textContent != 'Sold out') c.textContent = event.target.textContent; l.hidden = true">

@@ -51,9 +51,9 @@ async def insert_text(context: ActionContext, action: InsertText) -> JsonValue:
         await context.guard.before_input(context, found, "paste")
     if found.editor:
         return await _paste_code(context, found, text, is_all=False)
-    await found.element.script.before_insertion(text)
+    rest = await found.element.script.before_insertion(text)
     context.sent = True
-    await context.input.insert(found.session, text)
+    await context.input.insert(found.session, text[len(text) - rest :])
     held = await read_back(found.element.script.confirm_insertion(text))
     return None if held is None else {"value": held}
 

@@ -4,6 +4,7 @@
  */
 
 import { hear, tell } from "../model/channel";
+import { insertAhead } from "../model/long-text";
 import { apply, wrap } from "./wrap";
 
 interface Contents {
@@ -59,7 +60,8 @@ function onPaste(event: ClipboardEvent): void {
   clipboardData.setData("text/plain", text);
   if (html) clipboardData.setData("text/html", html);
   const ours = new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true, composed: true });
-  if (event.composedPath()[0]!.dispatchEvent(ours) && text) document.execCommand("insertText", false, text);
+  const target = event.composedPath()[0]!;
+  if (target.dispatchEvent(ours) && text) document.execCommand("insertText", false, insertAhead(target, text));
 }
 
 function standInForTheApi(): void {

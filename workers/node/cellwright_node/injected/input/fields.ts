@@ -2,6 +2,7 @@
 
 import { closest, flatten, focused, holds, isShown, queryAll, Refusal, shorten } from "../model/dom";
 import { editorAround } from "../model/editors";
+import { insertAhead } from "../model/long-text";
 import { noteEdited } from "../model/rows";
 import { keysWanted } from "./entries";
 import { meansTheSame } from "./formats";
@@ -19,7 +20,6 @@ const FORMATS = new Map(
     range: "a number in its range, on one of its steps",
   }),
 );
-const MAX_INSERTED_LINES = 50;
 const NOT_TEXT = ["checkbox", "radio", "file", "button", "submit", "reset", "image", "hidden"];
 const TEXT_FIELDS = `textarea, input${NOT_TEXT.map((type) => `:not([type="${type}" i])`).join("")}, [contenteditable]:not([contenteditable=false])`;
 const KINDS = {
@@ -126,16 +126,9 @@ export function beginFill(element: Element, text: string): string | null {
       throw new Refusal("no_effect", "does not take the focus");
     element = focused()!;
   }
-  if (element instanceof HTMLTextAreaElement && text.split("\n", MAX_INSERTED_LINES).length === MAX_INSERTED_LINES) {
-    // Chromium lays the field out again for each line that it inserts. So only the end arrives as input.
-    const end = /.$/su.exec(text.slice(-2))![0];
-    element.value = text.slice(0, -end.length);
-    element.setSelectionRange(text.length, text.length);
-    return end;
-  }
   if (isTextControl(element)) element.select();
   else getSelection()?.selectAllChildren(element);
-  return text;
+  return insertAhead(element, text);
 }
 
 /**
@@ -164,7 +157,8 @@ export const holdsText = (element: Element) => contentOf(element) !== "";
 
 export const hasFocus = (element: Element) => document.hasFocus() && focused() === element;
 
-export function beforeInsertion(element: Element, text: string): void {
+/** Returns how many code points at the end of the text are still to be inserted. */
+export function beforeInsertion(element: Element, text: string): number {
   if (!element.matches(TEXT_FIELDS) && !(element as HTMLElement).isContentEditable)
     throw new Refusal(
       "wrong_element",
@@ -173,6 +167,7 @@ export function beforeInsertion(element: Element, text: string): void {
   requireWritable(element);
   if (element instanceof HTMLInputElement && text.includes("\n")) throw new Refusal("invalid_value", "holds one line");
   earlier = contentOf(element);
+  return Array.from(insertAhead(element, text)).length;
 }
 
 export function confirmInsertion(element: Element, text: string): string | null {

@@ -2,17 +2,25 @@
 
 import { watchText } from "../read/signs";
 import type { Traits } from "./bridge";
-import { closest, flatten, isShown, listensForClicks, shorten } from "./dom";
+import { closest, flatten, isShown, listensForClicks, queryAll, shorten } from "./dom";
 import { nameOf, textOf } from "./names";
 import { itemOf } from "./refs";
 import { CONTROLS, isSensitive, roleOf } from "./roles";
 import { submits, traitsOf } from "./traits";
 
+const FORMS = "form, fieldset, dialog, [role=form], [role=dialog]";
 const HEADINGS = "h1, h2, h3, h4, h5, h6, [role=heading]";
 const MAX_HEADING_SEARCH = 300;
 const MAX_KIN = 1000;
 const MAX_FIELDS = 100;
 const MAX_TWINS = 10;
+
+const headingText = (heading: Element) => shorten(flatten(heading.textContent), 200);
+const formName = (form: Element) =>
+  shorten(nameOf(form, "form").text || form.getAttribute("name") || form.getAttribute("id") || "", 200);
+
+/** Every text that `outline` could give as an element's form or heading. */
+export const sectionNames = () => [...queryAll(FORMS).map(formName), ...queryAll(HEADINGS).map(headingText)];
 
 /** Nearest first, each with whether it is in a box of its own, as a banner's is. */
 export function headingsBefore(element: Element, most: number): [string, boolean][] {
@@ -24,7 +32,7 @@ export function headingsBefore(element: Element, most: number): [string, boolean
       const inner = node.childElementCount < 10 ? [...node.querySelectorAll(`:scope > :is(${HEADINGS})`)] : [];
       const heading = node.matches(HEADINGS) ? node : inner.at(-1);
       const boxed = heading !== node && (node.childElementCount > 1 || node.matches("aside, nav, section"));
-      if (heading) found.push([shorten(flatten(heading.textContent), 200), boxed && heading.localName !== "h1"]);
+      if (heading) found.push([headingText(heading), boxed && heading.localName !== "h1"]);
     }
     return found.length >= most;
   });
@@ -43,7 +51,7 @@ export function outline(element: Element) {
   const isPage = element === document.body || element === document.documentElement;
   const name = nameOf(element, role).text || (CONTROLS.has(role) || isPage ? "" : textOf(element));
   const item = itemOf(element);
-  const form = closest(element, (outer) => outer.matches("form, fieldset, dialog, [role=form], [role=dialog]"));
+  const form = closest(element, (outer) => outer.matches(FORMS));
   return {
     role: role || "clickable",
     name: shorten(name, 300),
@@ -52,9 +60,7 @@ export function outline(element: Element) {
     sensitive: isSensitive(element),
     context: {
       row: item ? shorten(textOf(item), 300) : "",
-      form: form
-        ? shorten(nameOf(form, "form").text || form.getAttribute("name") || form.getAttribute("id") || "", 200)
-        : "",
+      form: form ? formName(form) : "",
       heading: headingsBefore(element, 1)[0]?.[0] ?? "",
     },
   };

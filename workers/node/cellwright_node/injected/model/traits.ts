@@ -51,7 +51,7 @@ export function rowOf(element: Element): Element | null {
 }
 
 /** A row's separate texts. A word in bold, or one that a search has highlighted, stays with its neighbours. */
-function cellsOf(row: Element): string[] {
+export function cellsOf(row: Element): string[] {
   const texts = [""];
   let budget = MAX_PARTS;
   const read = (parent: Node) => {

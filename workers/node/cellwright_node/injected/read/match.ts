@@ -1,15 +1,16 @@
 /** The elements that a routine's target might have become. `page/read/match.py` chooses among them. */
 
 import type { Wanted } from "../model/bridge";
-import { controlAround, headingsBefore, outline } from "../model/describe";
+import { controlAround, headingsBefore, outline, sectionNames } from "../model/describe";
 import { flatten, holds, isShown, listensForClicks, queryAll, shorten, UNDRAWN } from "../model/dom";
 import { labelsOf, nameOf, textOf } from "../model/names";
 import { refer } from "../model/refs";
 import { CONTROLS, roleOf } from "../model/roles";
-import { addressOf, formOf, rowOf, submits, traitsOf } from "../model/traits";
+import { addressOf, cellsOf, formOf, rowOf, submits, traitsOf } from "../model/traits";
 
 const MAX_CANDIDATES = 3000;
 const MAX_HEADINGS = 12;
+const ALWAYS_DESCRIBED = 50;
 
 const fold = (text: string) => text.normalize("NFKC").toLowerCase();
 const squash = (text: string) => fold(text).replace(/[^\p{L}\p{N}]+/gu, "");
@@ -40,6 +41,17 @@ function destinationOf(element: Element): string {
   return element instanceof HTMLAnchorElement && !scripted && !listensForClicks(element) ? element.href : "";
 }
 
+/** Describing a candidate is slow, so in a long list those of other rows are left out. The first stay, for an error to list. */
+function narrowTo(place: string, elements: Element[]): Element[] {
+  const wanted = squash(place);
+  const isIt = (text: string) => squash(text) === wanted;
+  if (elements.length <= ALWAYS_DESCRIBED || sectionNames().some(isIt)) return elements;
+  return elements.filter((element, index) => {
+    const row = rowOf(element);
+    return index < ALWAYS_DESCRIBED || (row && (cellsOf(row).some(isIt) || isIt(shorten(textOf(row), 300))));
+  });
+}
+
 export function candidates(wanted: Wanted) {
   const whole = squash(wanted.name);
   const stems = (fold(wanted.name).match(/[\p{L}\p{N}]+/gu) ?? []).map((word) => word.replace(/(.{3})s$/, "$1"));
@@ -64,7 +76,7 @@ export function candidates(wanted: Wanted) {
       if (related(nameOf(element, role).text || element.textContent.slice(0, 2000))) found.add(element);
     } else if (whole && squash(ownText(element)) === whole) found.add(controlAround(element));
   }
-  const usable = [...found].filter(isUsable);
+  const usable = (wanted.place ? narrowTo(wanted.place, [...found]) : [...found]).filter(isUsable);
   if (usable.length > MAX_CANDIDATES) return null;
 
   const headings = queryAll("h1, h2, h3, h4, h5, h6, [role=heading]").filter(isShown);

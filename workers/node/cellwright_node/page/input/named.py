@@ -11,6 +11,7 @@ from cellwright_node.page.model.frame_search import in_every_frame
 from cellwright_node.page.model.frames import Document, DocumentGoneError, Element
 from cellwright_node.page.model.refs import Refs
 from cellwright_node.page.model.tab import Tab
+from cellwright_protocol.states import MARK
 from cellwright_wire.actions import NamedTarget, TargetContext
 from cellwright_wire.errors import NOT_FOUND
 from cellwright_wire.results import AMBIGUOUS
@@ -30,12 +31,15 @@ async def find_named(tab: Tab, refs: Refs, target: NamedTarget, deadline: float)
     """Waits until there is a match. Several are an error at once."""
     name = _plain(tab.redactor.as_shown(target.name))
     wanted, near = Wanted(role=target.role, name=name, tag=""), Found()
+    place = target.context.row if isinstance(target.context, TargetContext) else target.context
+    if place and MARK not in place:  # The page compares texts as they are before redaction.
+        wanted["place"] = place
     while True:
         document, began = tab.main.document, now()
         with suppress(DocumentGoneError):
             answers = await in_every_frame(document, lambda each: each.script.candidates(wanted))
             if any(found is None for _, found in answers):
-                raise AMBIGUOUS(f"Too many elements resemble {mention(target)}. Use a ref.")
+                raise AMBIGUOUS(f"Too many elements resemble {mention(target)}. Give its row's text, or use a ref.")
             near = [(owner, each) for owner, found in answers for each in found or ()]
             named = [pair for pair in near if (pair[1]["role"], _plain(pair[1]["name"])) == (target.role, name)]
             matches = [pair for pair in named if _is_placed(tab, pair[1], target.context)]
