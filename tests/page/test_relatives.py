@@ -2,6 +2,8 @@
 
 # ruff: noqa: E501 - pages are written in place
 
+import pytest
+
 from tests.page.helpers import bare, failure, never, ref, slowly
 
 
