@@ -23,7 +23,7 @@ from cellwright_cli.embedded.first_run import (
     operator_key,
 )
 from cellwright_cli.embedded.home import Home
-from cellwright_cli.operator import on_plane
+from cellwright_cli.operator import DataDir, on_plane
 from cellwright_core.domains.accounts.links import link_url
 from cellwright_core.domains.billing.catalog import set_up_catalog
 from cellwright_core.domains.billing.repository import grant_plan
@@ -61,7 +61,7 @@ class SigningSettings(EnvSettings):
 
 @app.command
 def create_workspace(
-    name: str, *, data_dir: Path | None = None, max_sessions: int | None = None, json: bool = False
+    name: str, *, data_dir: DataDir = None, max_sessions: int | None = None, json: bool = False
 ) -> None:
     """Make a workspace, with a key for agents and a key that has every scope.
 
@@ -82,7 +82,7 @@ def create_workspace(
 
 
 @app.command
-def invite(email: str, *, workspace: str, role: Role = "owner", data_dir: Path | None = None) -> None:
+def invite(email: str, *, workspace: str, role: Role = "owner", data_dir: DataDir = None) -> None:
     """Print a link that lets someone join a workspace, as its first owner for example.
 
     Parameters
@@ -104,7 +104,7 @@ def invite(email: str, *, workspace: str, role: Role = "owner", data_dir: Path |
 
 
 @app.command
-def sign_in_link(email: str = operators.LOCAL_OWNER, *, data_dir: Path | None = None) -> None:
+def sign_in_link(email: str = operators.LOCAL_OWNER, *, data_dir: DataDir = None) -> None:
     """Print a link that signs in to an account once. By default, to the account that `up` made."""
     email = EmailRequest(email=email).email
 
@@ -116,7 +116,7 @@ def sign_in_link(email: str = operators.LOCAL_OWNER, *, data_dir: Path | None = 
 
 
 @app.command
-def key(*, data_dir: Path | None = None) -> None:
+def key(*, data_dir: DataDir = None) -> None:
     """Print the admin's key that `up` made. It has every scope, so keep it from agents."""
     home = Home.existing(data_dir)
     if not home.saved.admin_key:
@@ -127,7 +127,7 @@ def key(*, data_dir: Path | None = None) -> None:
 
 
 @app.command
-def restore_access(*what: Access, data_dir: Path | None = None) -> None:
+def restore_access(*what: Access, data_dir: DataDir = None) -> None:
     """Make anew what `up` made and has since been removed, and say so in the audit log.
 
     Old keys stay revoked, and old sign-ins stay ended. A deleted default workspace is replaced by an empty one.
@@ -151,7 +151,7 @@ def restore_access(*what: Access, data_dir: Path | None = None) -> None:
 
 
 @app.command
-def set_operator(email: str, *, off: bool = False, data_dir: Path | None = None) -> None:
+def set_operator(email: str, *, off: bool = False, data_dir: DataDir = None) -> None:
     """Let an account see the fleet, and make workspaces that may use self-mode nodes."""
     email = EmailRequest(email=email).email
     on_plane(data_dir, lambda plane: plane.db.write(operators.set_operator, email, operator=not off))
@@ -159,7 +159,7 @@ def set_operator(email: str, *, off: bool = False, data_dir: Path | None = None)
 
 
 @app.command
-def set_plan(workspace: str, plan: str, *, data_dir: Path | None = None) -> None:
+def set_plan(workspace: str, plan: str, *, data_dir: DataDir = None) -> None:
     """Put a workspace on one of CELLWRIGHT_PLANS for free. A plan that it pays for still wins."""
     plan = PlanChoice(plan=plan).plan
     on_plane(data_dir, lambda plane: plane.db.write(grant_plan, workspace, plan))
@@ -192,6 +192,12 @@ def node_credential(
         Where the plane reaches the node, such as https://10.0.0.5:8701.
     fingerprint
         The SHA-256 of the node's certificate.
+    region
+        The name by which sessions ask for this node's place.
+    warm
+        How many browsers the node keeps ready.
+    capacity
+        How many isolated sessions it takes. Default: as many as its cores and memory allow.
     """
     binding = NodeBinding(
         id=node_id,
@@ -206,7 +212,7 @@ def node_credential(
 
 
 @app.command
-def rotate_root_key(*, data_dir: Path | None = None) -> None:
+def rotate_root_key(*, data_dir: DataDir = None) -> None:
     """Make a new root key, and wrap every workspace's data key with it. Nothing has to stop."""
     version, count = on_plane(data_dir, lambda plane: plane.secrets.rotate_root_key())
     print(f"Root key {version} now wraps {count} data keys.")

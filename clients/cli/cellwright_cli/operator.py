@@ -3,9 +3,10 @@
 import os
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 import uvloop
+from cyclopts import Parameter
 
 from cellwright_cli.embedded.home import Home
 from cellwright_cli.embedded.settings import settings_from
@@ -14,6 +15,10 @@ from cellwright_core.plane import Plane, open_plane
 from cellwright_plumbing.logs import configure_logs
 
 T = TypeVar("T")
+DataDir = Annotated[
+    Path | None,
+    Parameter(help="The installation's data folder. Default: the CELLWRIGHT_* variables, or the user's data folder."),
+]
 
 
 def is_embedded(data_dir: Path | None) -> bool:

@@ -13,7 +13,7 @@ from sqlalchemy.exc import DatabaseError
 from cellwright.cli.failure import CommandError
 from cellwright_cli.embedded.home import Home, sqlite_url
 from cellwright_cli.operations.archives import FORMAT, Manifest, add_bytes, add_objects
-from cellwright_cli.operator import is_embedded, on_plane
+from cellwright_cli.operator import DataDir, is_embedded, on_plane
 from cellwright_core.domains.extensions.repository import every_extension
 from cellwright_core.domains.profiles.repository import profiles_of
 from cellwright_core.domains.recordings.repository import RecordingRow
@@ -28,7 +28,7 @@ from cellwright_core.plane import Plane
 from cellwright_wire.private_files import sync_folder
 
 
-def backup(archive: Path, *, data_dir: Path | None = None) -> None:
+def backup(archive: Path, *, data_dir: DataDir = None) -> None:
     """Write the database, the root keyring and a storage folder to ARCHIVE, while everything runs.
 
     Guard the file like a password.
@@ -42,7 +42,7 @@ def backup(archive: Path, *, data_dir: Path | None = None) -> None:
         on_plane(data_dir, lambda plane: _back_up(plane, home, archive))
 
 
-def move_to_postgres(url: str, *, data_dir: Path | None = None) -> None:
+def move_to_postgres(url: str, *, data_dir: DataDir = None) -> None:
     """Copy a stopped `cellwright up` installation into the empty Postgres database at URL, and use that from now on."""
     home = Home.existing(data_dir)
     if not url.startswith(("postgres://", "postgresql://")):

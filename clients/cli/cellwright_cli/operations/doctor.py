@@ -3,7 +3,6 @@
 import secrets
 import smtplib
 import sys
-from pathlib import Path
 
 import uvloop
 from redis.exceptions import RedisError
@@ -12,7 +11,7 @@ from sqlalchemy.exc import OperationalError
 from cellwright.cli.failure import CommandError
 from cellwright_cli.embedded.home import Home
 from cellwright_cli.embedded.runtime import default_runtime, local_settings
-from cellwright_cli.operator import is_embedded, on_plane
+from cellwright_cli.operator import DataDir, is_embedded, on_plane
 from cellwright_cli.setup import missing_programs
 from cellwright_core.infra.mail.service import USUAL_PORTS, mail_settings, try_mail_server
 from cellwright_core.plane import Plane
@@ -23,7 +22,7 @@ from cellwright_protocol.nodes import NodeHealth
 from cellwright_wire.errors import CellwrightError
 
 
-def doctor(*, data_dir: Path | None = None) -> None:
+def doctor(*, data_dir: DataDir = None) -> None:
     """Check the database, Redis, the key service, storage, mail, the nodes and the jobs. Exits 1 if any is unwell.
 
     Each node loads a page in a new browser.

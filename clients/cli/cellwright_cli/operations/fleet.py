@@ -4,12 +4,11 @@ import asyncio
 import json as jsonlib
 import time
 from functools import partial
-from pathlib import Path
 
 from cyclopts import App
 
 from cellwright.cli.failure import CommandError
-from cellwright_cli.operator import on_plane
+from cellwright_cli.operator import DataDir, on_plane
 from cellwright_core.domains.nodes.repository import find_node
 from cellwright_core.plane import Plane
 from cellwright_core.workflows.fleet.health import NodeVitals, read_vitals, work_left_on
@@ -23,7 +22,7 @@ app = App(name="fleet", help="List, drain and remove render nodes.")
 
 
 @app.command(name="list")
-def list_nodes(*, data_dir: Path | None = None, json: bool = False) -> None:
+def list_nodes(*, data_dir: DataDir = None, json: bool = False) -> None:
     """Each node's load and last heartbeat."""
     fleet = on_plane(data_dir, lambda plane: plane.db.read(read_vitals)).nodes
     if json:
@@ -38,7 +37,7 @@ def list_nodes(*, data_dir: Path | None = None, json: bool = False) -> None:
 
 
 @app.command
-def drain(node_id: str, *, wait: bool = False, move: bool = False, data_dir: Path | None = None) -> None:
+def drain(node_id: str, *, wait: bool = False, move: bool = False, data_dir: DataDir = None) -> None:
     """Give a node no new sessions. Those that it has go on.
 
     Parameters
@@ -61,14 +60,14 @@ def drain(node_id: str, *, wait: bool = False, move: bool = False, data_dir: Pat
 
 
 @app.command
-def undrain(node_id: str, *, data_dir: Path | None = None) -> None:
+def undrain(node_id: str, *, data_dir: DataDir = None) -> None:
     """Let a node take sessions again."""
     on_plane(data_dir, lambda plane: _set_draining(plane, node_id, "DELETE"))
     print(f"{node_id} takes sessions again.")
 
 
 @app.command
-def remove(node_id: str, *, revoke: bool = False, data_dir: Path | None = None) -> None:
+def remove(node_id: str, *, revoke: bool = False, data_dir: DataDir = None) -> None:
     """Declare a node gone without waiting. Its durable sessions sleep, and the others end as node_lost.
 
     Parameters

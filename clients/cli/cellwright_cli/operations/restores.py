@@ -13,7 +13,7 @@ from cellwright_cli.embedded.home import Home, Saved, sqlite_url
 from cellwright_cli.embedded.settings import settings_from
 from cellwright_cli.operations.archives import Manifest, unpack
 from cellwright_cli.operations.backups import database_errors
-from cellwright_cli.operator import is_embedded, on_plane
+from cellwright_cli.operator import DataDir, is_embedded, on_plane
 from cellwright_core.domains.nodes.repository import alive_seconds, known_nodes
 from cellwright_core.infra.database.connection import Database
 from cellwright_core.infra.database.copy import copy_database, require_empty
@@ -55,6 +55,8 @@ def restore(archive: Path, *, data_dir: Path | None = None, keyring: Path | None
 
     Parameters
     ----------
+    data_dir
+        A new data folder to restore into.
     keyring
         Without --data-dir: where to write the root keyring, for the key service's host.
     """
@@ -77,7 +79,7 @@ def restore(archive: Path, *, data_dir: Path | None = None, keyring: Path | None
     print(_RESTORED, *report, sep="\n")
 
 
-def go_live(*, data_dir: Path | None = None) -> None:
+def go_live(*, data_dir: DataDir = None) -> None:
     """Make a restored copy the live system. Stop the system that it came from first.
 
     It then sends webhooks and mail, bills, runs schedules and deletes from storage. It need not be restarted.
@@ -88,7 +90,7 @@ def go_live(*, data_dir: Path | None = None) -> None:
     print(*_describe(done.findings), f"This is now the live system. {done.tasks_released} held tasks go on.", sep="\n")
 
 
-def end_drill(*, data_dir: Path | None = None) -> None:
+def end_drill(*, data_dir: DataDir = None) -> None:
     """Delete what a restored copy wrote to storage, before you throw the copy away. Stop the copy first."""
     _require_same_stores(data_dir)
     with database_errors():
@@ -96,7 +98,7 @@ def end_drill(*, data_dir: Path | None = None) -> None:
     print(f"Deleted the {deleted} objects that this copy wrote. Now delete its database or its data folder.")
 
 
-def mark_restored(*, data_dir: Path | None = None) -> None:
+def mark_restored(*, data_dir: DataDir = None) -> None:
     """Make a database a restored copy, if another tool restored or cloned it. Run this before any part uses it."""
     settings = settings_from(
         PlaneSettings, Home.existing(data_dir).plane_environment() if is_embedded(data_dir) else {}

@@ -15,7 +15,7 @@ _MAYBE_WHERE = Argument("where", nargs="?", help=_TARGET)
 _REF = Argument("--ref", help="Only this element and what is in it.")
 _ENTER = Argument("--enter", action="store_true", help="Then press Enter.")
 _CURSOR = Argument("--cursor", help="Continue from where the last reply stopped.")
-_MAX_CHARS = Argument("--max-chars", type=int)
+_MAX_CHARS = Argument("--max-chars", type=int, help="The most characters to print. A cursor gives the rest.")
 _MAIN_CONTENT = Argument("--main-content", action="store_true", help="Leave out navigation, banners and footers.")
 _FULL_PAGE = Argument("--full-page", action="store_true", help="Capture the whole page, and not only the viewport.")
 _FORMATS = ["markdown", "text", "html", "links", "screenshot", "pdf"]
@@ -46,7 +46,7 @@ def _listing(summary: str) -> Command:
             dest="end",
             help="The end of the period. A date includes that whole day, and a time excludes that moment.",
         ),
-        Argument("--limit", type=int, default=50),
+        Argument("--limit", type=int, default=50, help="How many to list."),
         _JSON,
     )
 
@@ -63,9 +63,9 @@ COMMANDS = {
         Argument("--device", help="iphone, ipad, android or android_tablet."),
         Argument("--geolocation", help="Such as 59.91,10.75."),
         Argument("--color-scheme", choices=["light", "dark"]),
-        Argument("--locale"),
-        Argument("--timezone"),
-        Argument("--idle-timeout-s", type=int),
+        Argument("--locale", help="A language tag, such as fr-FR."),
+        Argument("--timezone", help="A time zone, such as Europe/Paris."),
+        Argument("--idle-timeout-s", type=int, help="The seconds without a command after which it is idle."),
         Argument(
             "--on-idle",
             choices=["sleep", "close"],
@@ -86,8 +86,8 @@ COMMANDS = {
     "ask": _on_session(
         "Ask a person for help, and wait for the answer.",
         "handoffs:ask",
-        Argument("message", any_text=True),
-        Argument("--expires-in-s", type=int),
+        Argument("message", any_text=True, help="What the person should do."),
+        Argument("--expires-in-s", type=int, help="How long to wait for an answer. Default: 900."),
     ),
     "back": _action("Go back a page.", "back"),
     "snapshot": _on_session(
@@ -99,7 +99,12 @@ COMMANDS = {
         _CURSOR,
         _MAX_CHARS,
     ),
-    "click": _action("Click a ref or a selector.", "click", _WHERE, Argument("--count", type=int, default=1)),
+    "click": _action(
+        "Click a ref or a selector.",
+        "click",
+        _WHERE,
+        Argument("--count", type=int, default=1, help="Give 2 for a double click."),
+    ),
     "fill": _action("Replace the text in a field.", "fill", _WHERE, Argument("text", any_text=True), _ENTER),
     "type": _action(
         "Type text, one key press at a time.", "type", Argument("text", any_text=True), _MAYBE_WHERE, _ENTER
@@ -115,12 +120,14 @@ COMMANDS = {
     "clipboard": _action(
         "Print the session's clipboard, or set it.", "clipboard", Argument("text", nargs="?", any_text=True)
     ),
-    "authenticate": _action("Answer an HTTP sign-in from the vault.", "authenticate", Argument("credential")),
+    "authenticate": _action(
+        "Answer an HTTP sign-in from the vault.", "authenticate", Argument("credential", help="Its name in the vault.")
+    ),
     "fill-credential": _action(
         "Fill in a value from the vault, such as its username, password or totp.",
         "fill_credential",
         _WHERE,
-        Argument("credential"),
+        Argument("credential", help="Its name in the vault."),
         Argument("field"),
         _ENTER,
     ),
@@ -131,13 +138,18 @@ COMMANDS = {
         Argument("--off", action="store_false", dest="checked", help="Clear it."),
     ),
     "press": _action("Press a key, such as Enter or Control+a.", "press", Argument("key", any_text=True), _MAYBE_WHERE),
-    "select": _action("Choose options in a select.", "select", _WHERE, Argument("options", nargs="*")),
+    "select": _action(
+        "Choose options in a select.",
+        "select",
+        _WHERE,
+        Argument("options", nargs="*", help="The label or the value of each option."),
+    ),
     "scroll": _action(
         "Scroll the page, or a pane.",
         "scroll",
-        Argument("dy", nargs="?", type=float, default=600),
+        Argument("dy", nargs="?", type=float, default=600, help="Pixels down. A negative number goes up."),
         _MAYBE_WHERE,
-        Argument("--dx", type=float, default=0),
+        Argument("--dx", type=float, default=0, help="Pixels to the right."),
     ),
     "upload": _on_session(
         "Give local files to a file input.", "session_commands:upload", _WHERE, Argument("paths", nargs="*")
@@ -146,10 +158,10 @@ COMMANDS = {
         "Wait for text, an element, a URL or a download.",
         "wait",
         Argument("text", nargs="?", any_text=True),
-        Argument("--text-gone"),
-        Argument("--selector"),
-        Argument("--url"),
-        Argument("--download", action="store_true", default=None),
+        Argument("--text-gone", help="Wait until this text has gone."),
+        Argument("--selector", help="Wait for an element that matches this CSS selector."),
+        Argument("--url", help="Wait until the page's URL has this text."),
+        Argument("--download", action="store_true", default=None, help="Wait until a download is complete."),
     ),
     "evaluate": _on_session(
         "Run JavaScript in the page, and print its result as JSON.",
@@ -165,7 +177,7 @@ COMMANDS = {
             "--field", action="append", help="NAME=SELECTOR within a row, or NAME=SELECTOR@ATTRIBUTE. Repeatable."
         ),
         Argument("--next", help="The ref or selector that leads to the next page."),
-        Argument("--max-rows", type=int, default=10_000),
+        Argument("--max-rows", type=int, default=10_000, help="Stop after this many rows."),
         _CURSOR,
         Argument("--format", "-f", choices=["jsonl", "csv"], help="Default: by the suffix of --out, or else jsonl."),
         Argument("--out", "-o", help="Write to this file."),
@@ -214,17 +226,19 @@ COMMANDS = {
     "sleep": _on_session(
         "Save a session and free its browser. The next command wakes it.",
         "actions:sleep",
-        Argument("session_id", nargs="?"),
+        Argument("session_id", nargs="?", help="Default: the current session."),
     ),
     "warm": Command(
         "Have browsers started ahead of a burst of sessions.",
         "session_commands:warm",
-        Argument("count", type=int),
+        Argument("count", type=int, help="How many browsers to start."),
         Argument("--for-s", type=int, help="How long to keep them ready. Default: 300."),
-        Argument("--region"),
+        Argument("--region", help="The region to start them in."),
         _JSON,
     ),
-    "close": _on_session("End a session.", "actions:close", Argument("session_id", nargs="?")),
+    "close": _on_session(
+        "End a session.", "actions:close", Argument("session_id", nargs="?", help="Default: the current session.")
+    ),
     "scrape": Command(
         "Turn one URL, or thousands, into Markdown and more. Several print a line of JSON each. Exits 1 if any failed.",
         "scrape:scrape",
@@ -236,8 +250,8 @@ COMMANDS = {
         _FULL_PAGE,
         Argument("--wait-for", help="A CSS selector to wait for."),
         Argument("--profile", help="Use this saved login."),
-        Argument("--concurrency", type=int, default=8),
-        Argument("--timeout-ms", type=int),
+        Argument("--concurrency", type=int, default=8, help="How many pages to load at once."),
+        Argument("--timeout-ms", type=int, help="The time limit for each page."),
         _JSON,
     ),
     "crawl": Command(
@@ -256,7 +270,7 @@ COMMANDS = {
         Argument(
             "--ignore-robots", action="store_true", help="Ignore robots.txt. Use this only for a site of your own."
         ),
-        Argument("--concurrency", type=int),
+        Argument("--concurrency", type=int, help="How many pages to load at once."),
         Argument("--requests-per-s", type=float, help="Pages a second for each host. Default: 20."),
     ),
     "mcp": Command(
