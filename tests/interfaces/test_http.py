@@ -61,6 +61,17 @@ def test_no_reply_may_be_cached(stack, api):
     assert api.get("/console/").headers.get_list("cache-control") == ["no-cache"]
 
 
+def test_a_reply_that_leaves_the_body_unread_ends_the_connection(api):
+    too_large = api.post("/v1/billing/stripe-events", content=b" " * (2**20 + 1))
+    replies = [
+        too_large,
+        api.put("/v1/sessions", json={}),
+        api.post("/v1/sessions", json={"no": 1}),
+        api.get("/nothing"),
+    ]
+    assert [reply.headers.get("connection") for reply in replies] == ["close", "close", None, None]
+
+
 @pytest.fixture
 async def in_process(stack, plane):
     with mock.patch("cellwright_api.app.configure_logs"):

@@ -9,6 +9,7 @@ from litestar.types import ASGIApp
 from cellwright_wire.errors import PROBLEM_JSON, REQUEST_TIMEOUT, CellwrightError
 
 _MIN_BYTES_PER_S = 500
+_BODY_HEADERS = (b"content-length", b"transfer-encoding")
 
 
 class BodyDeadline:
@@ -20,7 +21,8 @@ class BodyDeadline:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        exchange = _Exchange(receive, send, self._timeout_s)
+        has_body = any(name in _BODY_HEADERS and value != b"0" for name, value in scope["headers"])
+        exchange = _Exchange(receive, send, self._timeout_s, has_body=has_body)
         await self._app(scope, exchange.receive, exchange.send)
 
 
@@ -29,8 +31,9 @@ class _Exchange:
     and neither a silence nor a trickle can go on for long.
     """
 
-    def __init__(self, receive: Any, send: Any, timeout_s: float) -> None:
+    def __init__(self, receive: Any, send: Any, timeout_s: float, *, has_body: bool) -> None:
         self._receive, self._send = receive, send
+        self._has_body = has_body
         self._timeout_s = self._left_s = timeout_s
         self._whole = self._replying = self._refused = False
 
@@ -50,6 +53,9 @@ class _Exchange:
         return message
 
     async def send(self, message: Any) -> None:
+        if not self._replying and self._has_body and not self._whole:
+            # Granian may drop a connection whose body was not read, so the caller must not send on it again.
+            message = message | {"headers": [*message.get("headers", ()), (b"connection", b"close")]}
         self._replying = True
         if not self._refused:
             await self._send(message)
