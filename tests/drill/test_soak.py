@@ -35,7 +35,7 @@ def census(stack):
 
 
 def test_500_sessions_leave_nothing_behind(make_stack, cell_image, site):
-    stack = make_stack(runtime="docker", warm=2)
+    stack = make_stack(runtime="docker", warm=2, env={"CELLWRIGHT_REMEMBER_BURSTS_S": "5"})
     client, url = stack.sdk(), site.page("<button>Go</button><script>localStorage.n = 1</script>")
 
     def visit(number):

@@ -114,6 +114,7 @@ def test_a_browser_that_the_first_release_started_is_adopted(tmp_path, site):
     before.click("a")
     before.new_tab(url)
     children = [psutil.Process(pid) for pid in old.info["pids"].values()]
+    children += psutil.Process(old.pid("api-0")).children()
     for process in (old.process, *children):
         process.kill()
     psutil.wait_procs(children, 20)

@@ -133,9 +133,11 @@ async def _caller(request: AnyRequest, plane: ThePlane) -> Caller:
 
 async def _route(request: AnyRequest) -> Route:
     plane, scope, session_id = plane_of(request), request.route_handler.opt["scope"], request.path_params["session_id"]
+    # The console reads by itself, so an open tab of it would wake a session each time that it fell asleep.
+    wakes = request.method != "GET" or bool(token_of(request))
     if _CALLER in request.scope:
-        return await find_route(plane, await _caller(request, plane), session_id)
-    return await _with_token(request, lambda token: route_by_token(plane, token, scope, session_id))
+        return await find_route(plane, await _caller(request, plane), session_id, wakes=wakes)
+    return await _with_token(request, lambda token: route_by_token(plane, token, scope, session_id, wakes=wakes))
 
 
 async def _person(request: AnyRequest) -> Person:

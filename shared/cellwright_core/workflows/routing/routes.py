@@ -116,10 +116,10 @@ class Route:
         raise error
 
 
-async def route_by_token(plane: Plane, token: str, scope: Scope, session_id: str) -> Route:
+async def route_by_token(plane: Plane, token: str, scope: Scope, session_id: str, *, wakes: bool = True) -> Route:
     caller, entry = await authenticate_for(plane.db, plane.directory, token, session_id)
     caller.require(scope)
-    return await find_route(plane, caller, session_id, entry)
+    return await find_route(plane, caller, session_id, entry, wakes=wakes)
 
 
 async def find_route(
