@@ -37,6 +37,12 @@ def numbers(value):
     return [int(row["N"]) for row in value["rows"]]
 
 
+def test_a_column_is_not_named_after_its_sorting_icon(session, show):
+    icon = '<a href=?o=1 title="Toggle sorting" style="display: inline-block; width: 9px; height: 9px"></a>'
+    show(f"<table><tr><th>{icon}<a href=?o=2>Name</a><th>Age<tr><td>Ada<td>36</table>")
+    assert session.extract("table", rows=True)["rows"] == [{"Name": "Ada", "Age": "36"}]
+
+
 def test_text_spans_values_links_and_cards(session, show, site):
     show("""<h1>Total <input value=5></h1><table><tr><th>Zone<th>Peak<th>Peak<tr><td rowspan=2><a href=/n>North</a>
     <td>10<td><input value=7><tr><td colspan=2>11</table>

@@ -3,7 +3,7 @@ import pytest
 from cellwright import ActionError
 from tests.page.helpers import ref
 
-PAGE = """<header><a href=/one>One</a> <a href=/two>Two</a>
+PAGE = """<header><a href=/one>One</a> <a href=/two>Two</a><a hidden href=edit?{name}>Unseen</a>
 <button onclick="document.title = 'Pressed'">Theme</button></header>
 <nav aria-label=Record><a href=edit?{name}>Edit</a> <a href=/one>Home</a> <a href=/two>Other</a></nav>
 <main><h1>{name}</h1><button>Delete</button></main>"""

@@ -43,10 +43,11 @@ export const titled = (role: string, name: string) =>
 const AROUND_CONTENT = new Set(["banner", "navigation", "complementary", "contentinfo"]);
 let addresses: [key: number, digest: number][] = [];
 
-/** Of where the links and forms in it lead. */
+/** Of where the links and forms in it lead. One that is not drawn has no ref to pass on, so it does not count. */
 function digestOf(landmark: Element): number {
   let digest = 0;
   for (const part of queryAll("a[href], form", landmark)) {
+    if (!part.checkVisibility() && getComputedStyle(part).display !== "contents") continue;
     const given = part.getAttribute(part.localName === "a" ? "href" : "action") ?? "";
     const address =
       given.startsWith("#") || !URL.canParse(given, document.baseURI) ? given : new URL(given, document.baseURI).href;

@@ -1,7 +1,8 @@
 /** What a row holds, by column. */
 
 import { eachChild, flatten, hidden, isShown, queryAll, Refusal } from "../../model/dom";
-import { isPassword } from "../../model/roles";
+import { nameOf } from "../../model/names";
+import { isPassword, roleOf } from "../../model/roles";
 import { cellsOf, rowsOf } from "../grid";
 import { shownText } from "../text";
 import { childrenOf } from "./lists";
@@ -59,7 +60,9 @@ export function readHeaders(table: Element, names: Map<number, string>): void {
 
 /** Without the controls that sort, filter or select by it. */
 function headingOf(cell: Element): string {
-  const controls = queryAll("input, select", cell).map(shownText);
+  const hasWords = (element: Element) => !!element.textContent.trim();
+  const icons = hasWords(cell) ? queryAll("a, button", cell).filter((control) => !hasWords(control)) : [];
+  const controls = [...queryAll("input, select", cell).map(shownText), ...icons.map((icon) => nameOf(icon, roleOf(icon)).text)];
   const text = controls.reduce((rest, control) => rest.replace(control, ""), shownText(cell));
   return text.replace(/[▲▼△▽↑↓↕⇅\p{Private_Use}]/gu, "");
 }
