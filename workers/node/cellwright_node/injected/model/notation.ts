@@ -123,8 +123,8 @@ function boxOfCharacter(node: Text, at: number): DOMRect {
 /** A text as it reads after the one before it in its line. Whatever styles set them apart, their boxes show it. */
 export function following(before: Text | null, node: Text): string {
   const text = node.data;
-  if (!before || text.charCodeAt(0) <= 32 || before.data.endsWith(" ")) return text;
-  if (!BEGINS_WORD.test(text.slice(0, 3)) || !ENDS_WORD.test(before.data.slice(-2))) return text;
+  if (!before || !BEGINS_WORD.test(text)) return text;
+  if (!ENDS_WORD.test(before.data.slice(-2))) return text;
   if (before.nextSibling === node) return text;
   const [last, next] = [boxOfCharacter(before, before.length - 1), boxOfCharacter(node, 0)];
   if (!last.height || !next.height) return text;

@@ -107,7 +107,7 @@ export function mayBeDecorated(element: Element, tag: string): boolean {
   return (
     (currentIndex()?.decorating.match(element, tag) ?? true) ||
     STRUCK_TAGS.has(tag) ||
-    /line-through|user-select/.test(element.getAttribute("style") ?? "") ||
+    (element.hasAttribute("style") && /line-through|user-select/.test(element.getAttribute("style")!)) ||
     isInOrHasShadow(element)
   );
 }

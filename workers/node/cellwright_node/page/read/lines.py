@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cache
 from typing import NamedTuple
 
 from cellwright_node.cdp.connection import CdpError
@@ -23,6 +24,11 @@ class Zone(IntEnum):
     BEFORE = 3
 
 
+@cache
+def _indent(depth: int) -> str:
+    return "  " * min(depth, _MAX_INDENT)
+
+
 class Line(NamedTuple):
     document: Document
     key: int
@@ -35,16 +41,17 @@ class Line(NamedTuple):
     @property
     def size(self) -> int:
         """No less than its length once written, with its line break."""
-        return 2 * min(self.depth, _MAX_INDENT) + len(self.head) + len(self.tail) + (18 if self.element else 3)
+        _, _, depth, _, head, element, tail = self
+        return len(_indent(depth)) + len(head) + len(tail) + (18 if element else 3)
 
     def write(self, refs: Refs, room: int) -> str:
-        indent = "  " * min(self.depth, _MAX_INDENT)
-        ref = f" [ref={refs.name(self.document, self.element)}]" if self.element else ""
-        line = f"{indent}- {self.head}{ref}{self.tail}"
+        document, _, depth, _, head, element, tail = self
+        ref = f" [ref={refs.name(document, element)}]" if element else ""
+        line = f"{_indent(depth)}- {head}{ref}{tail}"
         if len(line) <= room:
             return line
-        head = self.head if len(self.head) <= room // 2 else self.head[: room // 2] + '…"'
-        return f"- {head}{ref}{self.tail}"[: room - 1] + "…"
+        head = head if len(head) <= room // 2 else head[: room // 2] + '…"'
+        return f"- {head}{ref}{tail}"[: room - 1] + "…"
 
 
 @dataclass
