@@ -16,6 +16,8 @@ export function closePicker(): void {
 }
 
 export function drawPickerInPage(select: HTMLSelectElement): void {
+  // One that has only just closed is still ours, but would be given back before the click that opens it again.
+  if (select.hasAttribute(ATTRIBUTE) && !isOpen(select)) closePicker();
   if (select.hasAttribute(ATTRIBUTE) || getComputedStyle(select).appearance === "base-select") return;
   closePicker();
   const root = select.getRootNode() as Document | ShadowRoot;
