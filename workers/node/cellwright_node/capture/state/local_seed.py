@@ -3,7 +3,7 @@
 import json
 from asyncio import Future
 
-from cellwright_node.capture.state.session_storage import first_party_origin, remove_seed
+from cellwright_node.capture.state.session_storage import remove_seed
 from cellwright_node.cdp.connection import Params
 from cellwright_node.page.model.frames import WORLD
 from cellwright_node.page.model.tab import Tab
@@ -11,7 +11,7 @@ from cellwright_node.page.model.tabs import Tabs
 from cellwright_protocol.states import BrowserState
 
 _MAX_CHARS = 256 * 2**10
-"""Each item comes back to us as an event, so a helper page is quicker for more than this."""
+"""Each item comes back to us as an event, so larger storage is left to a helper page."""
 _SEED = """if (location.origin === {origin} && !localStorage.length)
   for (const [name, value] of JSON.parse({items})) localStorage.setItem(name, value)"""
 
@@ -35,15 +35,15 @@ class LocalSeed:
         return None
 
     async def plant(self) -> None:
-        def on_item(event: Params) -> None:
-            if event["storageId"]["isLocalStorage"] and first_party_origin(event["storageId"]) == self.origin:
-                self.is_used = True
-                self.remove()
-
         tab = await self._tabs.current()
-        tab.session.on("DOMStorage.domStorageItemAdded", on_item)
         script = {"source": self._source, "worldName": WORLD}
         self._planted = tab, await tab.session.post("Page.addScriptToEvaluateOnNewDocument", script)
+
+    def note_write(self, origin: str) -> None:
+        """The seed runs before a page's scripts, so any write to its origin shows that it has run."""
+        if origin == self.origin:
+            self.is_used = True
+            self.remove()
 
     def remove(self) -> None:
         """It is used once, or a reload would undo a sign-out."""

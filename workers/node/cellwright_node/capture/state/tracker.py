@@ -227,6 +227,8 @@ class StateTracker:
     def _on_item(self, event: Params) -> None:
         if event["storageId"]["isLocalStorage"] and (origin := first_party_origin(event["storageId"])):
             self._mark_stale(origin)
+            if self._seed:
+                self._seed.note_write(origin)
         self._on_change()
 
     def _on_database(self, event: Params) -> None:

@@ -9,13 +9,13 @@ import { CONTROLS, isSensitive, roleOf } from "./roles";
 import { submits, traitsOf } from "./traits";
 
 const FORMS = "form, fieldset, dialog, [role=form], [role=dialog]";
-const HEADINGS = "h1, h2, h3, h4, h5, h6, [role=heading]";
+export const HEADINGS = "h1, h2, h3, h4, h5, h6, [role=heading]";
 const MAX_HEADING_SEARCH = 300;
 const MAX_KIN = 1000;
 const MAX_FIELDS = 100;
 const MAX_TWINS = 10;
 
-const headingText = (heading: Element) => shorten(flatten(heading.textContent), 200);
+export const headingText = (heading: Element) => shorten(flatten(heading.textContent), 200);
 const formName = (form: Element) =>
   shorten(nameOf(form, "form").text || form.getAttribute("name") || form.getAttribute("id") || "", 200);
 

@@ -1,7 +1,7 @@
 /** The elements that a routine's target might have become. `page/read/match.py` chooses among them. */
 
 import type { Wanted } from "../model/bridge";
-import { controlAround, headingsBefore, outline, sectionNames } from "../model/describe";
+import { controlAround, HEADINGS, headingsBefore, headingText, outline, sectionNames } from "../model/describe";
 import { flatten, holds, isShown, listensForClicks, queryAll, shorten, UNDRAWN } from "../model/dom";
 import { labelsOf, nameOf, textOf } from "../model/names";
 import { refer } from "../model/refs";
@@ -41,7 +41,7 @@ function destinationOf(element: Element): string {
   return element instanceof HTMLAnchorElement && !scripted && !listensForClicks(element) ? element.href : "";
 }
 
-/** Describing a candidate is slow, so in a long list those of other rows are left out. The first stay, for an error to list. */
+/** Describing a candidate is slow, so a long list loses those of other rows. The first stay, for an error to list. */
 function narrowTo(place: string, elements: Element[]): Element[] {
   const wanted = squash(place);
   const isIt = (text: string) => squash(text) === wanted;
@@ -79,9 +79,9 @@ export function candidates(wanted: Wanted) {
   const usable = (wanted.place ? narrowTo(wanted.place, [...found]) : [...found]).filter(isUsable);
   if (usable.length > MAX_CANDIDATES) return null;
 
-  const headings = queryAll("h1, h2, h3, h4, h5, h6, [role=heading]").filter(isShown);
+  const headings = queryAll(HEADINGS).filter(isShown);
   const titles = headings.filter((heading, index) => !index || heading.localName === "h1");
-  const titleTexts = new Set(titles.map((title) => shorten(flatten(title.textContent), 200)));
+  const titleTexts = new Set(titles.map(headingText));
   const described = usable.map((element) => ({ element, ...outline(element) }));
   // Boxes around one text are one target. Each comes just before what it holds.
   const wraps = (outer: (typeof described)[number], index: number) => {

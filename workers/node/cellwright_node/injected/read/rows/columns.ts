@@ -62,7 +62,8 @@ export function readHeaders(table: Element, names: Map<number, string>): void {
 function headingOf(cell: Element): string {
   const hasWords = (element: Element) => !!element.textContent.trim();
   const icons = hasWords(cell) ? queryAll("a, button", cell).filter((control) => !hasWords(control)) : [];
-  const controls = [...queryAll("input, select", cell).map(shownText), ...icons.map((icon) => nameOf(icon, roleOf(icon)).text)];
+  const iconNames = icons.map((icon) => nameOf(icon, roleOf(icon)).text);
+  const controls = [...queryAll("input, select", cell).map(shownText), ...iconNames];
   const text = controls.reduce((rest, control) => rest.replace(control, ""), shownText(cell));
   return text.replace(/[▲▼△▽↑↓↕⇅\p{Private_Use}]/gu, "");
 }
